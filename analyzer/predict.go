@@ -1,0 +1,11 @@
+package analyzer
+
+import (
+	"github.com/synclint/synclint/internal/cluster"
+	"github.com/synclint/synclint/internal/model"
+)
+
+// Predict works out the clusters that a rendering leaves behind.
+func Predict(r *model.Rendering, policy model.Policy) []*cluster.Cluster {
+	return cluster.Index(r, policy)
+}

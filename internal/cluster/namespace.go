@@ -1,0 +1,226 @@
+package cluster
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/synclint/synclint/internal/model"
+)
+
+// A Way is how a provider brings a namespace about. Where providers disagree
+// about a key, the later way is the one that is predicted to win.
+type Way uint8
+
+// The ways.
+const (
+	Existing    Way = iota // listed under existing
+	ArgoCreates            // CreateNamespace=true alone
+	HelmCreates            // install.createNamespace
+	ArgoManages            // CreateNamespace=true with managedNamespaceMetadata
+	Manifest               // a rendered Namespace object
+)
+
+// A Provider is something that creates or writes a namespace.
+type Provider struct {
+	Way      Way
+	Delivery *model.Delivery // nil for Existing
+	Object   *model.Object   // the Namespace, for Manifest and Existing
+	// At is the line that makes it a provider.
+	At model.Ref
+	// Meta is what it writes, and MetaAt the block that holds or would hold it.
+	Meta   model.Meta
+	MetaAt model.Ref
+}
+
+// A Namespace is one that is provided, used or both.
+type Namespace struct {
+	Name string
+	// Providers is ordered by Way.
+	Providers []Provider
+	// Builtin is true for a namespace that exists whatever the repository does.
+	Builtin bool
+	// Objects are the delivered objects in it.
+	Objects []*model.Object
+	// Targeted lists the deliveries whose Target it is.
+	Targeted []*model.Delivery
+	Metadata
+}
+
+// ID returns the identity of the Namespace object.
+func (n *Namespace) ID() model.ID { return model.NamespaceKind.ID("", n.Name) }
+
+// Owner returns the provider that has the last word on metadata, or nil.
+func (n *Namespace) Owner() *Provider {
+	if len(n.Providers) == 0 {
+		return nil
+	}
+	return &n.Providers[len(n.Providers)-1]
+}
+
+// Namespace returns the namespace of that name. One that nothing mentions has
+// no providers and unknown metadata.
+func (c *Cluster) Namespace(name string) *Namespace {
+	n := c.namespaces[name]
+	if n == nil {
+		n = &Namespace{Name: name, Builtin: existsAnyway(name)}
+		n.predictMetadata(nil)
+	}
+	return n
+}
+
+// Namespaces lists the namespaces that are provided or used, by name.
+func (c *Cluster) Namespaces() []*Namespace { return c.sorted }
+
+func existsAnyway(name string) bool {
+	switch name {
+	case "default", "openshift", "argocd", "flux-system":
+		return true
+	}
+	return strings.HasPrefix(name, "kube-") || strings.HasPrefix(name, "openshift-")
+}
+
+func (c *Cluster) mention(name string) *Namespace {
+	n := c.namespaces[name]
+	if n == nil {
+		n = &Namespace{Name: name, Builtin: existsAnyway(name)}
+		c.namespaces[name] = n
+	}
+	return n
+}
+
+func (c *Cluster) indexNamespaces() {
+	c.namespaces = map[string]*Namespace{}
+	for _, o := range c.Existing {
+		if o.GroupKind == model.NamespaceKind {
+			c.provide(o.Name, manifestProvider(Existing, o))
+		}
+	}
+	for _, instance := range c.ArgoCD {
+		if instance.Operator == nil && instance.Chart == nil {
+			c.mention(instance.Namespace).Builtin = true
+		}
+	}
+	var anywhere *model.Delivery
+	for _, d := range c.Deliveries {
+		c.indexDelivery(d)
+		if anywhere == nil && !d.Complete() && d.Target == "" && len(d.Charts) == 0 && d.Kind != model.ApplicationSet {
+			anywhere = d
+		}
+	}
+	delete(c.namespaces, "")
+	for _, name := range slices.Sorted(maps.Keys(c.namespaces)) {
+		n := c.namespaces[name]
+		slices.SortStableFunc(n.Providers, func(a, b Provider) int { return cmp.Compare(a.Way, b.Way) })
+		n.predictMetadata(anywhere)
+		c.sorted = append(c.sorted, n)
+	}
+}
+
+func (c *Cluster) indexDelivery(d *model.Delivery) {
+	target := c.mention(d.Target)
+	target.Targeted = append(target.Targeted, d)
+	rendersTarget := false
+	for _, o := range d.Objects {
+		if o.GroupKind == model.NamespaceKind && !neverApplied(o) {
+			c.provide(o.Name, manifestProvider(Manifest, o))
+			rendersTarget = rendersTarget || o.Name == d.Target
+		}
+		n := c.mention(o.Namespace)
+		n.Objects = append(n.Objects, o)
+	}
+	if d.Parent != nil && d.Parent.Kind == model.Root {
+		// Someone applied the spec by hand, so its namespace was there.
+		if d.Home == c.Cluster && d.Kind != model.HelmRelease {
+			c.mention(d.Namespace).Builtin = true
+		}
+	}
+
+	switch {
+	case d.App != nil && d.App.SyncPolicy.CreatesNamespace():
+		policy := d.App.SyncPolicy
+		option := model.Index(slices.Index(policy.SyncOptions, model.CreateNamespaceOption))
+		p := Provider{
+			Way: ArgoCreates, Delivery: d,
+			At:     d.Spec.At("spec", "syncPolicy", "syncOptions", option),
+			MetaAt: d.Spec.At("spec", "syncPolicy", "managedNamespaceMetadata"),
+		}
+		// The Application's own manifest replaces managed metadata whole.
+		if policy.ManagedNamespaceMetadata != nil && !rendersTarget {
+			p.Way, p.Meta = ArgoManages, *policy.ManagedNamespaceMetadata
+		}
+		c.provide(d.Target, p)
+	case d.Release != nil && d.Release.CreatesNamespace():
+		c.provide(d.Target, Provider{Way: HelmCreates, Delivery: d, At: d.Spec.At("spec", "install", "createNamespace")})
+	}
+}
+
+// neverApplied reports whether kustomize-controller is told to skip an object.
+func neverApplied(o *model.Object) bool {
+	const prefix = "kustomize.toolkit.fluxcd.io/"
+	return o.Delivery.Kind == model.Kustomization &&
+		(strings.EqualFold(o.Annotation(prefix+"ssa"), "Ignore") || strings.EqualFold(o.Annotation(prefix+"reconcile"), "disabled"))
+}
+
+func manifestProvider(way Way, o *model.Object) Provider {
+	return Provider{Way: way, Delivery: o.Delivery, Object: o, At: o.At("metadata", "name"), Meta: o.Meta, MetaAt: o.At("metadata")}
+}
+
+func (c *Cluster) provide(name string, p Provider) {
+	n := c.mention(name)
+	n.Providers = append(n.Providers, p)
+}
+
+// predictMetadata gives the namespace the keys of all its providers. Providers
+// that erase each other's keys are a conflict, which is reported as such.
+// anywhere is an unrendered delivery that could write any namespace.
+func (n *Namespace) predictMetadata(anywhere *model.Delivery) {
+	known := false
+	for _, p := range n.Providers {
+		switch p.Way {
+		case HelmCreates:
+			n.Set(Label("name"), Entry{Value: model.Value{Text: n.Name}, At: p.At, Writer: p.Delivery.String()})
+		case ArgoManages:
+			n.Write(p.Meta, p.MetaAt, p.Delivery.String())
+		case Existing, Manifest:
+			n.Write(p.Meta, p.MetaAt, WriterOf(p.Object))
+		case ArgoCreates:
+		}
+		// Creating says nothing about a namespace that was there before.
+		known = known || !n.Builtin || p.Way != ArgoCreates && p.Way != HelmCreates
+		if p.MetaAt.Object != nil && (p.Way != ArgoCreates || n.AddAt.Object == nil) {
+			n.AddAt = p.MetaAt
+		}
+	}
+	n.Set(Label("kubernetes.io/metadata.name"), Entry{Value: model.Value{Text: n.Name}, Writer: "the API server"})
+
+	switch {
+	case model.IsUnknown(n.Name) && !known:
+		n.Unknown = &model.Gap{Reason: "the name of namespace " + n.Name + " is not known", Remedy: "give the variable under substitute in the configuration"}
+	case !known:
+		n.Unknown = &model.Gap{
+			Reason: fmt.Sprintf("the repository does not create namespace %s", n.Name),
+			Remedy: "list the namespace's manifest under existing in the configuration",
+		}
+	case n.Owner().Way != Manifest && n.Providers[0].Way != Existing:
+		n.Doubt = doubt(append(slices.Clip(n.Targeted), anywhere))
+	}
+}
+
+// doubt returns the gap of the first delivery that was not wholly rendered.
+func doubt(deliveries []*model.Delivery) *model.Gap {
+	for _, d := range deliveries {
+		switch {
+		case d == nil || d.Complete():
+		case len(d.Gaps) > 0:
+			gap := d.Gaps[0]
+			gap.Reason = fmt.Sprintf("%s was not wholly rendered: %s", d, gap.Reason)
+			return &gap
+		default:
+			return &model.Gap{At: d.Failures[0].At, Reason: d.String() + " fails to render", Remedy: "mend the render-error"}
+		}
+	}
+	return nil
+}

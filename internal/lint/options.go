@@ -1,0 +1,32 @@
+// Package lint runs synclint from end to end: it renders each revision,
+// analyzes it, then locates, suppresses, compares and merges the findings.
+package lint
+
+import "io"
+
+// Options says what to lint and how.
+type Options struct {
+	// Path narrows which roots are followed. The repository is the one around it.
+	Path string
+	// Config is a configuration file that replaces each revision's own.
+	Config string
+	// Base is a revision whose merge base with HEAD is compared with the
+	// working tree. If BaseIsExact is true, that revision itself is, so that a
+	// shallow clone will do.
+	Base        string
+	BaseIsExact bool
+	// Branch names the branch that the change will be merged into, where Base
+	// does not.
+	Branch string
+	// Cluster narrows the run to the clusters of that name.
+	Cluster string
+	// Fetch allows remote sources to be downloaded.
+	Fetch bool
+	// CacheDir holds fetched sources and renders. Empty means the user's cache.
+	CacheDir string
+	// NoCache turns the render cache off. Fetched sources are still used.
+	NoCache bool
+	// Log receives diagnostics, and progress if it is a terminal. It may be nil.
+	Log     io.Writer
+	Verbose bool
+}

@@ -1,0 +1,153 @@
+package lint
+
+import "github.com/synclint/synclint/internal/model"
+
+// ReportVersion is the version of the JSON report's format.
+const ReportVersion = 1
+
+// A Report is the outcome of a run. Its JSON form is a promise to users; the
+// fields left out of it serve the other formats. Lists are never nil.
+type Report struct {
+	Version    int          `json:"version"`
+	Findings   []Finding    `json:"findings"`
+	Unverified []Unverified `json:"unverified"`
+	Summary    Summary      `json:"summary"`
+	// Notices tell how the repository was understood: that nothing was found
+	// to lint, or that a URL was taken for a mirror.
+	Notices []string `json:"notices"`
+	// Weakened lists how the change loosens the configuration or adds suppressions.
+	Weakened []Weakening `json:"weakened"`
+
+	// Compared is true if there was a base revision. The rest is then set.
+	Compared bool `json:"-"`
+	// Old are the findings that the base has too, and Fixed those that only it has.
+	Old, Fixed []Finding         `json:"-"`
+	Namespaces []NamespaceChange `json:"-"`
+}
+
+// A Location is a span of a file, with the text of its line.
+type Location struct {
+	File      string `json:"file"`
+	Line      int    `json:"line"`
+	Column    int    `json:"column,omitempty"`
+	EndColumn int    `json:"-"`
+	Revision  string `json:"revision"` // Head or Base
+	// Excerpt is empty if the line may hold a secret.
+	Excerpt string `json:"-"`
+}
+
+// The revisions that a Location can lie in.
+const (
+	Head = "head"
+	Base = "base"
+)
+
+// An Object names what a finding is about.
+type Object struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+}
+
+// A Finding is one cause, with all the objects and clusters that share it.
+type Finding struct {
+	Rule     string         `json:"rule"`
+	Severity model.Severity `json:"severity"`
+	Message  string         `json:"message"`
+	Location
+	Object   Object   `json:"object"`
+	Clusters []string `json:"clusters"`
+	// Fingerprint stays the same when lines move or files are renamed.
+	Fingerprint string    `json:"fingerprint"`
+	Why         string    `json:"why,omitempty"`
+	Via         string    `json:"via,omitempty"`
+	Help        string    `json:"help"`
+	Snippet     string    `json:"snippet,omitempty"` // YAML to paste
+	Related     []Related `json:"related"`
+	Fix         *Fix      `json:"fix,omitempty"`
+
+	// Label is a few words about what stands at the Location.
+	Label string `json:"-"`
+	// Fingerprints has one entry for each object that shares the cause.
+	Fingerprints []string `json:"-"`
+	// Inputs are the files that the subject is rendered from, nearest first.
+	// When the line to edit is unchanged, the change that caused the finding
+	// is in one of them.
+	Inputs []string `json:"-"`
+}
+
+// Related is another line that bears on a finding.
+type Related struct {
+	Location
+	Message string `json:"message"`
+}
+
+// A Fix replaces whole lines, StartLine to EndLine inclusive. Text has "\n"
+// between its lines and none at the end.
+type Fix struct {
+	File      string `json:"file"`
+	StartLine int    `json:"startLine"`
+	EndLine   int    `json:"endLine"`
+	Text      string `json:"text"`
+}
+
+// Unverified is a check that could not be decided.
+type Unverified struct {
+	Object   Object   `json:"object"`
+	File     string   `json:"file"`
+	Line     int      `json:"line"`
+	Reason   string   `json:"reason"`
+	Remedy   string   `json:"remedy"`
+	Clusters []string `json:"clusters"`
+}
+
+// A Summary counts what was found and what was looked at.
+type Summary struct {
+	Errors     int        `json:"errors"`
+	Warnings   int        `json:"warnings"`
+	Notes      int        `json:"notes"`
+	Unverified int        `json:"unverified"`
+	Old        int        `json:"old"`
+	Fixed      int        `json:"fixed"`
+	Clusters   int        `json:"clusters"`
+	Objects    int        `json:"objects"`
+	Deliveries Deliveries `json:"deliveries"`
+}
+
+// Deliveries counts each delivery once for each cluster, rendered or not.
+type Deliveries struct {
+	Application    int `json:"Application"`
+	ApplicationSet int `json:"ApplicationSet"`
+	Kustomization  int `json:"Kustomization"`
+	HelmRelease    int `json:"HelmRelease"`
+	Bundle         int `json:"Bundle"`
+}
+
+// A Weakening is a part of a change that makes the check ask for less.
+type Weakening struct {
+	File    string `json:"file"`
+	Line    int    `json:"line"`
+	Message string `json:"message"`
+}
+
+// A NamespaceChange is what the change does to one namespace.
+type NamespaceChange struct {
+	Name     string
+	Clusters []string
+	// Created and Removed say that the repository starts or ceases to provide
+	// the namespace; Deleted, that a controller will then delete it.
+	Created, Removed, Deleted bool
+	// Gained and Lost are labels, as "key=value".
+	Gained, Lost []string
+}
+
+// Fails reports whether the run should fail: on a finding at or above
+// threshold, unless that is model.Off, or if strict on anything unverified.
+func (r *Report) Fails(threshold model.Severity, strict bool) bool {
+	for _, f := range r.Findings {
+		if threshold != model.Off && f.Severity >= threshold {
+			return true
+		}
+	}
+	return strict && len(r.Unverified) > 0
+}

@@ -1,0 +1,43 @@
+package model
+
+// A Rendering is all that one revision of a repository delivers.
+type Rendering struct {
+	Clusters []*Cluster
+	// Placeholders explains the unknown strings in the clusters' objects.
+	Placeholders *Placeholders
+	// Variables are the Ansible variable files that configure AWX, each as a
+	// document of its own. Nothing delivers them.
+	Variables []*Object
+}
+
+// A Cluster is the deliveries that apply to one API server.
+type Cluster struct {
+	// Name is how reports and the configuration refer to the cluster.
+	Name string
+	// Key identifies the cluster across revisions in which Name differs.
+	Key string
+	// Bare is true if no controller is in sight, so that the order and the
+	// surroundings of an apply are not known.
+	Bare bool
+	// Remote is true if the cluster is only known as a destination, so that
+	// much of it is set up by other means.
+	Remote bool
+
+	// Deliveries are those whose objects land here, parents first.
+	Deliveries []*Delivery
+	// Existing are objects that Git does not apply.
+	Existing []*Object
+
+	Kubernetes Version
+	Flux       FluxSettings
+	// ArgoCD lists the instances that the repository or the configuration
+	// describes, by namespace.
+	ArgoCD []*ArgoInstance
+}
+
+// A Setting is a controller's option and where it was set. At is nil for one
+// that comes from synclint's own configuration.
+type Setting struct {
+	Value string
+	At    Place
+}

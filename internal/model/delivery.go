@@ -1,0 +1,113 @@
+package model
+
+import (
+	"slices"
+	"strings"
+)
+
+// A DeliveryKind says what applies a delivery's objects.
+type DeliveryKind string
+
+// The kinds of delivery.
+const (
+	// Root is where a walk starts: what someone applies by hand.
+	Root           DeliveryKind = "Root"
+	Application    DeliveryKind = "Application"
+	ApplicationSet DeliveryKind = "ApplicationSet" // its objects are the Applications it generates
+	Kustomization  DeliveryKind = "Kustomization"
+	HelmRelease    DeliveryKind = "HelmRelease"
+	ResourceSet    DeliveryKind = "ResourceSet"
+	Bundle         DeliveryKind = "Bundle" // its objects are the files in the bundle's manifests
+)
+
+// A Delivery is a set of objects that are applied, tracked and pruned together.
+type Delivery struct {
+	Kind DeliveryKind
+	// Namespace and Name are those of Spec. A Root or Bundle is named by its path.
+	Namespace, Name string
+	// Spec declares the delivery. It is nil for a Root, and a Bundle's CSV.
+	Spec *Object
+	// Reason says why a Root or Bundle was taken for one.
+	Reason string
+	// Parent applies Spec. It is nil for a Root or Bundle.
+	Parent *Delivery
+	// Home is the cluster that holds Spec and runs the controller; Cluster is
+	// the one that receives Objects.
+	Home, Cluster *Cluster
+	// Target is the namespace that objects go to unless they name another.
+	Target string
+
+	Objects []*Object
+	// Charts are those that the delivery uses, dependencies included, whether
+	// or not they could be rendered.
+	Charts []Chart
+	// Gaps are the reasons why Objects may be incomplete.
+	Gaps []Gap
+	// Failures are what the controller will stumble over.
+	Failures []Failure
+
+	// The field that matches Kind is set.
+	App     *ApplicationSpec
+	Flux    *KustomizationSpec
+	Release *Release
+	Bundle  *BundleSpec
+}
+
+// String returns the form that messages use: "HelmRelease shop/cart".
+func (d *Delivery) String() string {
+	switch {
+	case d.Kind == Root:
+		return "root " + d.Name
+	case d.Kind == Bundle:
+		return "bundle " + d.Name
+	case d.Kind == Application || d.Kind == ApplicationSet || d.Namespace == "":
+		return string(d.Kind) + " " + d.Name
+	}
+	return string(d.Kind) + " " + d.Namespace + "/" + d.Name
+}
+
+// ID identifies the delivery within its home cluster, across revisions.
+func (d *Delivery) ID() ID {
+	if d.Spec != nil {
+		return d.Spec.ID
+	}
+	return ID{GroupKind{Kind: string(d.Kind)}, "", d.Name}
+}
+
+// Complete reports whether Objects is all that the delivery applies.
+func (d *Delivery) Complete() bool { return len(d.Gaps) == 0 && len(d.Failures) == 0 }
+
+// Via lists the deliveries that lead to d, outermost first.
+func (d *Delivery) Via() string {
+	var chain []string
+	for ; d != nil; d = d.Parent {
+		if d.Kind != Root || len(chain) == 0 {
+			chain = append(chain, d.String())
+		}
+	}
+	slices.Reverse(chain)
+	return strings.Join(chain, " > ")
+}
+
+// A Failure is a reason why a controller cannot render or apply a delivery.
+type Failure struct {
+	At Place
+	// Cause is a clause that does not name the delivery, so that deliveries
+	// which share a broken file share the text.
+	Cause string
+	Help  string
+	// Likely marks a failure that rests on a guess, such as that a URL is a
+	// mirror of this repository.
+	Likely bool
+}
+
+// A Chart is one use of a Helm chart.
+type Chart struct {
+	Name, Version      string
+	Release, Namespace string
+	// Values holds what the repository passes to the chart, merged, as a
+	// document of its own. It is never nil.
+	Values *Object
+	// Rendered is false if the chart was unavailable.
+	Rendered bool
+}

@@ -1,0 +1,18 @@
+package model
+
+// An EditOp is a way to change a field.
+type EditOp uint8
+
+// The operations.
+const (
+	Set    EditOp = iota // write Value, adding the keys that lead to it
+	Append               // add Value to a list, creating the list if need be
+	Remove               // delete the key and its value
+)
+
+// An Edit changes one field of a rendered object, wherever it was written.
+type Edit struct {
+	Op    EditOp
+	At    Place
+	Value Value
+}

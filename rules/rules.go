@@ -1,0 +1,20 @@
+// Package rules holds synclint's checks: one file and one page for each.
+package rules
+
+import "github.com/synclint/synclint/analyzer"
+
+// All returns every rule, in the order of the manual.
+func All() []*analyzer.Rule {
+	return []*analyzer.Rule{
+		// Metadata.
+
+		// The life of namespaces.
+
+		// Access.
+
+		// Operators.
+
+		// Rendering.
+		renderError,
+	}
+}
