@@ -2,6 +2,11 @@
 // keeps their content in a cache on disk. It never uses the network.
 package source
 
+import (
+	"cmp"
+	"strings"
+)
+
 // A Kind is a way of obtaining a source, and fixes the shape of its tree.
 type Kind string
 
@@ -39,4 +44,40 @@ type Ref struct {
 	MediaType string
 	// PlainHTTP is true if the repository says that a registry has no TLS.
 	PlainHTTP bool
+}
+
+// String describes the source for a message, without any credentials.
+func (r Ref) String() string {
+	url, version := Redact(r.URL), cmp.Or(r.Range, r.Version)
+	if r.Kind == Chart {
+		return strings.TrimSpace("chart "+r.Name+" "+version) + " from " + url
+	}
+	if version != "" {
+		url += " at " + version
+	}
+	switch r.Kind {
+	case OCI:
+		return "OCI artifact " + url
+	case Git:
+		return "Git repository " + url
+	default:
+		return "file " + url
+	}
+}
+
+// Redact drops the two parts of a URL that can hold a credential: the user
+// information and the query. It works on the text, because URLs that do not
+// parse end up in messages too.
+func Redact(url string) string {
+	url, _, _ = strings.Cut(url, "?")
+	scheme, rest, ok := strings.Cut(url, "://")
+	if !ok {
+		return url
+	}
+	authority, _, _ := strings.Cut(rest, "/")
+	if _, port, ok := strings.Cut(authority, ":"); ok && !strings.ContainsAny(authority, "@[") && strings.Trim(port, "0123456789") != "" {
+		// What follows the colon is no port, but a password with a slash in it.
+		authority = rest
+	}
+	return scheme + "://" + rest[strings.LastIndex(authority, "@")+1:]
 }
