@@ -3,6 +3,7 @@ package rules
 import (
 	_ "embed"
 	"fmt"
+	"slices"
 
 	"github.com/synclint/synclint/analyzer"
 	"github.com/synclint/synclint/internal/model"
@@ -34,7 +35,7 @@ func checkRenderError(p *analyzer.Pass) {
 				Via:      d,
 			})
 		}
-		for _, gap := range d.Gaps {
+		for _, gap := range slices.Concat(d.Gaps, d.Caveats) {
 			gap.Reason = fmt.Sprintf("%s: %s", d, gap.Reason)
 			p.Unverified(d.ID(), gap)
 		}

@@ -5,10 +5,15 @@ type Rendering struct {
 	Clusters []*Cluster
 	// Placeholders explains the unknown strings in the clusters' objects.
 	Placeholders *Placeholders
+	// Secrets holds the values that output must not show.
+	Secrets *Secrets
 	// Variables are the Ansible variable files that configure AWX, each as a
 	// document of its own. Nothing delivers them.
 	Variables []*Object
 }
+
+// Show prepares text from the repository for output.
+func (r *Rendering) Show(text string) string { return r.Secrets.Mask(r.Placeholders.Display(text)) }
 
 // A Cluster is the deliveries that apply to one API server.
 type Cluster struct {

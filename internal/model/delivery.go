@@ -43,8 +43,13 @@ type Delivery struct {
 	Charts []Chart
 	// Gaps are the reasons why Objects may be incomplete.
 	Gaps []Gap
+	// Caveats are what could not be checked although Objects is complete.
+	Caveats []Gap
 	// Failures are what the controller will stumble over.
 	Failures []Failure
+	// Inputs lists the files and directories of the repository that Objects
+	// were rendered from.
+	Inputs []string
 
 	// The field that matches Kind is set.
 	App     *ApplicationSpec

@@ -68,7 +68,7 @@ var unknownToken = regexp.MustCompile(`(?i)` + unknownPrefix + `[0-9a-f]{8}`)
 
 // IsUnknown reports whether s holds a placeholder or SOPS ciphertext.
 func IsUnknown(s string) bool {
-	return strings.Contains(s, unknownPrefix) || strings.Contains(s, "ENC[")
+	return strings.Contains(s, unknownPrefix) || strings.Contains(s, "XUNKNOWNX") || strings.Contains(s, "ENC[")
 }
 
 // Placeholders makes the tokens that stand for unknown strings, and explains
