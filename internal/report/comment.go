@@ -1,0 +1,72 @@
+package report
+
+import (
+	"strings"
+
+	"github.com/synclint/synclint/internal/display"
+	"github.com/synclint/synclint/internal/lint"
+	"github.com/synclint/synclint/internal/markdown"
+)
+
+const relatedPerComment = 5
+
+// A Comment is one finding as a review comment: what will happen, why, and
+// what to edit.
+type Comment struct {
+	Finding lint.Finding
+	Link    Linker
+	// Elsewhere is true if the comment stands on the change that causes the
+	// finding, not on the line to edit.
+	Elsewhere bool
+	// Suggest is true if the comment covers exactly the lines of the fix.
+	Suggest bool
+}
+
+// Markdown returns the comment's text. Its first paragraph is the headline.
+func (c Comment) Markdown() string {
+	f := c.Finding
+	parts := []string{badge(f.Severity) + " " + proseAbout(f, f.Message)}
+	if f.Why != "" {
+		parts = append(parts, "**Why:** "+proseAbout(f, f.Why))
+	}
+	if len(f.Related) > 0 {
+		parts = append(parts, bullets(f.Related, relatedPerComment, func(r lint.Related) string {
+			if r.File == "" {
+				return proseAbout(f, r.Message)
+			}
+			return c.Link.Place(r.Location) + ": " + proseAbout(f, r.Message)
+		}))
+	}
+	switch {
+	case c.Elsewhere && f.File != "":
+		parts = append(parts, strings.TrimSpace("**Fix** at "+c.Link.Place(f.Location)+": "+proseAbout(f, f.Help)))
+	case f.Help != "":
+		parts = append(parts, "**Fix:** "+proseAbout(f, f.Help))
+	}
+	if edit := c.edit(); edit != "" {
+		parts = append(parts, edit)
+	}
+	trail := f.Rule
+	if f.Via != "" {
+		trail += " · via " + code(f.Via)
+	}
+	return strings.Join(append(parts, "<sub>"+trail+"</sub>"), "\n\n")
+}
+
+// edit returns the suggestion, or else YAML to paste.
+func (c Comment) edit() string {
+	f := c.Finding
+	text := f.Snippet
+	if f.Fix != nil {
+		if c.Suggest && len(f.Fix.Text) <= snippetLimit && !display.HasControl(f.Fix.Text) {
+			return markdown.Block("suggestion", f.Fix.Text)
+		}
+		if text == "" {
+			text = f.Fix.Text
+		}
+	}
+	if text == "" {
+		return ""
+	}
+	return markdown.Block("yaml", display.Clip(strings.Join(display.Lines(text), "\n"), snippetLimit))
+}
