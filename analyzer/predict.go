@@ -2,10 +2,15 @@ package analyzer
 
 import (
 	"github.com/synclint/synclint/internal/cluster"
+	"github.com/synclint/synclint/internal/cluster/pods"
 	"github.com/synclint/synclint/internal/model"
 )
 
 // Predict works out the clusters that a rendering leaves behind.
 func Predict(r *model.Rendering, policy model.Policy) []*cluster.Cluster {
-	return cluster.Index(r, policy)
+	clusters := cluster.Index(r, policy)
+	for _, c := range clusters {
+		c.Pods = pods.All(c)
+	}
+	return clusters
 }

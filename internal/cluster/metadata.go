@@ -116,3 +116,17 @@ func WriterOf(o *model.Object) string {
 	}
 	return o.Delivery.String()
 }
+
+// Leave records that something may set a key in a way that was not evaluated.
+func (m *Metadata) Leave(key Key, gap model.Gap) {
+	if m.Open == nil {
+		m.Open = map[Key]model.Gap{}
+	}
+	m.Open[key] = gap
+}
+
+// Has reports whether a key is set.
+func (m *Metadata) Has(key Key) bool {
+	_, ok := m.Section(key.Section)[key.Name]
+	return ok
+}

@@ -71,6 +71,13 @@ func IsUnknown(s string) bool {
 	return strings.Contains(s, unknownPrefix) || strings.Contains(s, "XUNKNOWNX") || strings.Contains(s, "ENC[")
 }
 
+// KnownPrefix returns the part of s that precedes anything unknown.
+func KnownPrefix(s string) string {
+	s, _, _ = strings.Cut(s, unknownPrefix)
+	s, _, _ = strings.Cut(s, "ENC[")
+	return s
+}
+
 // Placeholders makes the tokens that stand for unknown strings, and explains
 // them later. The zero value is ready, and safe for concurrent use.
 type Placeholders struct {

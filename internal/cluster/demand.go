@@ -1,0 +1,67 @@
+package cluster
+
+import (
+	"github.com/synclint/synclint/internal/model"
+)
+
+// A Demand is metadata that the configuration, a policy or a reader needs one
+// subject to have, and whether it will.
+type Demand struct {
+	Subject Subject
+	// Want has the zero Key if no one key would satisfy the source.
+	Want
+	Source
+	Verdict model.Verdict
+	// Gap explains an unknown Verdict.
+	Gap model.Gap
+	// Choice is true if some other key would do as well.
+	Choice bool
+}
+
+// A Source is what makes a demand.
+type Source struct {
+	// By names it: "the configuration", "ClusterPolicy owners".
+	By string
+	// At is the line that makes the demand, or shows that a reader has one.
+	At       model.Place
+	Severity model.Severity
+	// Outcome follows the missing key in a message: "so Kyverno will refuse it".
+	Outcome string
+	// Why gives the source's own reason, if it has one.
+	Why string
+}
+
+// Demand checks one condition on a subject.
+func (c *Cluster) Demand(s Subject, w Want, source Source) Demand {
+	d := Demand{Subject: s, Want: w, Source: source, Verdict: w.Check(s.Metadata)}
+	if d.Verdict == model.Unknown {
+		d.Gap = c.WhyUnknown(s.Metadata, w)
+	}
+	return d
+}
+
+// Provided weakens a demand that is made only if a condition holds, which the
+// gap leaves open.
+func (d Demand) Provided(applies model.Verdict, gap model.Gap) Demand {
+	if applies != model.Holds && d.Verdict == model.Fails {
+		d.Verdict, d.Gap = model.Unknown, gap
+	}
+	return d
+}
+
+// WhyUnknown explains why Want.Check had no answer.
+func (c *Cluster) WhyUnknown(m *Metadata, w Want) model.Gap {
+	entry, present := m.Section(w.Key.Section)[w.Key.Name]
+	if gap, open := m.Open[w.Key]; open {
+		return gap
+	}
+	switch {
+	case present && !entry.Known():
+		gap := c.Why(entry.Text)
+		gap.At = entry.At
+		return gap
+	case !present && m.Unknown != nil:
+		return *m.Unknown
+	}
+	return c.Why(w.Key.Name + w.Values)
+}

@@ -1,0 +1,261 @@
+// Package pods predicts the pods that workloads and operators will create.
+package pods
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	kjson "sigs.k8s.io/json"
+
+	"github.com/synclint/synclint/internal/cluster"
+	"github.com/synclint/synclint/internal/model"
+)
+
+// All returns the pods of every delivered workload, before admission.
+func All(c *cluster.Cluster) []*cluster.Pod {
+	var all []*cluster.Pod
+	for _, o := range c.Objects {
+		if !o.Implied {
+			all = append(all, Of(c, o)...)
+		}
+	}
+	return all
+}
+
+// In returns the predicted pods of a namespace.
+func In(c *cluster.Cluster, namespace string) []*cluster.Pod {
+	return indexOf(c).byNamespace[namespace]
+}
+
+// OwnedBy returns the predicted pods that an object causes.
+func OwnedBy(c *cluster.Cluster, o *model.Object) []*cluster.Pod { return indexOf(c).byOwner[o] }
+
+type index struct {
+	byNamespace map[string][]*cluster.Pod
+	byOwner     map[*model.Object][]*cluster.Pod
+}
+
+var indexOf = cluster.Derive(func(c *cluster.Cluster) index {
+	x := index{map[string][]*cluster.Pod{}, map[*model.Object][]*cluster.Pod{}}
+	for _, p := range c.Pods {
+		x.byNamespace[p.Namespace] = append(x.byNamespace[p.Namespace], p)
+		x.byOwner[p.Owner] = append(x.byOwner[p.Owner], p)
+	}
+	return x
+})
+
+// FromTemplate builds the pods of the template that stands at a field of a
+// rendered object, which becomes their Owner and gives them its name and
+// namespace. A template that is absent gives pods with no keys and no Spec.
+func FromTemplate(at model.Ref) *cluster.Pod {
+	return FromJSON(field(at.Object.JSON, at.Path), at)
+}
+
+// FromJSON is FromTemplate for a template that is not literally at that field,
+// such as one that was parsed out of a string.
+func FromJSON(template []byte, at model.Ref) *cluster.Pod {
+	var parts struct {
+		Metadata model.Meta      `json:"metadata"`
+		Spec     json.RawMessage `json:"spec"`
+	}
+	decode(template, &parts)
+	p := fromMetadata(parts.Metadata, at.At("metadata"))
+	p.Template = at
+	if len(parts.Spec) == 0 {
+		return p
+	}
+	p.Spec = &corev1.PodSpec{}
+	if err := kjson.UnmarshalCaseSensitivePreserveInts(parts.Spec, p.Spec); err != nil {
+		p.SpecGap = &model.Gap{
+			At:     at.At("spec"),
+			Reason: "its pod spec cannot be read: " + strings.TrimPrefix(err.Error(), "json: "),
+			Remedy: "mend the field's type, or give its variable under substitute in the configuration",
+		}
+	}
+	return p
+}
+
+func fromMetadata(meta model.Meta, at model.Ref) *cluster.Pod {
+	owner := at.Object
+	p := &cluster.Pod{Namespace: owner.Namespace, Name: owner.Name, Owner: owner, Template: at}
+	p.AddAt = at
+	p.Write(meta, at, cluster.WriterOf(owner))
+	return p
+}
+
+// workload holds the fields beside the template that bear on pods.
+type workload struct {
+	Replicas       *int            `json:"replicas"`
+	Suspend        bool            `json:"suspend"`
+	ManualSelector bool            `json:"manualSelector"`
+	Selector       json.RawMessage `json:"selector"`
+	Template       json.RawMessage `json:"template"`
+	WorkloadRef    *struct {
+		APIVersion string `json:"apiVersion"`
+		Kind       string `json:"kind"`
+		Name       string `json:"name"`
+	} `json:"workloadRef"`
+}
+
+// Of returns the pods that one object makes, before admission.
+func Of(c *cluster.Cluster, o *model.Object) []*cluster.Pod {
+	m, ok := makers[o.GroupKind]
+	switch {
+	case !ok:
+		return nil
+	case o.GroupKind == cluster.PodKind:
+		p := FromTemplate(o.At())
+		p.Metadata = cluster.MetadataOf(o) // with the delivery's common metadata
+		return []*cluster.Pod{p}
+	case !m.exact:
+		return operated(o, m)
+	}
+
+	w, _ := model.SpecOf[workload](o) // A field of the wrong type proves nothing.
+	at := o.At(strings.Split(m.template, ".")...)
+	var p *cluster.Pod
+	switch {
+	case o.GroupKind == rolloutKind && w.WorkloadRef != nil:
+		p = referenced(c, o, w)
+	case len(w.Template) > 0:
+		p = FromJSON(w.Template, at)
+		p.Selector = selector(o, w.Selector)
+	default:
+		p = FromTemplate(at)
+	}
+	if p.Spec == nil && p.Unknown == nil {
+		return nil // With no pod spec it only patches a workload that is made elsewhere.
+	}
+	p.Idle = w.Suspend || w.Replicas != nil && *w.Replicas == 0
+	if !w.ManualSelector {
+		addLabels(p, m.adds)
+	}
+	return []*cluster.Pod{p}
+}
+
+// referenced returns the pods of a Rollout that borrows another's template.
+func referenced(c *cluster.Cluster, rollout *model.Object, w workload) *cluster.Pod {
+	group, _, grouped := strings.Cut(cmp.Or(w.WorkloadRef.APIVersion, "apps/v1"), "/")
+	path := model.Path{"spec", "template"}
+	if !grouped {
+		group, path = "", model.Path{"template"} // a PodTemplate
+	}
+	id := kind(group, w.WorkloadRef.Kind).ID(rollout.Namespace, w.WorkloadRef.Name)
+	if target := c.Object(id); target != nil {
+		p := FromTemplate(target.At(path...))
+		p.Owner, p.Name = rollout, rollout.Name
+		return p
+	}
+	at := rollout.At("spec", "workloadRef")
+	p := &cluster.Pod{Namespace: rollout.Namespace, Name: rollout.Name, Owner: rollout, Template: at}
+	p.Unknown = &model.Gap{
+		At:     at,
+		Reason: id.String() + ", which holds the template, is not delivered",
+		Remedy: "list the workload's manifest under existing in the configuration",
+	}
+	return p
+}
+
+func selector(o *model.Object, raw json.RawMessage) *cluster.Selector {
+	if len(raw) == 0 {
+		return nil
+	}
+	var s cluster.Selector
+	if o.Kind == "ReplicationController" || o.Kind == "DeploymentConfig" {
+		decode(raw, &s.MatchLabels)
+	} else {
+		decode(raw, &s)
+	}
+	return &s
+}
+
+func addLabels(p *cluster.Pod, names []string) {
+	for _, name := range names {
+		entry := cluster.Entry{Value: model.Value{Text: model.Varying}, Writer: "the " + p.Owner.Kind + " controller"}
+		if p.Owner.GroupKind == jobKind && (name == jobName || name == batchJobName) {
+			entry.Text = p.Name
+		}
+		if !p.Has(cluster.Label(name)) {
+			p.Set(cluster.Label(name), entry)
+		}
+	}
+}
+
+// operated returns the pods of a custom kind whose operator completes them.
+func operated(o *model.Object, m maker) []*cluster.Pod {
+	var made []*cluster.Pod
+	for _, site := range m.sites(o) {
+		var p *cluster.Pod
+		if m.metadata == "" {
+			p = FromTemplate(site.at)
+			p.Spec, p.SpecGap = nil, nil
+		} else {
+			var meta model.Meta
+			decode(field(o.JSON, site.at.Path), &meta)
+			p = fromMetadata(meta, site.at)
+		}
+		p.Name += site.suffix
+		p.Approximate = true
+		addLabels(p, m.adds)
+		made = append(made, p)
+	}
+	return made
+}
+
+// A site is one template of an object, and what tells its pods from the others.
+type site struct {
+	at     model.Ref
+	suffix string
+}
+
+func (m maker) sites(o *model.Object) []site {
+	path := strings.Split(m.template+m.metadata, ".")
+	star := slices.Index(path, "*")
+	if star < 0 {
+		return []site{{at: o.At(path...)}}
+	}
+	var sites []site
+	add := func(element, name string) {
+		sites = append(sites, site{o.At(path[:star]...).At(element).At(path[star+1:]...), "-" + strings.ToLower(name)})
+	}
+	parent := field(o.JSON, path[:star])
+	for _, component := range m.components {
+		if field(parent, model.Path{component}) != nil {
+			add(component, component)
+		}
+	}
+	var items []struct {
+		Name string `json:"name"`
+	}
+	decode(parent, &items)
+	for i, item := range items {
+		add(model.Index(i), cmp.Or(item.Name, model.Index(i)))
+	}
+	return sites
+}
+
+// field returns the JSON at a path, or nil.
+func field(data []byte, path model.Path) json.RawMessage {
+	for _, element := range path {
+		var (
+			fields map[string]json.RawMessage
+			items  []json.RawMessage
+		)
+		if i, err := strconv.ParseUint(element, 10, 31); err == nil && decode(data, &items) && int(i) < len(items) {
+			data = items[i]
+		} else {
+			decode(data, &fields)
+			data = fields[element]
+		}
+	}
+	return data
+}
+
+// decode fills what it can, and reports whether that was everything.
+func decode(data []byte, v any) bool {
+	return len(data) > 0 && kjson.UnmarshalCaseSensitivePreserveInts(data, v) == nil
+}
