@@ -1,0 +1,276 @@
+package config
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/source"
+	"github.com/synclint/synclint/internal/tree"
+)
+
+// A Weakening is one way in which a change to the configuration lets through
+// what was reported before. For something removed, Position is in the base.
+type Weakening struct {
+	Position model.Position
+	Message  string
+}
+
+// Weakenings lists how head asks for less than base. Each revision is judged
+// by its own configuration, so without this a change could excuse itself unseen.
+func Weakenings(base, head *Config) []Weakening {
+	c := comparison{base: base, head: head}
+	c.requirements()
+	c.rules()
+	c.coverage()
+	c.assumptions()
+	c.podSecurity()
+	c.controllers()
+	c.hosts()
+	return c.found
+}
+
+type comparison struct {
+	base, head *Config
+	found      []Weakening
+}
+
+func (c *comparison) notef(pos model.Position, format string, args ...any) {
+	c.found = append(c.found, Weakening{pos, fmt.Sprintf(format, args...)})
+}
+
+// changed returns an entry's position in the head or, if it is gone, in the base.
+func (c *comparison) changed(path ...string) model.Position {
+	if pos, ok := c.head.positions[positionKey(path)]; ok {
+		return pos
+	}
+	return inBase(c.base.At(path...))
+}
+
+func inBase(pos model.Position) model.Position {
+	pos.Base = true
+	return pos
+}
+
+func (c *comparison) requirements() {
+	for _, old := range c.base.Policy.Require {
+		for _, key := range old.Keys {
+			c.requiredKey(old, key)
+		}
+	}
+}
+
+func (c *comparison) requiredKey(old model.Requirement, key model.RequiredKey) {
+	what := key.Section.Noun() + " " + key.Key
+	weakening := Weakening{inBase(key.At), fmt.Sprintf("the %s is no longer required of any %s", what, old.Kind)}
+	// A list of names may have been split over several requirements.
+	unmet := splitNames(old)
+	for _, now := range c.head.Policy.Require {
+		i := slices.IndexFunc(now.Keys, func(k model.RequiredKey) bool { return k.Section == key.Section && k.Key == key.Key })
+		if now.Kind != old.Kind || i < 0 {
+			continue
+		}
+		heir := now.Keys[i]
+		covered := func(part model.Requirement) bool { return covers(now, part) }
+		switch {
+		case !includes(key.Value, heir.Value) && covered(old):
+			weakening = Weakening{heir.At, fmt.Sprintf("the %s required of a %s may now be %q, not only %q", what, old.Kind, heir.Value, key.Value)}
+		case now.Severity < old.Severity && covered(old):
+			weakening = Weakening{heir.At, fmt.Sprintf("a %s without the %s is lowered from %s to %s", old.Kind, what, old.Severity, now.Severity)}
+		case weakening.Position.Base:
+			weakening = Weakening{heir.At, fmt.Sprintf("the %s is no longer required of every %s that needed it", what, old.Kind)}
+		}
+		if includes(key.Value, heir.Value) && now.Severity >= old.Severity {
+			unmet = slices.DeleteFunc(unmet, covered)
+		}
+	}
+	if len(unmet) > 0 {
+		c.found = append(c.found, weakening)
+	}
+}
+
+// splitNames returns one requirement for each pattern that adds names to r.
+func splitNames(r model.Requirement) []model.Requirement {
+	chosen, _ := partition(r.Names)
+	excluded := slices.DeleteFunc(slices.Clone(r.Names), func(p string) bool { return !strings.HasPrefix(p, "!") })
+	parts := make([]model.Requirement, len(chosen))
+	for i, name := range chosen {
+		parts[i] = r
+		parts[i].Names = append([]string{name}, excluded...)
+	}
+	return parts
+}
+
+// covers reports whether wide surely applies to all that narrow applies to.
+func covers(wide, narrow model.Requirement) bool {
+	for key, value := range wide.MatchLabels {
+		if other, ok := narrow.MatchLabels[key]; !ok || other != value {
+			return false
+		}
+	}
+	return selectsAll(wide.Names, narrow.Names) && selectsAll(wide.Namespaces, narrow.Namespaces) &&
+		selectsAll(wide.Clusters, narrow.Clusters)
+}
+
+// selectsAll reports whether the globs of wide surely choose all that those of narrow do.
+func selectsAll(wide, narrow []string) bool {
+	wideIn, wideOut := partition(wide)
+	narrowIn, narrowOut := partition(narrow)
+	for _, pattern := range narrowIn {
+		if !anyIncludes(wideIn, pattern) {
+			return false
+		}
+	}
+	for _, out := range wideOut {
+		if !anyIncludes(narrowOut, out) && slices.ContainsFunc(narrowIn, func(in string) bool { return mayOverlap(in, out) }) {
+			return false
+		}
+	}
+	return true
+}
+
+// partition separates the globs that choose from those that exclude.
+func partition(patterns []string) (chosen, excluded []string) {
+	for _, pattern := range patterns {
+		if rest, negated := strings.CutPrefix(pattern, "!"); negated {
+			excluded = append(excluded, rest)
+		} else {
+			chosen = append(chosen, pattern)
+		}
+	}
+	if len(chosen) == 0 {
+		chosen = []string{"*"}
+	}
+	return chosen, excluded
+}
+
+// includes reports whether the glob wide surely matches all that narrow does.
+func includes(wide, narrow string) bool {
+	if strings.Contains(wide, "?") && strings.Contains(narrow, "*") {
+		return wide == narrow
+	}
+	return model.Glob(wide, narrow)
+}
+
+func anyIncludes(wide []string, narrow string) bool {
+	return slices.ContainsFunc(wide, func(w string) bool { return includes(w, narrow) })
+}
+
+// mayOverlap is false only if no name matches both globs.
+func mayOverlap(a, b string) bool {
+	i, j := strings.IndexAny(a, "*?"), strings.IndexAny(b, "*?")
+	if i < 0 || j < 0 {
+		return model.Glob(a, b) || model.Glob(b, a)
+	}
+	return a[:min(i, j)] == b[:min(i, j)]
+}
+
+func (c *comparison) rules() {
+	for _, name := range slices.Sorted(maps.Keys(c.head.Rules)) {
+		old, stated := c.base.Rules[name]
+		switch now := c.head.Rules[name]; {
+		case stated && now >= old || now == model.Error:
+		case now == model.Off:
+			c.notef(c.changed("rules", name), "the rule %s is turned off", name)
+		default:
+			c.notef(c.changed("rules", name), "the findings of %s are lowered to %ss", name, now)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.base.Rules)) {
+		if _, stated := c.head.Rules[name]; !stated && c.base.Rules[name] == model.Error {
+			c.notef(c.changed("rules", name), "the findings of %s are no longer raised to errors", name)
+		}
+	}
+}
+
+// coverage finds the parts of the repository that are no longer looked at.
+func (c *comparison) coverage() {
+	for i, pattern := range c.head.Ignore {
+		if !slices.Contains(c.base.Ignore, pattern) {
+			c.notef(c.head.At("ignore", model.Index(i)), "%s is now ignored", pattern)
+		}
+	}
+	if len(c.base.Roots) == 0 && len(c.head.Roots) > 0 {
+		c.notef(c.head.At("roots"), "only %s is followed, not every root that is found", strings.Join(c.head.Roots, ", "))
+	}
+	for i, root := range c.base.Roots {
+		if len(c.head.Roots) > 0 && !slices.ContainsFunc(c.head.Roots, func(now string) bool { return tree.Within(root, now) }) {
+			c.notef(inBase(c.base.At("roots", model.Index(i))), "the root %s is no longer followed", root)
+		}
+	}
+	for i, old := range c.base.Clusters {
+		if !slices.ContainsFunc(c.head.Clusters, func(now Cluster) bool { return now.Name == old.Name }) {
+			c.notef(inBase(c.base.At("clusters", model.Index(i))), "the cluster %s is no longer described", old.Name)
+		}
+	}
+	for i, url := range c.base.RepoURLs {
+		if !slices.Contains(c.head.RepoURLs, url) {
+			c.notef(inBase(c.base.At("repoURLs", model.Index(i))), "%s is no longer said to be this checkout", source.Redact(url))
+		}
+	}
+	for i, old := range c.base.Sources {
+		if !slices.ContainsFunc(c.head.Sources, func(now Source) bool { return now.URL == old.URL }) {
+			c.notef(inBase(c.base.At("sources", model.Index(i))), "%s is no longer read from %s", source.Redact(old.URL), old.Path)
+		}
+	}
+}
+
+// assumptions finds changes in what is taken on trust. An added file can
+// supply what is missing, and a removed one turns errors into unknowns.
+func (c *comparison) assumptions() {
+	compare := func(old, now []string, oldPath, nowPath model.Path) {
+		for i, file := range now {
+			if !slices.Contains(old, file) {
+				c.notef(c.head.At(nowPath.Join("existing", model.Index(i))...), "the objects in %s are now taken to exist", file)
+			}
+		}
+		for i, file := range old {
+			if !slices.Contains(now, file) {
+				c.notef(inBase(c.base.At(oldPath.Join("existing", model.Index(i))...)), "nothing is checked against the objects in %s any more", file)
+			}
+		}
+	}
+	compare(c.base.Existing, c.head.Existing, nil, nil)
+	for i, now := range c.head.Clusters {
+		var old Cluster
+		j := slices.IndexFunc(c.base.Clusters, func(old Cluster) bool { return old.Name == now.Name })
+		if j >= 0 {
+			old = c.base.Clusters[j]
+		}
+		compare(old.Existing, now.Existing, model.Path{"clusters", model.Index(j)}, model.Path{"clusters", model.Index(i)})
+	}
+}
+
+func (c *comparison) podSecurity() {
+	old, now := c.base.Policy.PodSecurity, c.head.Policy.PodSecurity
+	if slices.Index(podSecurityLevels, old.Enforce) > max(0, slices.Index(podSecurityLevels, now.Enforce)) {
+		c.notef(c.changed("podSecurity", "enforce"), "the Pod Security level %s is no longer enforced by default", old.Enforce)
+	}
+	for i, namespace := range now.ExemptNamespaces {
+		if !slices.Contains(old.ExemptNamespaces, namespace) {
+			c.notef(c.head.At("podSecurity", "exemptNamespaces", model.Index(i)), "the namespace %s is now exempt from Pod Security", namespace)
+		}
+	}
+}
+
+func (c *comparison) controllers() {
+	old, now := c.base.ArgoCD.Impersonation, c.head.ArgoCD.Impersonation
+	if old != nil && *old && (now == nil || !*now) || old == nil && now != nil && !*now {
+		c.notef(c.changed("argocd", "impersonation"), "Argo CD is not taken to impersonate, so its accounts' permissions go unchecked")
+	}
+	if old := c.base.Flux.DefaultServiceAccount; old != "" && c.head.Flux.DefaultServiceAccount == "" {
+		c.notef(c.changed("flux", "defaultServiceAccount"), "Flux is no longer taken to act as the account %s by default", old)
+	}
+}
+
+func (c *comparison) hosts() {
+	switch old, now := c.base.AllowedHosts, c.head.AllowedHosts; {
+	case old == nil:
+	case now == nil:
+		c.notef(c.changed("fetch", "allowedHosts"), "sources may now be fetched from any host")
+	case len(now) > 0 && (len(old) == 0 || !selectsAll(old, now)):
+		c.notef(c.changed("fetch", "allowedHosts"), "sources may now be fetched from more hosts")
+	}
+}
