@@ -1,7 +1,11 @@
 package analyzer
 
 import (
+	"slices"
+
 	"github.com/synclint/synclint/internal/cluster"
+	"github.com/synclint/synclint/internal/cluster/awx"
+	"github.com/synclint/synclint/internal/cluster/olm"
 	"github.com/synclint/synclint/internal/cluster/pods"
 	"github.com/synclint/synclint/internal/model"
 )
@@ -10,7 +14,7 @@ import (
 func Predict(r *model.Rendering, policy model.Policy) []*cluster.Cluster {
 	clusters := cluster.Index(r, policy)
 	for _, c := range clusters {
-		c.Pods = pods.All(c)
+		c.Pods = slices.Concat(pods.All(c), olm.Pods(c), awx.Pods(c))
 	}
 	return clusters
 }

@@ -13,6 +13,8 @@ func All() []*analyzer.Rule {
 		// Access.
 
 		// Operators.
+		olmLabelDropped,
+		olmInstallNamespace,
 
 		// Rendering.
 		renderError,

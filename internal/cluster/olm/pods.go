@@ -1,0 +1,59 @@
+package olm
+
+import (
+	"strings"
+
+	"github.com/synclint/synclint/internal/cluster"
+	"github.com/synclint/synclint/internal/cluster/pods"
+	"github.com/synclint/synclint/internal/model"
+)
+
+// Pods lists the pods of every bundle, once for each of its placements.
+func Pods(c *cluster.Cluster) []*cluster.Pod {
+	var all []*cluster.Pod
+	for _, b := range Bundles(c) {
+		for _, install := range b.Placements() {
+			for _, d := range b.Deployments {
+				all = append(all, d.pod(c, install))
+			}
+		}
+	}
+	return all
+}
+
+func (d *Deployment) pod(c *cluster.Cluster, install *Install) *cluster.Pod {
+	pod := pods.FromJSON(d.rawTemplate, d.At.At("spec", "template"))
+	pod.Namespace, pod.Name = install.Namespace, d.Name
+	pod.Set(cluster.Label("pod-template-hash"), cluster.Entry{Value: model.Value{Text: model.Varying}, Writer: "the Deployment controller"})
+
+	csv := d.Bundle.CSV
+	for name, value := range csv.Annotations {
+		if key := cluster.Annotation(name); !install.V1 || !pod.Has(key) {
+			pod.Set(key, cluster.Entry{Value: value, At: csv.At("metadata", "annotations", name), Writer: "OLM"})
+		}
+	}
+	group, targets := model.Varying, model.Varying
+	if groups := Groups(c, install.Namespace); len(groups) == 1 && !install.V1 {
+		group = groups[0].Name
+		if !groups[0].Selects {
+			targets = strings.Join(groups[0].Targets, ",")
+		}
+	}
+	pod.Set(cluster.Annotation("olm.operatorNamespace"), fromOLM(install.knownNamespace()))
+	pod.Set(cluster.Annotation("olm.targetNamespaces"), fromOLM(targets))
+	if !install.V1 {
+		pod.Set(cluster.Annotation("olm.operatorGroup"), fromOLM(group))
+	}
+	for name, value := range install.Config.Annotations {
+		if key := cluster.Annotation(name); !pod.Has(key) {
+			pod.Set(key, cluster.Entry{Value: value, At: install.ConfigAt.At("annotations", name), Writer: install.writer()})
+		}
+	}
+	return pod
+}
+
+// Subject returns the Deployment as requirements see it.
+func (d *Deployment) Subject(install *Install) cluster.Subject {
+	m := d.Metadata(install)
+	return cluster.Subject{Kind: model.DeploymentKind, Namespace: install.knownNamespace(), Name: d.Name, Metadata: &m, Object: d.Bundle.CSV}
+}

@@ -1,0 +1,245 @@
+package rules
+
+import (
+	_ "embed"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/synclint/synclint/analyzer"
+	"github.com/synclint/synclint/internal/cluster"
+	"github.com/synclint/synclint/internal/cluster/olm"
+	"github.com/synclint/synclint/internal/cluster/requirements"
+	"github.com/synclint/synclint/internal/model"
+)
+
+//go:embed olm-label-dropped.md
+var olmLabelDroppedDoc string
+
+var olmLabelDropped = &analyzer.Rule{
+	Name: "olm-label-dropped",
+	Doc:  olmLabelDroppedDoc,
+	Run:  checkOLMLabelDropped,
+}
+
+const csvFieldsWhy = "OLM builds a Deployment from three fields of its entry in the ClusterServiceVersion: name, label and spec"
+
+func checkOLMLabelDropped(p *analyzer.Pass) {
+	for _, bundle := range olm.Bundles(p.Cluster) {
+		for _, d := range bundle.Deployments {
+			for _, install := range bundle.Placements() {
+				check := csvDeploymentCheck{Pass: p, d: d, subject: d.Subject(install), source: d.Source(), told: map[cluster.Key]bool{}}
+				check.prunedFields()
+				check.fluxLabels(install)
+				check.requiredKeys(install)
+				check.sourceLabels()
+				check.sourceAnnotations()
+			}
+		}
+	}
+	for _, install := range olm.Installs(p.Cluster) {
+		if install.Delivered() && len(install.Config.Labels) > 0 {
+			p.Report(analyzer.Finding{
+				Severity: model.Warning,
+				Subject:  install.Object.ID,
+				Key:      "config.labels",
+				At:       install.ConfigAt.At("labels").Key(),
+				Message: fmt.Sprintf("%s will not label its operator with %s: spec.config has no field labels",
+					install.Object.ID, strings.Join(install.Config.Labels.Keys(), ", ")),
+				Help: "set the labels in the bundle, or with a mutating policy",
+				Via:  install.Object.Delivery,
+			})
+		}
+	}
+}
+
+// A csvDeploymentCheck judges one entry of a CSV as one install will run it.
+type csvDeploymentCheck struct {
+	*analyzer.Pass
+	d       *olm.Deployment
+	subject cluster.Subject
+	source  cluster.Metadata
+	// told holds the keys that a finding has covered, the gravest first.
+	told map[cluster.Key]bool
+}
+
+func (c csvDeploymentCheck) report(f analyzer.Finding) {
+	f.Subject, f.Key, f.Via = c.d.Bundle.CSV.ID, c.d.Name+" "+f.Key, c.d.Bundle.Delivery
+	f.Message = fmt.Sprintf("Deployment %s of %s %s", c.d.Name, c.d.Bundle.CSV.Name, f.Message)
+	f.Why = csvFieldsWhy
+	c.Report(f)
+}
+
+func (c csvDeploymentCheck) setLabel(name string, value model.Value) model.Edit {
+	return model.Edit{Op: model.Set, At: c.d.At.At("label", name), Value: value}
+}
+
+// labelAt returns a label of the entry or, failing that, the line beneath which it belongs.
+func (c csvDeploymentCheck) labelAt(name string) model.Ref {
+	if _, ok := c.d.Label[name]; ok {
+		return c.d.At.At("label", name)
+	}
+	if len(c.d.Label) > 0 {
+		return c.d.At.At("label").Key()
+	}
+	return c.d.At.At("name")
+}
+
+func (c csvDeploymentCheck) prunedFields() {
+	for _, field := range c.d.Pruned {
+		var lost cluster.Metadata
+		lost.Write(field.Meta, c.d.At, "")
+		for _, key := range lost.Keys() {
+			c.told[key] = true
+		}
+		f := analyzer.Finding{
+			Severity: model.Error,
+			Key:      field.Name,
+			At:       c.d.At.At(field.Name).Key(),
+			Label:    "no such field",
+			Message:  fmt.Sprintf("will not get what stands under %s: the API server prunes that field", field.Name),
+			Help:     "write labels under label, and annotations in the pod template or the Subscription's spec.config.annotations",
+		}
+		if len(field.Annotations) == 0 {
+			f.Help = "write the labels under label, without the s"
+			for _, name := range field.Labels.Keys() {
+				f.Fix = append(f.Fix, c.setLabel(name, field.Labels[name]))
+			}
+			f.Fix = append(f.Fix, model.Edit{Op: model.Remove, At: c.d.At.At(field.Name)})
+		}
+		c.report(f)
+	}
+}
+
+func (c csvDeploymentCheck) fluxLabels(install *olm.Install) {
+	for _, label := range c.d.FluxLabels(install) {
+		want := cluster.WantValue(cluster.Label(label.Name), label.Value)
+		if label.AnyValue {
+			want.Accepts = nil
+		}
+		c.demand(want, model.Error, "flux logs will not find it", nil)
+	}
+}
+
+func (c csvDeploymentCheck) requiredKeys(install *olm.Install) {
+	for _, r := range c.Cluster.Policy.Require {
+		applies := requirements.Applies(c.Cluster, r, c.subject)
+		for _, k := range r.Keys {
+			want := requirements.WantOf(k)
+			if applies == model.Fails || want.Check(c.subject.Metadata) != model.Fails {
+				continue
+			}
+			if applies == model.Unknown {
+				c.Unverified(c.d.Bundle.CSV.ID, model.Gap{
+					At:     c.d.At.At("name"),
+					Reason: fmt.Sprintf("whether Deployment %s of %s needs the %s depends on where it is installed", c.d.Name, c.d.Bundle.CSV.Name, want),
+					Remedy: "subscribe to the operator in the repository, or suggest a namespace in its ClusterServiceVersion",
+				})
+				continue
+			}
+			severity, consequence := r.Severity, "the configuration requires it"
+			if want.Key.Section == model.Annotations && install.Object == nil {
+				severity = min(severity, model.Warning) // Whoever subscribes can still add it.
+			}
+			if r.Reason != "" {
+				consequence += ": " + r.Reason
+			}
+			c.demand(want, severity, consequence, []analyzer.Related{{At: model.Site{Position: k.At}, Message: "required here"}})
+		}
+	}
+}
+
+// demand reports a key that something needs and the Deployment will not have.
+func (c csvDeploymentCheck) demand(want cluster.Want, severity model.Severity, consequence string, related []analyzer.Related) {
+	if c.told[want.Key] || want.Check(c.subject.Metadata) != model.Fails {
+		return
+	}
+	c.told[want.Key] = true
+	f := analyzer.Finding{
+		Severity: severity,
+		Key:      want.Key.String(),
+		At:       c.labelAt(want.Key.Name),
+		Message:  fmt.Sprintf("will lack the %s, and %s", want, consequence),
+		Related:  related,
+		Help:     "set it under label in this entry, and in whatever generates the bundle",
+	}
+	original, inSource := c.source.Section(want.Key.Section)[want.Key.Name]
+	if inSource {
+		f.Related = append(f.Related, analyzer.Related{At: original.At, Message: "the source Deployment has it"})
+	}
+	switch {
+	case want.Key.Section == model.Annotations:
+		f.At, f.Help = c.d.At.At("name"), "a bundle cannot carry it: set it under the Subscription's spec.config.annotations"
+	case inSource && want.Check(&c.source) == model.Holds:
+		f.Fix = []model.Edit{c.setLabel(want.Key.Name, original.Value)}
+	case want.Only != nil:
+		f.Fix = []model.Edit{c.setLabel(want.Key.Name, model.Value{Text: *want.Only})}
+	}
+	c.report(f)
+}
+
+// drifted lists the source's keys of one section that the Deployment will lack
+// or have with another value.
+func (c csvDeploymentCheck) drifted(section model.Section) []string {
+	var names []string
+	for _, key := range c.source.Keys() {
+		if key.Section == section && !c.told[key] &&
+			cluster.WantValue(key, c.source.Section(section)[key.Name].Text).Check(c.subject.Metadata) == model.Fails {
+			names = append(names, key.Name)
+		}
+	}
+	return names
+}
+
+func (c csvDeploymentCheck) sourceLabels() {
+	var absent []string
+	f := analyzer.Finding{Severity: model.Warning, Help: "generate the bundle again, or copy the labels under label in this entry"}
+	for _, name := range c.drifted(model.Labels) {
+		original := c.source.Labels[name]
+		related := analyzer.Related{At: original.At, Message: "in the source Deployment"}
+		if carried, ok := c.subject.Labels[name]; ok {
+			c.report(analyzer.Finding{
+				Severity: model.Warning,
+				Key:      "value of " + name,
+				At:       c.labelAt(name),
+				Message:  fmt.Sprintf("will have the label %s=%s, where its source Deployment has %s", name, carried.Text, original.Text),
+				Related:  []analyzer.Related{related},
+				Help:     "generate the bundle again, or make the two agree",
+			})
+			continue
+		}
+		absent = append(absent, name+"="+original.Text)
+		f.At, f.Related, f.Fix = c.labelAt(name), append(f.Related, related), append(f.Fix, c.setLabel(name, original.Value))
+	}
+	if len(absent) > 0 {
+		f.Key = strings.Join(absent, ",")
+		f.Message = fmt.Sprintf("will lack the %s of its source Deployment", namedKeys(model.Labels, absent))
+		c.report(f)
+	}
+}
+
+func (c csvDeploymentCheck) sourceAnnotations() {
+	names := slices.DeleteFunc(c.drifted(model.Annotations), func(name string) bool { return c.subject.Has(cluster.Annotation(name)) })
+	if len(names) == 0 {
+		return
+	}
+	f := analyzer.Finding{
+		Severity: model.Warning,
+		Key:      namedKeys(model.Annotations, names),
+		At:       c.d.At.At("name"),
+		Message:  fmt.Sprintf("will lack the %s of its source Deployment: a bundle cannot carry a Deployment's annotations", namedKeys(model.Annotations, names)),
+		Help:     "annotate the pod template, if the reader looks there, or have subscribers set spec.config.annotations",
+	}
+	for _, name := range names {
+		f.Related = append(f.Related, analyzer.Related{At: c.source.Annotations[name].At, Message: "in the source Deployment"})
+	}
+	c.report(f)
+}
+
+// namedKeys returns "label a" or "labels a, b".
+func namedKeys(section model.Section, names []string) string {
+	if len(names) == 1 {
+		return section.Noun() + " " + names[0]
+	}
+	return string(section) + " " + strings.Join(names, ", ")
+}
