@@ -1,0 +1,121 @@
+package fix
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/synclint/synclint/internal/atomicfile"
+	"github.com/synclint/synclint/internal/tree"
+	"github.com/synclint/synclint/internal/yamldoc"
+)
+
+// Apply makes replacements in the named file of the checkout at dir. The file
+// changes all at once, and keeps its mode, encoding and line ends.
+//
+// It returns the replacements that it made. One that overlaps an earlier one
+// is left out: it was computed for lines that are no longer there.
+func Apply(dir, name string, replacements []Replacement) ([]Replacement, error) {
+	full, mode, err := locate(dir, name)
+	if err != nil {
+		return nil, fmt.Errorf("fix %s: %w", name, err)
+	}
+	made := disjoint(replacements)
+	data, err := os.ReadFile(full)
+	if err == nil {
+		data, err = rewrite(data, made)
+	}
+	if err == nil {
+		err = atomicfile.Write(full, data, mode)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("fix %s: %w", name, err)
+	}
+	return made, nil
+}
+
+// locate follows links, so that they stay links, but not out of the checkout.
+func locate(dir, name string) (string, fs.FileMode, error) {
+	top, err := filepath.EvalSymlinks(dir)
+	if err != nil {
+		return "", 0, err
+	}
+	full, err := filepath.EvalSymlinks(filepath.Join(top, filepath.FromSlash(name)))
+	if err != nil {
+		return "", 0, err
+	}
+	if inside, err := filepath.Rel(top, full); err != nil || !filepath.IsLocal(inside) {
+		return "", 0, tree.ErrOutside
+	}
+	info, err := os.Stat(full)
+	if err != nil {
+		return "", 0, err
+	}
+	return full, info.Mode().Perm(), nil
+}
+
+// disjoint returns, in the order of their lines, the replacements that overlap
+// no earlier one.
+func disjoint(replacements []Replacement) []Replacement {
+	sorted := slices.Clone(replacements)
+	slices.SortStableFunc(sorted, func(a, b Replacement) int { return cmp.Compare(a.StartLine, b.StartLine) })
+	var kept []Replacement
+	for _, r := range sorted {
+		if len(kept) == 0 || r.StartLine > kept[len(kept)-1].EndLine {
+			kept = append(kept, r)
+		}
+	}
+	return kept
+}
+
+// rewrite makes replacements that are in order and disjoint.
+func rewrite(data []byte, replacements []Replacement) ([]byte, error) {
+	text, err := yamldoc.Text(data)
+	if err != nil {
+		return nil, err
+	}
+	lines := strings.SplitAfter(string(text), "\n")
+	var out bytes.Buffer
+	done := 0
+	for _, r := range replacements {
+		if r.StartLine <= done || r.EndLine < r.StartLine || r.EndLine > len(lines) {
+			return nil, fmt.Errorf("the file has no lines %d to %d", r.StartLine, r.EndLine)
+		}
+		// A last line may have no end to go by.
+		between := cmp.Or(ending(lines[r.StartLine-1]), ending(lines[0]), "\n")
+		out.WriteString(strings.Join(lines[done:r.StartLine-1], ""))
+		out.WriteString(strings.ReplaceAll(r.Text, "\n", between) + ending(lines[r.EndLine-1]))
+		done = r.EndLine
+	}
+	out.WriteString(strings.Join(lines[done:], ""))
+	return encodeLike(data, out.Bytes())
+}
+
+func ending(line string) string {
+	for _, end := range []string{"\r\n", "\n"} {
+		if strings.HasSuffix(line, end) {
+			return end
+		}
+	}
+	return ""
+}
+
+// encodeLike gives text the encoding and the byte-order mark of the original.
+func encodeLike(original, text []byte) ([]byte, error) {
+	switch {
+	case bytes.HasPrefix(original, []byte("\xff\xfe")):
+		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().Bytes(text)
+	case bytes.HasPrefix(original, []byte("\xfe\xff")):
+		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewEncoder().Bytes(text)
+	case bytes.HasPrefix(original, []byte("\ufeff")):
+		return unicode.UTF8BOM.NewEncoder().Bytes(text)
+	}
+	return text, nil
+}

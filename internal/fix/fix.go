@@ -1,0 +1,271 @@
+// Package fix turns edits of fields into edits of lines, and writes them.
+//
+// It changes the text in place, because writing a parsed document out again
+// would lose its layout. Each change is then parsed and compared with what was
+// meant, so that YAML which this package misjudges gets no fix, not a wrong one.
+package fix
+
+import (
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/yamldoc"
+)
+
+// An Edit changes one field. Site.Line picks the document, and Site.Field is
+// the path from that document's top.
+type Edit struct {
+	Op    model.EditOp
+	Site  model.Site
+	Value model.Value
+}
+
+// A Replacement stands in for the lines from StartLine to EndLine, inclusive.
+// Text has "\n" between its lines and none at the end. It replaces and holds at
+// least one line, since a review suggestion can do no less.
+type Replacement struct {
+	StartLine, EndLine int
+	Text               string
+}
+
+// Compute returns the smallest replacement that makes all the edits, in order,
+// to a YAML or JSON file. The result is false if they change nothing, or cannot
+// be made without changing something else, such as another use of an anchor.
+func Compute(data []byte, edits []Edit) (Replacement, bool) {
+	decoded, err := yamldoc.Text(data)
+	if err != nil {
+		return Replacement{}, false
+	}
+	original := strings.ReplaceAll(string(decoded), "\r\n", "\n")
+	text := original
+	edits = slices.Clone(edits)
+	for i, edit := range edits {
+		value, ok := datumOf(edit.Value)
+		if !ok || len(edit.Site.Field) == 0 || slices.ContainsFunc(edit.Site.Field, model.IsUnknown) || edit.Site.File != edits[0].Site.File {
+			return Replacement{}, false
+		}
+		edited, ok := change{edit.Op, edit.Site.Field, value, edit.Site.Line}.make(text)
+		if !ok {
+			return Replacement{}, false
+		}
+		if step, changed := difference(text, edited); changed {
+			for j := i + 1; j < len(edits); j++ {
+				edits[j].Site.Line = step.follow(edits[j].Site.Line)
+			}
+		}
+		text = edited
+	}
+	return difference(original, text)
+}
+
+// follow returns where a line is to be found after the replacement.
+func (r Replacement) follow(line int) int {
+	last := r.StartLine + strings.Count(r.Text, "\n")
+	if line > r.EndLine {
+		return line + last - r.EndLine
+	}
+	return min(line, last)
+}
+
+// difference returns the replacement that turns one text into another.
+func difference(before, after string) (Replacement, bool) {
+	split := func(text string) []string { return strings.Split(strings.TrimSuffix(text, "\n"), "\n") }
+	a, b := split(before), split(after)
+	if slices.Equal(a, b) {
+		return Replacement{}, false
+	}
+	shorter, head, tail := min(len(a), len(b)), 0, 0
+	for head < shorter && a[head] == b[head] {
+		head++
+	}
+	for head+tail < shorter && a[len(a)-1-tail] == b[len(b)-1-tail] {
+		tail++
+	}
+	switch {
+	case head+tail < shorter:
+	case head > 0:
+		head--
+	default:
+		tail--
+	}
+	return Replacement{head + 1, len(a) - tail, strings.Join(b[head:len(b)-tail], "\n")}, true
+}
+
+// A change is an edit of one text: a file, or a block scalar within it.
+type change struct {
+	op    model.EditOp
+	path  model.Path
+	value *datum
+	line  int
+}
+
+// make returns the changed text, once it has been shown to mean what it should.
+func (c change) make(text string) (string, bool) {
+	docs, err := yamldoc.Parse([]byte(text))
+	if err != nil {
+		return "", false
+	}
+	want := dataOf(docs)
+	f := newFile(text, docs)
+	var edited string
+	var ok bool
+	if len(docs) == 0 {
+		var added *datum
+		added, ok = c.missing(c.path)
+		want = append(want, added)
+		edited = f.withDocument(added)
+	} else {
+		i := 0
+		for i+1 < len(docs) && docs[i+1].Line <= c.line {
+			i++
+		}
+		edited, ok = c.descend(f, slot{node: docs[i]}, want[i])
+	}
+	if !ok {
+		return "", false
+	}
+	docs, err = yamldoc.Parse([]byte(edited))
+	return edited, err == nil && slices.EqualFunc(dataOf(docs), want, (*datum).equal)
+}
+
+// A slot is a node with its place in the collection around it.
+type slot struct {
+	parent *yaml.Node // nil at the top
+	key    *yaml.Node // nil unless parent is a mapping
+	node   *yaml.Node
+	index  int // among the parent's entries or items
+}
+
+// descend follows the rest of the path from a slot and makes the change twice:
+// to the text, and to want, which is the meaning of the slot's node.
+func (c change) descend(f *file, at slot, want *datum) (string, bool) {
+	node := at.node
+	switch {
+	case node.Kind == yaml.AliasNode:
+		return "", false
+	case len(c.path) == 0:
+		return c.arrive(f, at, want)
+	case node.Style&yaml.LiteralStyle != 0:
+		return c.enter(f, node, want)
+	}
+	child, found := childOf(node, c.path[0])
+	if !found {
+		return c.create(f, at, want)
+	}
+	if len(c.path) == 1 && c.op == model.Remove {
+		want.remove(child.index)
+		return f.remove(at, child), !isMerged(node, c.path[0])
+	}
+	c.path = c.path[1:]
+	return c.descend(f, child, want.items[child.index])
+}
+
+// arrive changes the field that the path names.
+func (c change) arrive(f *file, at slot, want *datum) (string, bool) {
+	switch {
+	case c.op == model.Set && (want.kind == yaml.ScalarNode || len(want.items) == 0):
+		*want = *c.value
+		return f.replace(at, c.value), true
+	case c.op == model.Append && want.isNull():
+		*want = *listOf(c.value)
+		return f.replace(at, want), true
+	case c.op == model.Append && want.kind == yaml.SequenceNode:
+		if slices.ContainsFunc(want.items, c.value.equal) {
+			return f.text, true
+		}
+		want.items = append(want.items, c.value)
+		return f.add(at, listOf(c.value)), true
+	}
+	return "", false
+}
+
+// create adds the part of the path that the document lacks.
+func (c change) create(f *file, at slot, want *datum) (string, bool) {
+	added, ok := c.missing(c.path)
+	switch {
+	case !ok:
+	case want.isNull():
+		*want = *added
+		return f.replace(at, added), true
+	// A new key would hide the whole of a merged one, not add to it.
+	case want.kind == yaml.MappingNode && (!isMerged(at.node, c.path[0]) || len(c.path) == 1 && c.op == model.Set):
+		want.keys, want.items = append(want.keys, added.keys...), append(want.items, added.items...)
+		return f.add(at, added), true
+	}
+	return "", false
+}
+
+// missing returns the maps that lead along path to the new value.
+func (c change) missing(path model.Path) (*datum, bool) {
+	d := c.value
+	if c.op == model.Append {
+		d = listOf(d)
+	}
+	ok := c.op != model.Remove
+	for _, name := range slices.Backward(path) {
+		// An index stands for a list's item, of which nothing else is known.
+		ok = ok && strings.Trim(name, "0123456789") != ""
+		d = &datum{kind: yaml.MappingNode, keys: []string{name}, items: []*datum{d}}
+	}
+	return d, ok
+}
+
+// enter makes the change to the YAML within a literal block scalar, whose
+// lines are those of the file, less their indentation.
+func (c change) enter(f *file, node *yaml.Node, want *datum) (string, bool) {
+	header := f.lineOf(f.begin(node))
+	c.line -= header
+	inner, ok := c.make(node.Value)
+	content := strings.TrimLeft(node.Value, " \n")
+	if !ok || content == "" {
+		return "", false
+	}
+	want.text = inner
+	r, changed := difference(node.Value, inner)
+	if !changed {
+		return f.text, true
+	}
+	lead := node.Value[:len(node.Value)-len(content)]
+	own := len(lead) - strings.LastIndexByte(lead, '\n') - 1
+	margin := max(0, len(f.indentAt(f.offset(header+1+strings.Count(lead, "\n"), 1)))-own)
+	from, to := f.offset(header+r.StartLine, 1), f.lineEnd(f.offset(header+r.EndLine, 1))
+	return splice(f.text, from, to, indent(strings.Repeat(" ", margin), strings.Split(r.Text, "\n"))), true
+}
+
+// childOf finds an entry or item that is written in n itself.
+func childOf(n *yaml.Node, name string) (slot, bool) {
+	for i := count(n) - 1; i >= 0; i-- {
+		child := slotAt(n, i)
+		if child.key != nil && child.key.Value == name || child.key == nil && model.Index(i) == name {
+			return child, true
+		}
+	}
+	return slot{}, false
+}
+
+func count(n *yaml.Node) int {
+	if n.Kind == yaml.MappingNode {
+		return len(n.Content) / 2
+	}
+	return len(n.Content)
+}
+
+func slotAt(n *yaml.Node, i int) slot {
+	if n.Kind == yaml.MappingNode {
+		return slot{n, n.Content[2*i], n.Content[2*i+1], i}
+	}
+	return slot{n, nil, n.Content[i], i}
+}
+
+// isMerged reports whether a mapping gets the key through "<<".
+func isMerged(n *yaml.Node, name string) bool {
+	merge, ok := childOf(n, "<<")
+	if !ok {
+		return false
+	}
+	key, _ := yamldoc.Child(&yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{merge.key, merge.node}}, name)
+	return key != nil
+}
