@@ -78,5 +78,9 @@ func Annotation(severity model.Severity, title string, at lint.Location, lines .
 		}
 	}
 	command.Message = display.Clip(command.Message, annotationLimit)
-	return command.String() + "\n"
+	return Disarm(command.String()) + "\n"
 }
+
+// Disarm breaks up the older form of workflow command, which the runner obeys
+// anywhere in a line.
+func Disarm(line string) string { return strings.ReplaceAll(line, "##[", "## [") }

@@ -6,6 +6,7 @@ import (
 	"github.com/synclint/synclint/internal/display"
 	"github.com/synclint/synclint/internal/lint"
 	"github.com/synclint/synclint/internal/markdown"
+	"github.com/synclint/synclint/internal/model"
 )
 
 const relatedPerComment = 5
@@ -25,7 +26,7 @@ type Comment struct {
 // Markdown returns the comment's text. Its first paragraph is the headline.
 func (c Comment) Markdown() string {
 	f := c.Finding
-	parts := []string{badge(f.Severity) + " " + proseAbout(f, f.Message)}
+	parts := []string{headline(f)}
 	if f.Why != "" {
 		parts = append(parts, "**Why:** "+proseAbout(f, f.Why))
 	}
@@ -69,4 +70,31 @@ func (c Comment) edit() string {
 		return ""
 	}
 	return markdown.Block("yaml", display.Clip(strings.Join(display.Lines(text), "\n"), snippetLimit))
+}
+
+func headline(f lint.Finding) string { return badge(f.Severity) + " " + proseAbout(f, f.Message) }
+
+func badge(s model.Severity) string {
+	switch s {
+	case model.Error:
+		return "❌ **Error:**"
+	case model.Warning:
+		return "⚠️ **Warning:**"
+	default:
+		return "ℹ️ **Note:**"
+	}
+}
+
+// MendedComment returns what a comment says once its finding is gone from a
+// commit. The message stays, for the sake of any replies.
+func MendedComment(comment, commit string) string {
+	return "✅ **Fixed:** ~~" + MessageOf(comment) + "~~\n\n<sub>No longer found as of " + commit + ".</sub>"
+}
+
+// MessageOf returns the finding's message, as Markdown, from the text of a
+// comment, mended or not.
+func MessageOf(comment string) string {
+	first, _, _ := strings.Cut(strings.TrimSpace(comment), "\n")
+	_, message, _ := strings.Cut(first, ":** ")
+	return strings.Trim(message, "~\r")
 }

@@ -50,11 +50,14 @@ type Summary struct {
 	Link   Linker
 	// Scope names the part of the repository that was linted, if not all was.
 	Scope string
-	// Mended are the messages of findings that were reported on the change
-	// and have since gone.
+	// Commented holds the fingerprints of the findings that a review comment
+	// explains. The page only lists those.
+	Commented map[string]bool
+	// Mended are the messages, as Markdown, of findings that were reported on
+	// the change and have since gone.
 	Mended []string
-	// Footer is Markdown to add to the last line.
-	Footer string
+	// Commit is the one that was checked, if that is known.
+	Commit string
 }
 
 // Markdown returns the page in at most limit bytes, by listing fewer items in
@@ -75,11 +78,15 @@ func (s Summary) page(items int) string {
 	return strings.Join(slices.DeleteFunc(sections, func(s string) bool { return s == "" }), "\n\n") + "\n"
 }
 
-func (s Summary) heading() string {
-	title := "### synclint"
-	if s.Scope != "" {
-		title += " on " + code(s.Scope)
+// Title returns, as Markdown, the name under which a scope is reported.
+func Title(scope string) string {
+	if scope == "" {
+		return "synclint"
 	}
+	return "synclint on " + code(scope)
+}
+
+func (s Summary) heading() string {
 	verdict := Counts(s.Report.Findings)
 	switch {
 	case verdict != "" && s.Report.Compared:
@@ -92,7 +99,7 @@ func (s Summary) heading() string {
 	if n := len(s.Report.Unverified); n > 0 {
 		verdict += fmt.Sprintf(", %d unverified", n)
 	}
-	return title + ": " + verdict
+	return "### " + Title(s.Scope) + ": " + verdict
 }
 
 // Counts returns "1 error, 2 notes", or "" if there are no findings.
@@ -105,20 +112,35 @@ func Counts(findings []lint.Finding) string {
 }
 
 func (s Summary) findings(items int) string {
-	item := func(f lint.Finding) string {
-		text := badge(f.Severity) + " " + proseAbout(f, f.Message) + "<br>"
-		if f.File != "" {
-			text += s.Link.Place(f.Location) + ": "
-		}
-		return text + proseAbout(f, f.Help) + " <sub>" + f.Rule + "</sub>"
-	}
 	all := GravestFirst(s.Report.Findings)
 	open, rest := firstOf(all, min(items, openFindings))
-	text := bullets(open, len(open), item)
+	explained := map[kind]bool{}
+	text := bullets(open, len(open), func(f lint.Finding) string {
+		if s.Commented[f.Fingerprint] || explained[kindOf(f)] {
+			return s.brief(f)
+		}
+		explained[kindOf(f)] = true
+		return indent(Comment{Finding: f, Link: s.Link, Elsewhere: true}.Markdown())
+	})
 	if rest > 0 {
-		text += "\n\n" + markdown.Details(display.Count(rest, "more finding"), bullets(all[len(open):], items, item))
+		text += "\n\n" + markdown.Details(display.Count(rest, "more finding"), bullets(all[len(open):], items, s.brief))
 	}
 	return text
+}
+
+func (s Summary) brief(f lint.Finding) string {
+	return s.Link.placed(headline(f), f.Location)
+}
+
+// indent makes the later lines of text part of a list item.
+func indent(text string) string {
+	lines := strings.Split(text, "\n")
+	for i := 1; i < len(lines); i++ {
+		if lines[i] != "" {
+			lines[i] = "  " + lines[i]
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 func (s Summary) weakened(items int) string {
@@ -169,12 +191,12 @@ func fate(c lint.NamespaceChange) string {
 func (s Summary) fixed(items int) string {
 	messages := slices.Clone(s.Mended)
 	for _, f := range s.Report.Fixed {
-		messages = append(messages, f.Message)
+		messages = append(messages, proseAbout(f, f.Message))
 	}
 	if len(messages) == 0 {
 		return ""
 	}
-	return markdown.Details(display.Count(len(messages), "finding")+" fixed", bullets(messages, items, func(m string) string { return prose(m) }))
+	return markdown.Details(display.Count(len(messages), "finding")+" fixed", bullets(messages, items, func(m string) string { return m }))
 }
 
 func (s Summary) unverified(items int) string {
@@ -191,7 +213,7 @@ func (s Summary) unverified(items int) string {
 		if group[0].Remedy != "" {
 			title = "To verify: " + prose(group[0].Remedy)
 		}
-		return title + "\n  " + strings.ReplaceAll(entries, "\n", "\n  ")
+		return indent(title + "\n" + entries)
 	})
 	return markdown.Details(display.Count(len(s.Report.Unverified), "check")+" could not be decided", list)
 }
@@ -206,11 +228,15 @@ func (s Summary) notices(items int) string {
 }
 
 func (s Summary) footer() string {
-	text := "Checked " + extent(s.Report.Summary) + "."
+	text := "Checked " + extent(s.Report.Summary)
+	if s.Commit != "" {
+		text += " at " + s.Commit
+	}
+	text += "."
 	if old := s.Report.Summary.Old; old > 0 {
 		text += " Not shown: " + display.Count(old, "finding") + " that the base has too."
 	}
-	return "<sub>" + strings.TrimSpace(text+" "+s.Footer) + "</sub>"
+	return "<sub>" + text + "</sub>"
 }
 
 // bullets lists the first limit items, and counts the others.
@@ -224,17 +250,6 @@ func bullets[T any](items []T, limit int, text func(T) string) string {
 		lines = append(lines, fmt.Sprintf("- and %d more", rest))
 	}
 	return strings.Join(lines, "\n")
-}
-
-func badge(s model.Severity) string {
-	switch s {
-	case model.Error:
-		return "❌ **Error:**"
-	case model.Warning:
-		return "⚠️ **Warning:**"
-	default:
-		return "ℹ️ **Note:**"
-	}
 }
 
 func prose(text string, names ...string) string {
