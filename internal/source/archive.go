@@ -25,7 +25,7 @@ func Untar(kind Kind, r io.Reader) (*Content, error) {
 			break
 		}
 		if err != nil {
-			return nil, fmt.Errorf("read the archive: %w", err)
+			return nil, fmt.Errorf("is a damaged archive: %w", err)
 		}
 		name := header.Name
 		if kind == Chart {

@@ -62,13 +62,13 @@ func (c *Content) AddFile(name string, size int64, r io.Reader) error {
 	}
 	if size > tree.MaxFileSize {
 		if _, err := io.CopyN(io.Discard, r, size); err != nil {
-			return fmt.Errorf("read %q: %w", name, err)
+			return fmt.Errorf("is damaged at %q: %w", name, err)
 		}
 		return c.add(name, member{typ: oversize})
 	}
 	data := make([]byte, size)
 	if _, err := io.ReadFull(r, data); err != nil {
-		return fmt.Errorf("read %q: %w", name, err)
+		return fmt.Errorf("is damaged at %q: %w", name, err)
 	}
 	return c.add(name, member{data: data})
 }

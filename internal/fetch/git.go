@@ -1,0 +1,243 @@
+package fetch
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/synclint/synclint/internal/source"
+)
+
+// gitRevision fetches one commit, without history, into a scratch repository
+// and reads its files from there. Nothing is checked out.
+func (f *Fetcher) gitRevision(ctx context.Context, ref source.Ref, have string) (result, error) {
+	dir, err := os.MkdirTemp("", "synclint-git-")
+	if err != nil {
+		return result{}, err
+	}
+	defer os.RemoveAll(dir)
+	repo := &scratch{dir: dir, stall: f.opts.Stall}
+	if err := repo.aim(ctx, f.guard, ref.URL); err != nil {
+		return result{}, err
+	}
+	if _, err := repo.output(ctx, "init", "--quiet", "--bare", "--template="); err != nil {
+		return result{}, err
+	}
+	r, err := repo.fetch(ctx, ref, have)
+	if errors.Is(err, errMoved) {
+		if err = f.followMove(ctx, repo); err == nil {
+			r, err = repo.fetch(ctx, ref, have)
+		}
+	}
+	return r, err
+}
+
+// followMove finds where a repository has moved to. Git is not allowed to
+// follow redirects itself, because they would not pass the guard.
+func (f *Fetcher) followMove(ctx context.Context, repo *scratch) error {
+	const suffix = "/info/refs"
+	u, err := parseURL(repo.url)
+	if err != nil {
+		return err
+	}
+	probe := u.JoinPath(suffix)
+	probe.RawQuery = "service=git-upload-pack"
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, probe.String(), nil)
+	if err != nil {
+		return err
+	}
+	resp, err := f.network.client(login{}).Do(req)
+	if err != nil {
+		return err
+	}
+	defer resp.Body.Close()
+	final := resp.Request.URL
+	path, ok := strings.CutSuffix(final.Path, suffix)
+	if !ok {
+		return fmt.Errorf("%s redirects to a page that is no Git repository, perhaps to sign in", u.Host)
+	}
+	moved := &url.URL{Scheme: final.Scheme, Host: final.Host, Path: path}
+	if sameOrigin(moved, u) {
+		moved.User = u.User
+	}
+	return repo.aim(ctx, f.guard, moved.String())
+}
+
+// scpLike is Git's short form of an SSH URL. A host of one letter is a drive.
+var scpLike = regexp.MustCompile(`^((?:\w[\w.-]*@)?\w[\w.-]+):([^:].*)$`)
+
+// parseGitURL returns the URL in a form that shows its scheme and host.
+func parseGitURL(text string) (*url.URL, error) {
+	if m := scpLike.FindStringSubmatch(text); m != nil && !strings.Contains(text, "://") {
+		text = "ssh://" + m[1] + "/" + m[2]
+	}
+	// Git decodes a URL before it looks for the host, so it could find another.
+	u, err := parseURL(text)
+	if err == nil && u.Scheme == "ssh" && strings.ContainsAny(u.User.String(), "%[") {
+		return nil, refusef("the user of an SSH URL must be a plain name")
+	}
+	return u, err
+}
+
+func (s *scratch) fetch(ctx context.Context, ref source.Ref, have string) (result, error) {
+	name, id, err := s.resolve(ctx, ref)
+	if err != nil {
+		return result{}, err
+	}
+	r := result{revision: id}
+	if ref.Range != "" {
+		r.version = strings.TrimPrefix(name, "refs/tags/")
+	}
+	if id == have {
+		return r, nil
+	}
+	// Servers give an abbreviated commit only as part of the whole history, and
+	// some any commit.
+	commit, isCommit := "FETCH_HEAD", name == id
+	if !isCommit || commitID.MatchString(id) {
+		_, err = s.output(ctx, "fetch", "--quiet", "--no-tags", "--depth=1", "--", s.url, name)
+	}
+	if isCommit && (!commitID.MatchString(id) || errors.Is(err, errNoSuchObject)) {
+		commit = id
+		_, err = s.output(ctx, "fetch", "--quiet", "--tags", "--", s.url, "+refs/heads/*:refs/heads/*")
+	}
+	if err != nil {
+		return result{}, err
+	}
+	listing, err := s.output(ctx, "ls-tree", "-r", "-z", commit+"^{commit}")
+	if err != nil {
+		return result{}, fmt.Errorf("the repository has no commit %s", id)
+	}
+	r.content, err = s.content(ctx, listing)
+	return r, err
+}
+
+// resolve returns the reference that ref names and the object that it points
+// at. For a commit, both are its ID.
+func (s *scratch) resolve(ctx context.Context, ref source.Ref) (name, id string, err error) {
+	version := cmp.Or(ref.Version, "HEAD")
+	if ref.Range == "" && commitID.MatchString(version) {
+		return version, version, nil
+	}
+	args := []string{"ls-remote", "--heads", "--tags", "--refs", "--", s.url}
+	if ref.Range == "" && (version == "HEAD" || strings.HasPrefix(version, "refs/")) {
+		args = []string{"ls-remote", "--", s.url, version}
+	}
+	listing, err := s.output(ctx, args...)
+	if err != nil {
+		return "", "", err
+	}
+	ids := map[string]string{}
+	for line := range strings.Lines(listing) {
+		id, name, _ := strings.Cut(strings.TrimSpace(line), "\t")
+		ids[name] = id
+	}
+	if ref.Range == "" {
+		for _, name := range []string{version, "refs/tags/" + version, "refs/heads/" + version} {
+			if id, ok := ids[name]; ok {
+				return name, id, nil
+			}
+		}
+		if abbreviated.MatchString(version) {
+			return version, version, nil
+		}
+	}
+	// Argo CD takes a range wherever it takes a branch.
+	name, err = highestGitTag(ids, cmp.Or(ref.Range, version))
+	if err != nil && ref.Range == "" {
+		err = fmt.Errorf("the repository has no branch or tag %s", version)
+	}
+	return name, ids[name], err
+}
+
+func highestGitTag(ids map[string]string, wanted string) (string, error) {
+	var tags []string
+	for _, name := range slices.Sorted(maps.Keys(ids)) {
+		if tag, ok := strings.CutPrefix(name, "refs/tags/"); ok {
+			tags = append(tags, tag)
+		}
+	}
+	i, err := pick(tags, wanted)
+	if err != nil {
+		return "", err
+	}
+	return "refs/tags/" + tags[i], nil
+}
+
+// A treeEntry is a line of git ls-tree.
+type treeEntry struct{ mode, name string }
+
+// content reads the files of a listing.
+func (s *scratch) content(ctx context.Context, listing string) (*source.Content, error) {
+	const submoduleMode = "160000"
+	content := source.NewContent(source.Git)
+	var blobs []treeEntry
+	var ids strings.Builder
+	for line := range strings.SplitSeq(listing, "\x00") {
+		head, name, _ := strings.Cut(line, "\t")
+		switch fields := strings.Fields(head); {
+		case len(fields) != 3:
+		case fields[0] == submoduleMode:
+			if err := content.AddSubmodule(name); err != nil {
+				return nil, fmt.Errorf("the commit %w", err)
+			}
+		default:
+			blobs = append(blobs, treeEntry{fields[0], name})
+			ids.WriteString(fields[2] + "\n")
+		}
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	cmd := s.command(ctx, "cat-file", "--batch", "--buffer")
+	cmd.Stdin = strings.NewReader(ids.String())
+	defer func() {
+		cancel()
+		_ = cmd.Wait() // All that was wanted has been read, or has failed already.
+	}()
+	out, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("run git: %w", err)
+	}
+	batch := bufio.NewReader(out)
+	for _, blob := range blobs {
+		if err := addBlob(content, blob, batch); err != nil {
+			return nil, fmt.Errorf("the commit %w", err)
+		}
+	}
+	return content, nil
+}
+
+// addBlob reads the next answer of git cat-file --batch.
+func addBlob(content *source.Content, entry treeEntry, batch *bufio.Reader) error {
+	const linkMode, maxTarget = "120000", 4096
+	var id string
+	var size int64
+	if _, err := fmt.Fscanf(batch, "%s blob %d\n", &id, &size); err != nil {
+		return fmt.Errorf("lacks the content of %q", entry.name)
+	}
+	var err error
+	if entry.mode == linkMode && size <= maxTarget {
+		target := make([]byte, size)
+		if _, err = io.ReadFull(batch, target); err == nil {
+			err = content.AddLink(entry.name, string(target))
+		}
+	} else {
+		err = content.AddFile(entry.name, size, batch)
+	}
+	if err == nil {
+		_, err = batch.Discard(len("\n"))
+	}
+	return err
+}
