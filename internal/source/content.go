@@ -3,6 +3,7 @@ package source
 import (
 	"archive/zip"
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -21,6 +22,9 @@ const (
 	maxGitBytes = 512 << 20
 	maxGitFiles = 200_000
 )
+
+// ErrTooLarge means that a source exceeds one of those limits.
+var ErrTooLarge = errors.New("exceeds the limit")
 
 // A memberType tells what a path holds. It is stored as the comment of the
 // path's entry in the zip file.
@@ -98,10 +102,10 @@ func (c *Content) Has(name string) bool {
 // spend counts one more file against the limits.
 func (c *Content) spend(size int64) error {
 	if size < 0 || size > c.maxBytes-c.bytes {
-		return fmt.Errorf("exceeds the limit of %d MiB for an unpacked source", c.maxBytes>>20)
+		return fmt.Errorf("%w of %d MiB for an unpacked source", ErrTooLarge, c.maxBytes>>20)
 	}
 	if c.files == c.maxFiles {
-		return fmt.Errorf("exceeds the limit of %d files for a source", c.maxFiles)
+		return fmt.Errorf("%w of %d files for a source", ErrTooLarge, c.maxFiles)
 	}
 	c.bytes += size
 	c.files++
@@ -151,21 +155,31 @@ func unpack(packed []byte) (*tree.Tree, error) {
 		if path.Clean(f.Name) != f.Name || path.IsAbs(f.Name) || f.UncompressedSize64 > tree.MaxFileSize {
 			return nil, fs.ErrInvalid
 		}
-		read := func() ([]byte, error) { return inflate(f) }
-		switch memberType(f.Comment) {
-		case regular:
-			files[f.Name] = tree.NewFile("", read)
-		case link:
-			files[f.Name] = tree.NewLink("", read)
-		case submodule:
-			files[f.Name] = tree.Submodule("")
-		case oversize:
-			files[f.Name] = tree.NewFile("", func() ([]byte, error) {
-				return nil, fmt.Errorf("%s %w", f.Name, tree.ErrTooLarge)
-			})
-		}
+		files[f.Name] = memberType(f.Comment).file(f.Name, func() ([]byte, error) { return inflate(f) })
 	}
 	return tree.New(files), nil
+}
+
+// Tree returns the files without a trip through the cache.
+func (c *Content) Tree() *tree.Tree {
+	files := make(map[string]*tree.File, len(c.members))
+	for name, m := range c.members {
+		files[name] = m.typ.file(name, func() ([]byte, error) { return m.data, nil })
+	}
+	return tree.New(files)
+}
+
+func (t memberType) file(name string, read func() ([]byte, error)) *tree.File {
+	switch t {
+	case link:
+		return tree.NewLink("", read)
+	case submodule:
+		return tree.Submodule("")
+	case oversize:
+		return tree.NewFile("", func() ([]byte, error) { return nil, fmt.Errorf("%s %w", name, tree.ErrTooLarge) })
+	default:
+		return tree.NewFile("", read)
+	}
 }
 
 func inflate(f *zip.File) ([]byte, error) {
