@@ -1,6 +1,7 @@
 package fix
 
 import (
+	"cmp"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
@@ -68,9 +69,27 @@ func listOf(item *datum) *datum { return &datum{kind: yaml.SequenceNode, items: 
 
 func (d *datum) isNull() bool { return d.tag == nullTag }
 
+// equal disregards the order of different keys.
 func (d *datum) equal(other *datum) bool {
+	d, other = d.sorted(), other.sorted()
 	return d.kind == other.kind && d.tag == other.tag && d.text == other.text &&
 		slices.Equal(d.keys, other.keys) && slices.EqualFunc(d.items, other.items, (*datum).equal)
+}
+
+func (d *datum) sorted() *datum {
+	if slices.IsSorted(d.keys) {
+		return d
+	}
+	order := make([]int, len(d.keys))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(d.keys[i], d.keys[j]) })
+	sorted := &datum{kind: d.kind}
+	for _, i := range order {
+		sorted.keys, sorted.items = append(sorted.keys, d.keys[i]), append(sorted.items, d.items[i])
+	}
+	return sorted
 }
 
 func (d *datum) remove(i int) {

@@ -45,6 +45,7 @@ func TestCompute(t *testing.T) {
 		{"new parents", "a:\n    b: 1\n", set("a.c.k", "v"), "a:\n    b: 1\n    c:\n        k: v\n"},
 		{"no final newline", "a: 1", set("k", "v"), "a: 1\nk: v"},
 		{"after a block scalar", "a: |\n  x\n\n  # y\n\nb: >\n  p\n  q\n", set("k", "v"), "a: |\n  x\n\n  # y\n\nb: >\n  p\n  q\nk: v\n"},
+		{"block scalar without final newline", "a:\n  b: |\n    x", set("a.k", "v"), "a:\n  k: v\n  b: |\n    x"},
 		{"after inner comments", "a:\n  b: 1\n  # c: 2\n# end\n", set("k", "v"), "a:\n  b: 1\n  # c: 2\nk: v\n# end\n"},
 		{"in an item", "items:\n- é: 1\n- b: 2\n", set("items.0.k", "v"), "items:\n- é: 1\n  k: v\n- b: 2\n"},
 		{"null parent", "a: # none\nb: 1\n", set("a.k", "v"), "a: # none\n  k: v\nb: 1\n"},

@@ -58,11 +58,22 @@ func (f *file) add(at slot, d *datum) string {
 	}
 	margin := f.margin(f.entryStart(slotAt(n, 0)))
 	end := f.lineEnd(f.entryEnd(last))
+	if start := f.entryStart(last); end == len(f.text) && last.key != nil && endsInBlockScalar(n) {
+		// A line after it would add a line end to the scalar.
+		return splice(f.text, start, start, strings.TrimLeft(indent(margin, f.block(d)), " ")+"\n"+margin)
+	}
 	// Comments that are indented further belong to the entry above them.
 	for next := f.next(end); len(f.indentAt(next)) > len(margin) && f.has(f.past(next, " "), "#"); next = f.next(end) {
 		end = f.lineEnd(next)
 	}
 	return splice(f.text, end, end, "\n"+indent(margin, f.block(d)))
+}
+
+func endsInBlockScalar(n *yaml.Node) bool {
+	for len(n.Content) > 0 {
+		n = n.Content[len(n.Content)-1]
+	}
+	return n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0
 }
 
 func (f *file) addToFlow(last slot, d *datum) string {
