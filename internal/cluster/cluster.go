@@ -24,7 +24,9 @@ type Cluster struct {
 
 	byKind     map[model.GroupKind][]*model.Object
 	byID       map[model.ID]*model.Object
+	shared     map[model.ID]bool // objects that exist already, or that several deliveries apply
 	deliveries map[model.ID]*model.Delivery
+	unrendered []*model.Delivery
 	namespaces map[string]*Namespace
 	sorted     []*Namespace
 	peers      map[*model.Cluster]*Cluster
@@ -48,16 +50,24 @@ func Index(r *model.Rendering, policy model.Policy) []*Cluster {
 func (c *Cluster) indexObjects() {
 	c.byKind = map[model.GroupKind][]*model.Object{}
 	c.byID = map[model.ID]*model.Object{}
+	c.shared = map[model.ID]bool{}
 	c.deliveries = map[model.ID]*model.Delivery{}
 	for _, d := range c.Deliveries {
 		c.deliveries[d.ID()] = d
 		c.Objects = append(c.Objects, d.Objects...)
+		if !d.Complete() {
+			c.unrendered = append(c.unrendered, d)
+		}
 	}
 	for _, objects := range [][]*model.Object{c.Objects, c.Existing} {
 		for _, o := range objects {
-			if first := c.byID[o.ID]; first == nil {
+			first := c.byID[o.ID]
+			if first == nil {
 				c.byID[o.ID] = o
-			} else if o.Delivery == nil {
+			} else if first.Delivery != o.Delivery {
+				c.shared[o.ID] = true
+			}
+			if first != nil && o.Delivery == nil {
 				continue // Git's version replaces the one that exists.
 			}
 			c.byKind[o.GroupKind] = append(c.byKind[o.GroupKind], o)
@@ -71,6 +81,24 @@ func (c *Cluster) OfKind(kind model.GroupKind) []*model.Object { return c.byKind
 
 // Object returns a delivered or existing object, or nil.
 func (c *Cluster) Object(id model.ID) *model.Object { return c.byID[id] }
+
+// OnlyFrom reports whether d is the only source of an object, which is
+// therefore absent before d's first sync.
+func (c *Cluster) OnlyFrom(d *model.Delivery, id model.ID) bool {
+	o := c.byID[id]
+	return o != nil && o.Delivery == d && !c.shared[id]
+}
+
+// Creates reports whether the first sync of o's delivery has to create it.
+func (c *Cluster) Creates(o *model.Object) bool {
+	if o.GroupKind == model.NamespaceKind {
+		return c.Namespace(o.Name).AbsentBefore(o.Delivery)
+	}
+	return c.OnlyFrom(o.Delivery, o.ID)
+}
+
+// Unrendered lists the deliveries that may apply more than their Objects.
+func (c *Cluster) Unrendered() []*model.Delivery { return c.unrendered }
 
 // Delivery returns the delivery into this cluster that has the given ID, or nil.
 func (c *Cluster) Delivery(id model.ID) *model.Delivery { return c.deliveries[id] }

@@ -35,6 +35,15 @@ type Provider struct {
 	MetaAt model.Ref
 }
 
+// rank orders providers by Way, and a manifest that is only applied once before
+// those that are applied again and again.
+func (p Provider) rank() int {
+	if p.Way == Manifest && !CreatedOnly(p.Object) {
+		return int(Manifest) + 1
+	}
+	return int(p.Way)
+}
+
 // A Namespace is one that is provided, used or both.
 type Namespace struct {
 	Name string
@@ -44,8 +53,9 @@ type Namespace struct {
 	Builtin bool
 	// Objects are the delivered objects in it.
 	Objects []*model.Object
-	// Targeted lists the deliveries whose Target it is.
-	Targeted []*model.Delivery
+	// Targeted lists the deliveries whose Target it is, and Stored the
+	// HelmReleases that keep their records in it.
+	Targeted, Stored []*model.Delivery
 	Metadata
 }
 
@@ -58,6 +68,30 @@ func (n *Namespace) Owner() *Provider {
 		return nil
 	}
 	return &n.Providers[len(n.Providers)-1]
+}
+
+// Declared reports whether a Namespace object, delivered or existing, provides it.
+func (n *Namespace) Declared() bool {
+	return len(n.Providers) > 0 && (n.Providers[0].Way == Existing || n.Owner().Way == Manifest)
+}
+
+// AbsentBefore reports whether nothing but d is known to bring the namespace about.
+func (n *Namespace) AbsentBefore(d *model.Delivery) bool {
+	holdsSpec := d.Home == d.Cluster && d.Namespace == n.Name
+	return !n.Builtin && !holdsSpec && !slices.ContainsFunc(n.Providers, func(p Provider) bool { return p.Delivery != d })
+}
+
+// Provided lists the providers that work in the given way.
+func (n *Namespace) Provided(way Way) []Provider {
+	byWay := func(p Provider, way Way) int { return cmp.Compare(p.Way, way) }
+	from, _ := slices.BinarySearchFunc(n.Providers, way, byWay)
+	to, _ := slices.BinarySearchFunc(n.Providers, way+1, byWay)
+	return n.Providers[from:to:to]
+}
+
+// Immortal reports whether the API server refuses to delete the namespace.
+func (n *Namespace) Immortal() bool {
+	return n.Name == "default" || n.Name == "kube-system" || n.Name == "kube-public"
 }
 
 // Namespace returns the namespace of that name. One that nothing mentions has
@@ -113,7 +147,7 @@ func (c *Cluster) indexNamespaces() {
 	delete(c.namespaces, "")
 	for _, name := range slices.Sorted(maps.Keys(c.namespaces)) {
 		n := c.namespaces[name]
-		slices.SortStableFunc(n.Providers, func(a, b Provider) int { return cmp.Compare(a.Way, b.Way) })
+		slices.SortStableFunc(n.Providers, func(a, b Provider) int { return cmp.Compare(a.rank(), b.rank()) })
 		n.predictMetadata(anywhere)
 		c.sorted = append(c.sorted, n)
 	}
@@ -122,29 +156,30 @@ func (c *Cluster) indexNamespaces() {
 func (c *Cluster) indexDelivery(d *model.Delivery) {
 	target := c.mention(d.Target)
 	target.Targeted = append(target.Targeted, d)
+	if d.Release != nil {
+		storage := c.mention(d.Release.Storage)
+		storage.Stored = append(storage.Stored, d)
+	}
 	rendersTarget := false
 	for _, o := range d.Objects {
-		if o.GroupKind == model.NamespaceKind && !neverApplied(o) {
+		if o.GroupKind == model.NamespaceKind && !Skipped(o) {
 			c.provide(o.Name, manifestProvider(Manifest, o))
 			rendersTarget = rendersTarget || o.Name == d.Target
 		}
 		n := c.mention(o.Namespace)
 		n.Objects = append(n.Objects, o)
 	}
-	if d.Parent != nil && d.Parent.Kind == model.Root {
-		// Someone applied the spec by hand, so its namespace was there.
-		if d.Home == c.Cluster && d.Kind != model.HelmRelease {
-			c.mention(d.Namespace).Builtin = true
-		}
+	// Someone applied the spec by hand, so its namespace was there.
+	if d.AppliedByHand() && d.Home == c.Cluster && d.Kind != model.HelmRelease {
+		c.mention(d.Namespace).Builtin = true
 	}
 
 	switch {
 	case d.App != nil && d.App.SyncPolicy.CreatesNamespace():
 		policy := d.App.SyncPolicy
-		option := model.Index(slices.Index(policy.SyncOptions, model.CreateNamespaceOption))
 		p := Provider{
 			Way: ArgoCreates, Delivery: d,
-			At:     d.Spec.At("spec", "syncPolicy", "syncOptions", option),
+			At:     CreateOption(d),
 			MetaAt: d.Spec.At("spec", "syncPolicy", "managedNamespaceMetadata"),
 		}
 		// The Application's own manifest replaces managed metadata whole.
@@ -157,11 +192,10 @@ func (c *Cluster) indexDelivery(d *model.Delivery) {
 	}
 }
 
-// neverApplied reports whether kustomize-controller is told to skip an object.
-func neverApplied(o *model.Object) bool {
-	const prefix = "kustomize.toolkit.fluxcd.io/"
-	return o.Delivery.Kind == model.Kustomization &&
-		(strings.EqualFold(o.Annotation(prefix+"ssa"), "Ignore") || strings.EqualFold(o.Annotation(prefix+"reconcile"), "disabled"))
+// CreateOption refers to an Application's CreateNamespace=true.
+func CreateOption(app *model.Delivery) model.Ref {
+	i := slices.Index(app.App.SyncPolicy.SyncOptions, model.CreateNamespaceOption)
+	return app.Spec.At("spec", "syncPolicy", "syncOptions", model.Index(i))
 }
 
 func manifestProvider(way Way, o *model.Object) Provider {
@@ -185,7 +219,9 @@ func (n *Namespace) predictMetadata(anywhere *model.Delivery) {
 		case ArgoManages:
 			n.Write(p.Meta, p.MetaAt, p.Delivery.String())
 		case Existing, Manifest:
-			n.Write(p.Meta, p.MetaAt, WriterOf(p.Object))
+			if !CreatedOnly(p.Object) || n.Providers[0].Way != Existing {
+				n.Write(p.Meta, p.MetaAt, WriterOf(p.Object))
+			}
 		case ArgoCreates:
 		}
 		// Creating says nothing about a namespace that was there before.

@@ -103,9 +103,10 @@ type Destination struct {
 // SyncPolicy is an Application's spec.syncPolicy.
 type SyncPolicy struct {
 	Automated *struct {
-		Enabled  *bool `json:"enabled"`
-		Prune    bool  `json:"prune"`
-		SelfHeal bool  `json:"selfHeal"`
+		Enabled    *bool `json:"enabled"`
+		Prune      bool  `json:"prune"`
+		SelfHeal   bool  `json:"selfHeal"`
+		AllowEmpty bool  `json:"allowEmpty"`
 	} `json:"automated"`
 	SyncOptions              []string `json:"syncOptions"`
 	ManagedNamespaceMetadata *Meta    `json:"managedNamespaceMetadata"`

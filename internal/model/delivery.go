@@ -82,6 +82,21 @@ func (d *Delivery) ID() ID {
 // Complete reports whether Objects is all that the delivery applies.
 func (d *Delivery) Complete() bool { return len(d.Gaps) == 0 && len(d.Failures) == 0 }
 
+// AppliedByHand reports whether a root, and no controller, applies Spec.
+func (d *Delivery) AppliedByHand() bool { return d.Parent != nil && d.Parent.Kind == Root }
+
+// Reconciled returns what a Kustomization or HelmRelease has in common with the
+// other, or nil for any other delivery.
+func (d *Delivery) Reconciled() *Reconciled {
+	switch {
+	case d.Flux != nil:
+		return &d.Flux.Reconciled
+	case d.Release != nil:
+		return &d.Release.Spec.Reconciled
+	}
+	return nil
+}
+
 // Via lists the deliveries that lead to d, outermost first.
 func (d *Delivery) Via() string {
 	var chain []string
