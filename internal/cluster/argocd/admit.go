@@ -1,0 +1,136 @@
+package argocd
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/synclint/synclint/internal/cluster"
+	"github.com/synclint/synclint/internal/model"
+)
+
+// A Refusal is something about an Application that its project forbids, or may.
+type Refusal struct {
+	// Verdict is Fails, or Unknown if the repository does not decide.
+	Verdict model.Verdict
+	// Likely marks a failure that something outside the repository could avert.
+	Likely bool
+	// What completes "the project does not allow".
+	What string
+	// Field is the list in the project's spec that decides.
+	Field string
+	// At is the line that asks for it.
+	At model.Ref
+	// Kind is true if a kind of object is refused.
+	Kind bool
+}
+
+// Refusals lists what the project holds against an Application, each thing once.
+func (p *Project) Refusals(c *cluster.Cluster, app *model.Delivery) []Refusal {
+	r := &refusals{Project: p, app: app, seen: map[string]bool{}, namespaces: map[string]model.Verdict{}}
+	r.to = app.App.Resolved
+	r.to.Name, r.to.Server = cmp.Or(r.to.Name, app.App.Destination.Name), cmp.Or(r.to.Server, app.App.Destination.Server)
+
+	if namespace, certain := controlPlane(c, app); app.Namespace != "" && app.Namespace != namespace {
+		r.add(Refusal{
+			Verdict: p.sourceNamespaces.match(app.Namespace), Likely: !certain && p.Object == nil,
+			What: "Applications from namespace " + app.Namespace, Field: "sourceNamespaces", At: app.Spec.At("spec", "project"),
+		})
+	}
+	sources, paths := app.App.ActiveSources()
+	for i, source := range sources {
+		r.add(Refusal{
+			Verdict: p.allowsSource(source.RepoURL),
+			What:    "the source " + source.RepoURL, Field: "sourceRepos", At: app.Spec.At(paths[i].Join("repoURL")...),
+		})
+	}
+	r.destination(app.App.Destination.Namespace, app.Spec.At("spec", "destination", "namespace"))
+	if r.namespaces[app.App.Destination.Namespace] == model.Fails {
+		return r.list // Its objects would only repeat this.
+	}
+	for _, o := range app.Objects {
+		r.object(o)
+	}
+	r.createdNamespace(c)
+	return r.list
+}
+
+// AllowsNamespace reports whether the project lets an Application write a Namespace.
+func (p *Project) AllowsNamespace(name string) bool {
+	verdict, _ := p.allowsKind(model.NamespaceKind.ID("", name), false)
+	return verdict == model.Holds
+}
+
+type refusals struct {
+	*Project
+	app        *model.Delivery
+	to         model.Destination
+	list       []Refusal
+	seen       map[string]bool
+	namespaces map[string]model.Verdict
+}
+
+func (r *refusals) add(refusal Refusal) {
+	if refusal.Verdict != model.Holds && !r.seen[refusal.What] {
+		r.seen[refusal.What] = true
+		r.list = append(r.list, refusal)
+	}
+}
+
+func (r *refusals) allowsIn(namespace string) model.Verdict {
+	verdict, ok := r.namespaces[namespace]
+	if !ok {
+		verdict = r.allowsDestination(model.Destination{Server: r.to.Server, Name: r.to.Name, Namespace: namespace})
+		r.namespaces[namespace] = verdict
+	}
+	return verdict
+}
+
+func (r *refusals) destination(namespace string, at model.Ref) {
+	verdict := r.allowsIn(namespace)
+	if verdict == model.Holds {
+		return
+	}
+	on := cmp.Or(r.app.App.Destination.Name, r.to.Server)
+	what := fmt.Sprintf("the destination namespace %s on %s", namespace, on)
+	if namespace == "" {
+		what = fmt.Sprintf("the destination %s with no namespace", on)
+	}
+	r.add(Refusal{Verdict: verdict, What: what, Field: "destinations", At: at})
+}
+
+func (r *refusals) object(o *model.Object) {
+	verdict, field := r.allowsKind(o.ID, o.Namespace != "")
+	if o.Scope == model.ScopeGuessed {
+		if other, _ := r.allowsKind(o.ID, o.Namespace == ""); other != verdict {
+			verdict = model.Unknown
+		}
+	} else if o.Namespace != "" {
+		r.destination(o.Namespace, o.At("metadata", "namespace"))
+	}
+	if verdict != model.Holds {
+		r.add(Refusal{Verdict: verdict, What: describeKind(o.GroupKind), Field: field, At: o.At("kind"), Kind: true})
+	}
+}
+
+// createdNamespace judges CreateNamespace=true, which applies a Namespace if
+// that is absent or has managed metadata.
+func (r *refusals) createdNamespace(c *cluster.Cluster) {
+	policy := r.app.App.SyncPolicy
+	n := c.Namespace(r.app.Target)
+	managed := policy.ManagedNamespaceMetadata != nil
+	if !policy.CreatesNamespace() || n.Name == "" || !managed && !n.AbsentBefore(r.app) {
+		return
+	}
+	verdict, field := r.allowsKind(n.ID(), false)
+	r.add(Refusal{
+		Verdict: verdict, Likely: !managed, Kind: true,
+		What: describeKind(model.NamespaceKind), Field: field, At: cluster.CreateOption(r.app),
+	})
+}
+
+func describeKind(gk model.GroupKind) string {
+	if gk.Group == "" {
+		return "the kind " + gk.Kind
+	}
+	return fmt.Sprintf("the kind %s (%s)", gk.Kind, gk.Group)
+}

@@ -1,0 +1,246 @@
+package argocd
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/synclint/synclint/internal/cluster"
+	"github.com/synclint/synclint/internal/model"
+)
+
+// A Controller is one of the two that watch namespaces.
+type Controller uint8
+
+// The controllers.
+const (
+	Applications Controller = iota
+	Sets
+)
+
+// Kind returns what the controller watches.
+func (c Controller) Kind() model.GroupKind {
+	return [...]model.GroupKind{model.ApplicationKind, model.ApplicationSetKind}[c]
+}
+
+// Param returns the key of argocd-cmd-params-cm that lists its extra namespaces.
+func (c Controller) Param() string {
+	return [...]string{"application.namespaces", "applicationsetcontroller.namespaces"}[c]
+}
+
+func (c Controller) component() string {
+	return [...]string{"application-controller", "applicationset-controller"}[c]
+}
+
+// ExtraNamespaces returns the entries that make a controller of an instance
+// look beyond its own namespace.
+func ExtraNamespaces(instance *model.ArgoInstance, c Controller) []string {
+	if since := [...]int{5, 8}[c]; !versionOf(instance).AtLeast(2, since) {
+		return nil
+	}
+	return slices.DeleteFunc(commaList(instance.Params[c.Param()].Value), func(s string) bool { return s == instance.Namespace })
+}
+
+// The keys of which a controller of sets in other namespaces insists on one.
+const (
+	SCMEnabledParam = "applicationsetcontroller.enable.scm.providers"
+	SCMAllowedParam = "applicationsetcontroller.allowed.scm.providers"
+)
+
+// SetControllerExits reports whether an instance's ApplicationSet controller
+// refuses to start (cmd/argocd-applicationset-controller). The operator adds
+// the setting that it lacks.
+func SetControllerExits(instance *model.ArgoInstance) bool {
+	enabled := instance.Params[SCMEnabledParam].Value
+	return instance.Operator == nil && !model.IsUnknown(enabled) && !isFalse(enabled) && instance.Params[SCMAllowedParam].Value == "" &&
+		slices.ContainsFunc(ExtraNamespaces(instance, Sets), func(s string) bool { return !model.IsUnknown(s) })
+}
+
+// watchers indexes the instances of a cluster by what they watch.
+type watchers struct {
+	byNamespace map[string]*model.ArgoInstance
+	lists       map[*model.ArgoInstance][2]namespaceList
+	// named holds the instances that list a namespace by name, and patterned
+	// those whose lists have to be tried.
+	named     map[string][]*model.ArgoInstance
+	patterned []*model.ArgoInstance
+	// projects holds the instances by the names of their projects.
+	projects map[string][]*model.ArgoInstance
+	// roots holds the namespaces of Applications and sets that are applied by hand.
+	roots map[string]bool
+	// clusterConfig is the operator's list of instances with cluster-wide
+	// rights, or nil if the repository does not show it.
+	clusterConfig *namespaceList
+}
+
+var watchersOf = cluster.Derive(func(c *cluster.Cluster) *watchers {
+	w := &watchers{
+		byNamespace: map[string]*model.ArgoInstance{},
+		lists:       map[*model.ArgoInstance][2]namespaceList{},
+		named:       map[string][]*model.ArgoInstance{},
+		projects:    map[string][]*model.ArgoInstance{},
+		roots:       map[string]bool{},
+	}
+	for _, instance := range c.ArgoCD {
+		w.add(instance)
+	}
+	for _, o := range c.OfKind(model.AppProjectKind) {
+		if instance := w.byNamespace[o.Namespace]; instance != nil {
+			w.projects[o.Name] = append(w.projects[o.Name], instance)
+		}
+	}
+	for _, o := range slices.Concat(c.OfKind(model.ApplicationKind), c.OfKind(model.ApplicationSetKind)) {
+		if o.Delivery == nil || o.Delivery.Kind == model.Root {
+			w.roots[o.Namespace] = true
+		}
+	}
+	if len(c.OfKind(model.ArgoCDKind)) > 0 {
+		w.clusterConfig = clusterConfigNamespaces(c)
+	}
+	return w
+})
+
+func (w *watchers) add(instance *model.ArgoInstance) {
+	w.byNamespace[instance.Namespace] = instance
+	var lists [2]namespaceList
+	for c := range lists {
+		lists[c] = newNamespaceList(ExtraNamespaces(instance, Controller(c)), versionOf(instance))
+		for name := range lists[c].literals {
+			w.named[name] = append(w.named[name], instance)
+		}
+	}
+	w.lists[instance] = lists
+	if len(lists[Applications].patterns)+len(lists[Sets].patterns) > 0 {
+		w.patterned = append(w.patterned, instance)
+	}
+}
+
+// ClusterConfigVariable is the operator's list of the instances that may look
+// beyond their own namespaces.
+const ClusterConfigVariable = "ARGOCD_CLUSTER_CONFIG_NAMESPACES"
+
+func clusterConfigNamespaces(c *cluster.Cluster) *namespaceList {
+	subscription := model.GroupKind{Group: "operators.coreos.com", Kind: "Subscription"}
+	for _, o := range slices.Concat(c.OfKind(subscription), c.OfKind(model.DeploymentKind)) {
+		if !bytes.Contains(o.JSON, []byte(ClusterConfigVariable)) {
+			continue
+		}
+		spec, _ := model.SpecOf[struct {
+			Config   corev1.Container       `json:"config"`
+			Template corev1.PodTemplateSpec `json:"template"`
+		}](o)
+		for _, container := range append(spec.Template.Spec.Containers, spec.Config) {
+			for _, env := range container.Env {
+				if env.Name == ClusterConfigVariable && env.ValueFrom == nil {
+					list := newNamespaceList(commaList(env.Value), model.DefaultArgoCD)
+					return &list
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// confined reports whether the operator ignores an instance's lists.
+func (w *watchers) confined(instance *model.ArgoInstance) bool {
+	return instance.Operator != nil && w.clusterConfig != nil && w.clusterConfig.match(instance.Namespace) == model.Fails
+}
+
+// covers says whether one instance watches a namespace.
+func (w *watchers) covers(instance *model.ArgoInstance, c Controller, namespace string) model.Verdict {
+	switch {
+	case namespace == instance.Namespace || namespace == "":
+		return model.Holds
+	case instance.Params == nil || model.IsUnknown(namespace+instance.Namespace):
+		return model.Unknown
+	case w.confined(instance):
+		return model.Fails
+	}
+	lists := w.lists[instance]
+	if c == Sets && instance.Operator != nil {
+		// The operator drops a namespace of sets that is not one of Applications too.
+		return lists[Sets].match(namespace).And(lists[Applications].match(namespace))
+	}
+	return lists[c].match(namespace)
+}
+
+// watched says whether any instance is known to watch a namespace.
+func (w *watchers) watched(c Controller, namespace string) model.Verdict {
+	verdict := model.VerdictOf(w.byNamespace[namespace] != nil)
+	for _, instances := range [][]*model.ArgoInstance{w.named[namespace], w.patterned} {
+		for i := 0; i < len(instances) && verdict != model.Holds; i++ {
+			verdict = verdict.Or(w.covers(instances[i], c, namespace))
+		}
+	}
+	return verdict
+}
+
+// A Watch is the answer to whether a controller sees an Application or a set.
+type Watch struct {
+	Verdict model.Verdict
+	// Instance is the one that is meant to see it. It is nil if the verdict
+	// holds, as it does where the repository describes no such instance.
+	Instance *model.ArgoInstance
+	// Confined is true if the operator ignores the instance's lists.
+	Confined bool
+	// Doubtful is true if an instance that is out of sight may be there.
+	Doubtful bool
+}
+
+// Watched says whether a controller sees a delivered Application or set. For a
+// set, Applications asks about those that it generates.
+func Watched(c *cluster.Cluster, o *model.Object, controller Controller) Watch {
+	w := watchersOf(c)
+	verdict := w.watched(controller, o.Namespace)
+	if verdict == model.Holds || o.Namespace == "" || o.Namespace == defaultNamespace || o.Namespace == "openshift-gitops" {
+		return Watch{Verdict: model.Holds}
+	}
+	project := projectOfSpec(o)
+	instance := w.meant(o, project)
+	if instance == nil {
+		return Watch{Verdict: model.Holds}
+	}
+	// What is declared in the namespace itself cannot install its own controller.
+	unrendered := func(d *model.Delivery) bool { return !d.Complete() && (d.Release != nil || d.Namespace != o.Namespace) }
+	return Watch{
+		Verdict:  verdict.Or(w.covers(instance, controller, o.Namespace)),
+		Instance: instance,
+		Confined: w.confined(instance),
+		Doubtful: c.Object(model.AppProjectKind.ID(o.Namespace, project)) != nil && len(w.projects[project]) == 0 ||
+			slices.ContainsFunc(c.Namespace(o.Namespace).Targeted, unrendered),
+	}
+}
+
+// meant returns the instance that holds an object's project or delivers it.
+func (w *watchers) meant(o *model.Object, project string) *model.ArgoInstance {
+	var delivers *model.ArgoInstance
+	for d := o.Delivery; d != nil && delivers == nil; d = d.Parent {
+		if d.App != nil && d.Home == o.Delivery.Cluster {
+			delivers = d.App.Instance
+		}
+	}
+	holders := w.projects[project]
+	switch {
+	case w.roots[o.Namespace] && project == "default":
+		return nil // Every instance has one, and a root suggests another instance.
+	case len(holders) > 0 && !slices.Contains(holders, delivers):
+		return holders[0]
+	case len(holders) == 0 && w.roots[o.Namespace]:
+		return nil
+	}
+	return delivers
+}
+
+func projectOfSpec(o *model.Object) string {
+	spec, _ := model.SpecOf[struct {
+		Project  string `json:"project"`
+		Template struct {
+			Spec struct {
+				Project string `json:"project"`
+			} `json:"spec"`
+		} `json:"template"`
+	}](o)
+	return projectName(cmp.Or(spec.Project, spec.Template.Spec.Project))
+}

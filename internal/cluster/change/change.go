@@ -1,0 +1,82 @@
+// Package change compares two revisions of a cluster: which namespaces come and
+// go, and which of them a controller will delete.
+package change
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/synclint/synclint/internal/cluster"
+)
+
+// A Change is what happens to one namespace.
+type Change struct {
+	Name string
+	// Created and Removed say that the repository starts or ceases to provide
+	// the namespace; Deleted, that a controller will or may well delete it.
+	Created, Removed, Deleted bool
+	// Gained and Lost are labels, as "key=value", in order.
+	Gained, Lost []string
+}
+
+// Changes lists the namespaces that differ, by name. base is nil for a cluster
+// that is new, and head for one that is gone.
+func Changes(base, head *cluster.Cluster) []Change {
+	before, after := provided(base), provided(head)
+	all := maps.Clone(before)
+	maps.Copy(all, after)
+	var diff *Diff
+	if base != nil && head != nil {
+		diff = NewDiff(base, head)
+	}
+	var changes []Change
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		old, now := before[name], after[name]
+		c := Change{Name: name, Created: old == nil, Removed: now == nil, Deleted: diff != nil && diff.Namespace(name) != nil}
+		if now != nil {
+			c.Gained, c.Lost = without(labelsOf(now), labelsOf(old)), without(labelsOf(old), labelsOf(now))
+		}
+		if c.Created || c.Removed || c.Deleted || len(c.Gained)+len(c.Lost) > 0 {
+			changes = append(changes, c)
+		}
+	}
+	return changes
+}
+
+// provided returns the namespaces that some delivery creates or writes.
+func provided(c *cluster.Cluster) map[string]*cluster.Namespace {
+	namespaces := map[string]*cluster.Namespace{}
+	if c == nil {
+		return namespaces
+	}
+	for _, n := range c.Namespaces() {
+		if owner := n.Owner(); owner != nil && owner.Way != cluster.Existing {
+			namespaces[n.Name] = n
+		}
+	}
+	return namespaces
+}
+
+// labelsOf leaves out what no line of the repository wrote.
+func labelsOf(n *cluster.Namespace) []string {
+	if n == nil {
+		return nil
+	}
+	var labels []string
+	for _, key := range slices.Sorted(maps.Keys(n.Labels)) {
+		if entry := n.Labels[key]; entry.At != nil {
+			labels = append(labels, key+"="+entry.Text)
+		}
+	}
+	return labels
+}
+
+func without(labels, others []string) []string {
+	var rest []string
+	for _, label := range labels {
+		if !slices.Contains(others, label) {
+			rest = append(rest, label)
+		}
+	}
+	return rest
+}

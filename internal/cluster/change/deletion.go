@@ -1,0 +1,203 @@
+package change
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/synclint/synclint/internal/cluster"
+	"github.com/synclint/synclint/internal/cluster/argocd"
+	"github.com/synclint/synclint/internal/cluster/flux"
+	"github.com/synclint/synclint/internal/model"
+)
+
+// A Deletion is a controller's deleting an object because of the change.
+type Deletion struct {
+	// Object is the base revision's, as the live one is.
+	Object *model.Object
+	// Proven is false for a race, and where a person's step is presumed.
+	Proven bool
+	// Cause is a clause that calls the object "it".
+	Cause string
+}
+
+// A Diff compares the two revisions of one cluster. It is not safe for
+// concurrent use.
+type Diff struct {
+	base, head *cluster.Cluster
+	deliveries map[deliveryKey]*model.Delivery
+	outputs    map[*model.Delivery]map[model.ID]bool
+}
+
+type deliveryKey struct {
+	home string
+	id   model.ID
+}
+
+func keyOf(d *model.Delivery) deliveryKey { return deliveryKey{d.Home.Key, d.ID()} }
+
+// NewDiff compares two revisions, neither of which is nil.
+func NewDiff(base, head *cluster.Cluster) *Diff {
+	return &Diff{base: base, head: head, outputs: map[*model.Delivery]map[model.ID]bool{}}
+}
+
+// successor returns a base delivery's counterpart in the head, in whichever
+// cluster, or nil.
+func (x *Diff) successor(d *model.Delivery) *model.Delivery {
+	if next := x.head.Delivery(d.ID()); next != nil && keyOf(next) == keyOf(d) {
+		return next
+	}
+	if x.deliveries == nil {
+		x.deliveries = map[deliveryKey]*model.Delivery{}
+		for _, c := range x.head.Rendering.Clusters {
+			for _, next := range c.Deliveries {
+				x.deliveries[keyOf(next)] = next
+			}
+		}
+	}
+	return x.deliveries[keyOf(d)]
+}
+
+func (x *Diff) renders(d *model.Delivery, id model.ID) bool {
+	if x.outputs[d] == nil {
+		x.outputs[d] = make(map[model.ID]bool, len(d.Objects))
+		for _, o := range d.Objects {
+			x.outputs[d][o.ID] = true
+		}
+	}
+	return x.outputs[d][id]
+}
+
+// Namespace returns the deletion of a namespace, preferring a proven one, or nil.
+func (x *Diff) Namespace(name string) *Deletion {
+	before, after := x.base.Namespace(name), x.head.Namespace(name)
+	if before.Immortal() || model.IsUnknown(name) {
+		return nil
+	}
+	var found *Deletion
+	for _, p := range before.Provided(cluster.Manifest) {
+		deletion := x.deletion(p.Object)
+		if deletion != nil {
+			deletion = x.contest(deletion, after)
+		}
+		if deletion != nil && (found == nil || deletion.Proven && !found.Proven) {
+			found = deletion
+		}
+	}
+	return found
+}
+
+// Removes reports whether a controller deletes a delivery of the base.
+func (x *Diff) Removes(d *model.Delivery) bool {
+	if d.Spec == nil || x.successor(d) != nil {
+		return false
+	}
+	deletion := x.deletion(d.Spec)
+	return deletion != nil && deletion.Proven
+}
+
+// contest weighs a deletion against the deliveries that take the Namespace over.
+func (x *Diff) contest(deletion *Deletion, after *cluster.Namespace) *Deletion {
+	owner := deletion.Object.Delivery
+	next := x.successor(owner)
+	for _, heir := range after.Provided(cluster.Manifest) {
+		if heir.Delivery == next || owner.Release != nil {
+			continue // Helm deletes without asking who applied an object since.
+		}
+		// Flux leaves what another Kustomization has applied since, and a
+		// parent applies before it prunes.
+		if heir.Delivery.Flux != nil && owner.Flux != nil && !cluster.CreatedOnly(heir.Object) &&
+			(next != nil && flux.DependsOn(next, heir.Delivery) || next == nil && keyOf(owner.Parent) == keyOf(heir.Delivery)) {
+			return nil
+		}
+		deletion.Proven = false
+		deletion.Cause += fmt.Sprintf(", unless %s happens to apply it first", heir.Delivery)
+		break
+	}
+	return deletion
+}
+
+// deletion follows an object of the base up to the delivery that the change
+// touches: one that drops the object, or one that drops what delivers it.
+func (x *Diff) deletion(o *model.Object) *Deletion {
+	owner := o.Delivery
+	if owner == nil || owner.Spec == nil || o.Implied {
+		return nil
+	}
+	if next := x.successor(owner); next != nil {
+		return x.pruning(o, next)
+	}
+
+	// Only a person can delete what a person applied.
+	removal := &Deletion{}
+	if !owner.AppliedByHand() {
+		removal = x.deletion(owner.Spec)
+	}
+	if removal == nil || !cascades(owner, o) {
+		return nil
+	}
+	// An Application's finalizer may well be dropped by hand before it goes.
+	return &Deletion{o, removal.Proven && owner.App == nil, fmt.Sprintf("the change removes %s, which takes it along", owner)}
+}
+
+func cascades(d *model.Delivery, o *model.Object) bool {
+	switch d.Kind {
+	case model.Application:
+		return argocd.Cascades(d, o)
+	case model.ApplicationSet:
+		return true // The set owns its Applications.
+	default:
+		return flux.Cascades(d, o)
+	}
+}
+
+// pruning says what a delivery that lives on does to an object that it applied.
+func (x *Diff) pruning(o *model.Object, next *model.Delivery) *Deletion {
+	switch {
+	case len(next.Failures) > 0 || next.Cluster.Key != o.Delivery.Cluster.Key:
+		return nil
+	case next.Release != nil && flux.Uninstalls(o.Delivery, next) && flux.Prunes(next, o):
+		return &Deletion{o, true, fmt.Sprintf("the change makes Flux uninstall %s, whose chart holds it", next)}
+	case !next.Complete() || x.renders(next, o.ID) || slices.ContainsFunc(next.Objects, unnamed(o.GroupKind)):
+		return nil
+	}
+	deletion := &Deletion{o, true, fmt.Sprintf("%s no longer renders it, and prunes it", next)}
+	switch next.Kind {
+	case model.Application:
+		return argoPruning(deletion, next)
+	case model.ApplicationSet:
+		if !argocd.SetDeletes(next) {
+			return nil
+		}
+	default:
+		if !flux.Prunes(next, o) {
+			return nil
+		}
+	}
+	return deletion
+}
+
+// unnamed matches the objects of a kind that could have any name.
+func unnamed(kind model.GroupKind) func(*model.Object) bool {
+	return func(o *model.Object) bool { return o.GroupKind == kind && model.IsUnknown(o.Name) }
+}
+
+func argoPruning(deletion *Deletion, next *model.Delivery) *Deletion {
+	o := deletion.Object
+	if o.Stage.IsHook() || !argocd.PrunesUnguarded(next, o.Meta) {
+		return nil
+	}
+	if len(next.Objects) == 0 && !next.App.SyncPolicy.Automated.AllowEmpty {
+		return nil // Automated sync refuses to wipe out an Application.
+	}
+	if o.GroupKind != model.NamespaceKind {
+		return deletion
+	}
+	switch shields := argocd.Shields(next, o.Name); {
+	case shields && argocd.Shields(o.Delivery, o.Name), argocd.ShieldsByCreating(next, o.Name):
+		return nil
+	case shields:
+		deletion.Proven = false
+		deletion.Cause += ", unless it happens to see the new managedNamespaceMetadata first"
+	}
+	return deletion
+}
