@@ -9,8 +9,19 @@ func All() []*analyzer.Rule {
 		// Metadata.
 
 		// The life of namespaces.
+		namespaceMetadataIgnored,
+		namespaceMissing,
+		namespacePruneLoop,
+		namespacePruneRisk,
+		namespaceConflict,
+		namespaceDeleted,
+		createNamespaceOnUpgrade,
 
 		// Access.
+		impersonationRBAC,
+		argocdProjectDenied,
+		argocdNamespaceUnwatched,
+		argocdControllerRBAC,
 
 		// Operators.
 		olmLabelDropped,

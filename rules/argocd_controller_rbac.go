@@ -1,0 +1,73 @@
+package rules
+
+import (
+	_ "embed"
+	"fmt"
+
+	"github.com/synclint/synclint/analyzer"
+	"github.com/synclint/synclint/internal/cluster/argocd"
+	"github.com/synclint/synclint/internal/cluster/rbac"
+	"github.com/synclint/synclint/internal/model"
+)
+
+//go:embed argocd-controller-rbac.md
+var argocdControllerRBACDoc string
+
+var argocdControllerRBAC = &analyzer.Rule{
+	Name: "argocd-controller-rbac",
+	Doc:  argocdControllerRBACDoc,
+	Run:  checkArgocdControllerRBAC,
+}
+
+func checkArgocdControllerRBAC(p *analyzer.Pass) {
+	for _, instance := range p.Cluster.ArgoCD {
+		for _, controller := range []argocd.Controller{argocd.Applications, argocd.Sets} {
+			// The operator grants what it configures.
+			if instance.Operator == nil && len(argocd.ExtraNamespaces(instance, controller)) > 0 {
+				checkControllerScope(p, instance, controller)
+			}
+		}
+	}
+}
+
+func checkControllerScope(p *analyzer.Pass, instance *model.ArgoInstance, controller argocd.Controller) {
+	at := argocd.ListedAt(p.Cluster, instance, controller)
+	principal := rbac.Of(p.Cluster).Principal(argocd.ControllerAccount(p.Cluster, instance, controller))
+	denied, gaps := principal.Review(argocd.ClusterWideNeeds(controller))
+	if at == nil {
+		return
+	}
+	name := fmt.Sprintf("%s controller in %s", controller.Kind().Kind, instance.Namespace)
+	f := analyzer.Finding{
+		Severity: model.Error,
+		Subject:  principal.ID(),
+		Key:      controller.Param(),
+		Message:  fmt.Sprintf("The %s will not start working: it watches other namespaces, and %s cannot %s", name, principal.Account, denied),
+		At:       at,
+		Related:  relatedBindings(principal),
+		Why:      "with any extra namespace the controller lists and watches the whole cluster, so RoleBindings do not suffice",
+		Help:     "bind the account to a ClusterRole with a ClusterRoleBinding",
+		Snippet:  principal.Cure(denied, "watch"),
+	}
+	if list := instance.Params[controller.Param()].Value; model.IsUnknown(list) && model.KnownPrefix(list) == "" {
+		f.Severity = model.Warning // The list may be empty.
+	}
+
+	switch value, on := argocd.ChartSwitch(instance.Chart, controller); {
+	case len(denied) == 0:
+		for _, gap := range gaps {
+			gap.At, gap.Reason = at, fmt.Sprintf("whether the %s may watch other namespaces: %s", name, gap.Reason)
+			p.Unverified(principal.ID(), gap)
+		}
+	case on == model.Fails:
+		f.Message = fmt.Sprintf("The %s will not start working: it watches other namespaces, and without %s: true the chart does not let it read them", name, value)
+		f.Help, f.Snippet = fmt.Sprintf("set %s: true in the chart's values", value), ""
+		p.Report(f)
+	case principal.Bound && (instance.Chart == nil || instance.Chart.Rendered):
+		if other := principal.Doubt(); other != nil {
+			f.Severity = model.Warning
+			f.Message += fmt.Sprintf(", unless %s, which was not rendered, grants that", other)
+		}
+		p.Report(f)
+	}
+}

@@ -1,0 +1,87 @@
+package rules
+
+import (
+	_ "embed"
+	"fmt"
+
+	"github.com/synclint/synclint/analyzer"
+	"github.com/synclint/synclint/internal/cluster/argocd"
+	"github.com/synclint/synclint/internal/model"
+)
+
+//go:embed argocd-project-denied.md
+var argocdProjectDeniedDoc string
+
+var argocdProjectDenied = &analyzer.Rule{
+	Name:       "argocd-project-denied",
+	Doc:        argocdProjectDeniedDoc,
+	Supersedes: []string{"impersonation-rbac"},
+	Run:        checkArgocdProjectDenied,
+}
+
+func checkArgocdProjectDenied(p *analyzer.Pass) {
+	undecided := map[string]bool{}
+	unverified := func(project model.ID, gap model.Gap) {
+		if !undecided[gap.Reason] {
+			undecided[gap.Reason] = true
+			p.Unverified(project, gap)
+		}
+	}
+	for _, app := range argocd.Apps(p.Cluster) {
+		id, project := argocd.ProjectOf(p.Cluster, app)
+		if project == nil {
+			unverified(id, model.Gap{
+				At:     app.Spec.At("spec", "project"),
+				Reason: fmt.Sprintf("what %s allows: it is not in the repository", id),
+				Remedy: "list the AppProject under existing in the configuration",
+			})
+			continue
+		}
+		for _, r := range project.Refusals(p.Cluster, app) {
+			if r.Verdict == model.Fails {
+				p.Report(refusalFinding(app, project, r))
+				continue
+			}
+			unverified(id, model.Gap{
+				At:     r.At,
+				Reason: fmt.Sprintf("whether %s allows %s: the answer rests on a name or a scope that is not known", id, r.What),
+				Remedy: "list cluster Secrets and CustomResourceDefinitions under existing in the configuration",
+			})
+		}
+	}
+}
+
+func refusalFinding(app *model.Delivery, project *argocd.Project, r argocd.Refusal) analyzer.Finding {
+	f := analyzer.Finding{
+		Severity: model.Error,
+		Subject:  app.ID(),
+		Key:      project.Name + " " + r.What,
+		Causes:   []analyzer.Cause{{Object: app.ID()}},
+		Message:  fmt.Sprintf("%s will not sync: %s does not allow %s", app, project.ID, r.What),
+		At:       r.At,
+		Help:     fmt.Sprintf("allow it in the project's spec.%s, or use another project", r.Field),
+		Via:      app,
+	}
+	if r.Likely {
+		f.Severity = model.Warning
+		f.Message = fmt.Sprintf("%s is unlikely to sync: %s does not allow %s", app, project.ID, r.What)
+		if r.Kind {
+			f.Why = fmt.Sprintf("CreateNamespace=true needs it unless namespace %s is made by other means", app.Target)
+		}
+	}
+	if project.Object == nil {
+		f.Help = "use a project whose spec." + r.Field + " allows it"
+		return f
+	}
+	// A project's list of kinds is the one cause for all its Applications.
+	list := project.Object.At("spec", r.Field).Key()
+	switch {
+	case r.Kind && project.Object.Delivery != nil:
+		f.At, f.Related = list, []analyzer.Related{{At: r.At, Message: "needed here"}}
+	case r.Kind:
+		f.At, f.Related = app.Spec.At("spec", "project"), []analyzer.Related{{At: list, Message: "the project's list"}, {At: r.At, Message: "needed here"}}
+	default:
+		f.Related = []analyzer.Related{{At: list, Message: "the project's list"}}
+	}
+	return f
+}
