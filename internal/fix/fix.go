@@ -169,6 +169,10 @@ func (c change) arrive(f *file, at slot, want *datum) (string, bool) {
 	case c.op == model.Set && (want.kind == yaml.ScalarNode || len(want.items) == 0):
 		*want = *c.value
 		return f.replace(at, c.value), true
+	// Quotes around a variable are dropped before Flux substitutes it.
+	case c.op == model.Quote && want.kind == yaml.ScalarNode && at.node.Style == 0 && !strings.ContainsAny(want.text, "${"):
+		want.tag = stringTag
+		return f.replace(at, want), true
 	case c.op == model.Append && want.isNull():
 		*want = *listOf(c.value)
 		return f.replace(at, want), true
@@ -204,7 +208,7 @@ func (c change) missing(path model.Path) (*datum, bool) {
 	if c.op == model.Append {
 		d = listOf(d)
 	}
-	ok := c.op != model.Remove
+	ok := c.op == model.Set || c.op == model.Append
 	for _, name := range slices.Backward(path) {
 		// An index stands for a list's item, of which nothing else is known.
 		ok = ok && strings.Trim(name, "0123456789") != ""

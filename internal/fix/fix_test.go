@@ -63,6 +63,8 @@ func TestCompute(t *testing.T) {
 		{"second inline document", "p: |\n  a: 1\n  ---\n  a: 2\n", onLine(4, set("p.a", "v")), "p: |\n  a: 1\n  ---\n  a: v\n"},
 
 		{"quote a boolean", "a: yes # c\n", set("a", "yes"), "a: \"yes\" # c\n"},
+		{"quote as written", "a: 0123 # c\n", edit(model.Quote, "a", model.Value{}), "a: \"0123\" # c\n"},
+		{"no quotes for a variable", "a: ${V}\n", edit(model.Quote, "a", model.Value{}), ""},
 		{"keep quotes", "a: 'x'\n", set("a", "it's"), "a: 'it''s'\n"},
 		{"fill a null", "a:\nb: 1\n", set("a", "v"), "a: v\nb: 1\n"},
 		{"boolean", "a: \"no\"\n", edit(model.Set, "a", yes), "a: true\n"},

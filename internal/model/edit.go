@@ -8,6 +8,7 @@ const (
 	Set    EditOp = iota // write Value, adding the keys that lead to it
 	Append               // add Value to a list, creating the list if need be
 	Remove               // delete the key and its value
+	Quote                // make a plain scalar a string, spelt as it is written
 )
 
 // An Edit changes one field of a rendered object, wherever it was written.
