@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/synclint/synclint/internal/cluster"
+	"github.com/synclint/synclint/internal/cluster/admission"
 	"github.com/synclint/synclint/internal/cluster/awx"
 	"github.com/synclint/synclint/internal/cluster/olm"
 	"github.com/synclint/synclint/internal/cluster/pods"
@@ -15,6 +16,7 @@ func Predict(r *model.Rendering, policy model.Policy) []*cluster.Cluster {
 	clusters := cluster.Index(r, policy)
 	for _, c := range clusters {
 		c.Pods = slices.Concat(pods.All(c), olm.Pods(c), awx.Pods(c))
+		admission.Apply(c)
 	}
 	return clusters
 }

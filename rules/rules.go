@@ -7,6 +7,14 @@ import "github.com/synclint/synclint/analyzer"
 func All() []*analyzer.Rule {
 	return []*analyzer.Rule{
 		// Metadata.
+		namespaceMetadata,
+		podMetadata,
+		objectMetadata,
+		invalidMetadata,
+		misplacedMetadata,
+		metadataDropped,
+		selectorMismatch,
+		podSecurity,
 
 		// The life of namespaces.
 		namespaceMetadataIgnored,

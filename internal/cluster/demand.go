@@ -1,6 +1,8 @@
 package cluster
 
 import (
+	"math"
+
 	"github.com/synclint/synclint/internal/model"
 )
 
@@ -39,6 +41,40 @@ func (c *Cluster) Demand(s Subject, w Want, source Source) Demand {
 	}
 	return d
 }
+
+// DemandAny checks that one of several lists of conditions holds, and returns
+// the demands of the list that comes nearest.
+func (c *Cluster) DemandAny(s Subject, alternatives [][]Want, source Source) []Demand {
+	var nearest []Want
+	least := math.MaxInt
+	for _, wants := range alternatives {
+		distance := 0
+		for _, w := range Unmet(wants, s.Metadata) {
+			distance += 2
+			if w.Key == NameLabel { // No edit of the subject can meet it.
+				distance += 1000
+			}
+		}
+		if distance == 0 && CheckAll(wants, s.Metadata) == model.Unknown {
+			distance = 1
+		}
+		if distance < least {
+			nearest, least = wants, distance
+		}
+	}
+	demands := make([]Demand, len(nearest))
+	for i, w := range nearest {
+		demands[i] = c.Demand(s, w, source)
+		demands[i].Choice = len(alternatives) > 1
+	}
+	return demands
+}
+
+// NameLabel is the label that the API server gives every namespace.
+var NameLabel = Label("kubernetes.io/metadata.name")
+
+// Settable reports whether the demand is about one key that the subject can set.
+func (d Demand) Settable() bool { return d.Key != Key{} && d.Key != NameLabel }
 
 // Provided weakens a demand that is made only if a condition holds, which the
 // gap leaves open.

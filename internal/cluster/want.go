@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -47,6 +48,17 @@ func WantGlob(key Key, glob string) Want {
 		return WantValue(key, glob)
 	}
 	return Want{Key: key, Values: "matching " + glob, Accepts: func(value string) model.Verdict { return Glob(glob, value) }}
+}
+
+// WantRegexp wants a key to have a value in which an expression finds a match.
+func WantRegexp(key Key, expression string) Want {
+	pattern, err := regexp.Compile(expression)
+	return Want{Key: key, Values: "matching " + expression, Accepts: func(value string) model.Verdict {
+		if err != nil || model.IsUnknown(value) || model.IsUnknown(expression) {
+			return model.Unknown
+		}
+		return model.VerdictOf(pattern.MatchString(value))
+	}}
 }
 
 // String returns the form that messages use: "label istio-injection=enabled".

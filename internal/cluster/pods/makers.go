@@ -26,6 +26,7 @@ var (
 
 	rolloutKind = kind("argoproj.io", "Rollout")
 	jobKind     = kind("batch", "Job")
+	cronJobKind = kind("batch", "CronJob")
 )
 
 func kind(group, name string) model.GroupKind { return model.GroupKind{Group: group, Kind: name} }
@@ -42,8 +43,8 @@ var makers = map[model.GroupKind]maker{
 		template: "spec.template", exact: true,
 		adds: []string{revisionHash, "statefulset.kubernetes.io/pod-name", "apps.kubernetes.io/pod-index"},
 	},
-	jobKind:                  {template: "spec.template", exact: true, adds: jobLabels},
-	kind("batch", "CronJob"): {template: "spec.jobTemplate.spec.template", exact: true, adds: jobLabels},
+	jobKind:     {template: "spec.template", exact: true, adds: jobLabels},
+	cronJobKind: {template: "spec.jobTemplate.spec.template", exact: true, adds: jobLabels},
 
 	rolloutKind: {template: "spec.template", exact: true, adds: []string{"rollouts-pod-template-hash"}},
 	kind("apps.openshift.io", "DeploymentConfig"): {template: "spec.template", exact: true, adds: []string{"deployment", "deploymentconfig"}},

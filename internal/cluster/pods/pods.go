@@ -87,6 +87,19 @@ func fromMetadata(meta model.Meta, at model.Ref) *cluster.Pod {
 	return p
 }
 
+// JobTemplate returns the metadata of the Jobs that a CronJob makes, which goes
+// no further. The result is false for any other kind.
+func JobTemplate(o *model.Object) (cluster.Subject, bool) {
+	if o.GroupKind != cronJobKind {
+		return cluster.Subject{}, false
+	}
+	m := &cluster.Metadata{AddAt: o.At("spec", "jobTemplate", "metadata")}
+	var meta model.Meta
+	decode(field(o.JSON, m.AddAt.Path), &meta)
+	m.Write(meta, m.AddAt, cluster.WriterOf(o))
+	return cluster.Subject{Kind: jobKind, Namespace: o.Namespace, Name: o.Name, Metadata: m, Object: o}, true
+}
+
 // workload holds the fields beside the template that bear on pods.
 type workload struct {
 	Replicas       *int            `json:"replicas"`

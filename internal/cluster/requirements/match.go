@@ -1,5 +1,3 @@
-// Package requirements gathers every demand for metadata in a cluster: from the
-// configuration, from admission policies and from the readers of known keys.
 package requirements
 
 import (

@@ -1,0 +1,230 @@
+// Package admission models what happens to metadata on its way into the API
+// server: the keys that controllers stamp on what they apply, the mutators that
+// supply others, and the policies that demand them.
+package admission
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/synclint/synclint/internal/cluster"
+	"github.com/synclint/synclint/internal/model"
+)
+
+// A rule is one part of a deployed policy, for the requests that it matches.
+// Either mutate or demand is set.
+type rule struct {
+	policy *model.Object
+	match  func(request) model.Verdict
+	mutate func(request) []effect
+	demand func(request) []cluster.Demand
+}
+
+// policies are the rules of one cluster. Mutators stand in the order in which
+// the API server calls them: its own plugin, then the webhooks by name.
+type policies struct {
+	mutators, validators []rule
+	// doubt is set if a source that seems to hold policies was not rendered.
+	doubt *model.Gap
+}
+
+var policiesOf = cluster.Derive(func(c *cluster.Cluster) policies {
+	p := policies{doubt: unrenderedPolicies(c)}
+	for _, r := range slices.Concat(celRules(c), gatekeeperRules(c), kyvernoRules(c)) {
+		if r.mutate != nil {
+			p.mutators = append(p.mutators, r)
+		} else {
+			p.validators = append(p.validators, r)
+		}
+	}
+	return p
+})
+
+func unrenderedPolicies(c *cluster.Cluster) *model.Gap {
+	for _, d := range c.Deliveries {
+		// Published charts install an engine or its checks, but no one's labels.
+		published := len(d.Charts) > 0 && len(d.Failures) == 0
+		if !d.Complete() && !published && (strings.Contains(d.Name, "polic") || strings.Contains(d.Name, "mutat")) {
+			return &model.Gap{Reason: d.String() + " may hold a mutator and was not wholly rendered", Remedy: "make the source renderable"}
+		}
+	}
+	return nil
+}
+
+// A request asks the API server to create a subject.
+type request struct {
+	cluster.Subject
+	c *cluster.Cluster
+	// template is set if the subject is a workload whose pods are in question.
+	template *cluster.Pod
+}
+
+// name returns the name that admission sees.
+func (r request) name() string {
+	if r.AsPod == nil || r.Object.GroupKind == cluster.PodKind {
+		return r.Name
+	}
+	return strings.TrimSuffix(r.Name, "-*") + "-" + model.Varying
+}
+
+// namespace returns the namespace that namespace conditions test, which for a
+// Namespace is itself. It is nil for any other cluster-scoped object.
+func (r request) namespace() *cluster.Namespace {
+	switch {
+	case r.AsNamespace != nil:
+		return r.AsNamespace
+	case r.Namespace != "":
+		return r.c.Namespace(r.Namespace)
+	case r.AsPod != nil || r.Object.Scope == model.Namespaced:
+		return r.c.Namespace(model.Varying) // whichever the person who applies it picks
+	}
+	return nil
+}
+
+func (r request) clusterScoped() bool { return r.AsNamespace != nil || r.namespace() == nil }
+
+// versionAndResource returns the API version and the plural of the subject.
+func (r request) versionAndResource() (version, resource string) {
+	switch {
+	case r.AsNamespace != nil:
+		return "v1", "namespaces"
+	case r.AsPod != nil:
+		return "v1", "pods"
+	}
+	return r.Object.Version, r.Object.Resource
+}
+
+// selects applies a policy's selectors for objects and for namespaces.
+func (r request) selects(objects, namespaces cluster.Selector) model.Verdict {
+	verdict := objects.Match(r.Hedged())
+	if n := r.namespace(); n != nil {
+		verdict = verdict.And(namespaces.Match(n.Subject().Hedged()))
+	}
+	return verdict
+}
+
+// block returns the subject whose metadata the request is about, and the path
+// of that metadata in the object that is admitted.
+func (r request) block() (cluster.Subject, model.Path) {
+	if r.template != nil {
+		return r.template.Subject(), r.template.AddAt.Path
+	}
+	return r.Subject, model.Path{"metadata"}
+}
+
+// requests lists the admissions that bear on a subject. A pod's template passes
+// through admission within its workload, and then again as a pod.
+func requests(c *cluster.Cluster, s cluster.Subject) []request {
+	own := request{Subject: s, c: c}
+	if s.AsPod == nil || s.Object.GroupKind == cluster.PodKind || s.AddAt.Object != s.Object {
+		return []request{own}
+	}
+	return []request{{Subject: Object(c, s.Object), c: c, template: s.AsPod}, own}
+}
+
+// Apply runs admission on the namespaces and pods of a cluster that is being predicted.
+func Apply(c *cluster.Cluster) {
+	for _, n := range c.Namespaces() {
+		admit(c, n.Subject())
+	}
+	for _, p := range c.Pods {
+		admit(c, p.Subject())
+	}
+}
+
+// Object returns an object that is neither a Namespace nor a Pod, as admitted.
+func Object(c *cluster.Cluster, o *model.Object) cluster.Subject {
+	s := cluster.SubjectOf(o)
+	if o.Delivery != nil {
+		admit(c, s)
+	}
+	return s
+}
+
+func admit(c *cluster.Cluster, s cluster.Subject) {
+	stamp(s)
+	p := policiesOf(c)
+	if s.Doubt == nil {
+		s.Doubt = p.doubt
+	}
+	if len(p.mutators) == 0 {
+		return
+	}
+	for _, r := range requests(c, s) {
+		for _, m := range p.mutators {
+			matches := m.match(r)
+			if s.Delivery() == nil {
+				matches = matches.And(model.Unknown) // It may be older than the mutator.
+			}
+			if matches == model.Fails {
+				continue
+			}
+			for _, e := range m.mutate(r) {
+				e.unsure = e.unsure || matches == model.Unknown
+				e.apply(r, m.policy)
+			}
+		}
+	}
+}
+
+// Validates reports whether any deployed policy demands metadata.
+func Validates(c *cluster.Cluster) bool { return len(policiesOf(c).validators) > 0 }
+
+// Demands returns what the deployed policies demand of a subject.
+func Demands(c *cluster.Cluster, s cluster.Subject) []cluster.Demand {
+	if !Validates(c) {
+		return nil
+	}
+	// What exists already does not pass through admission again.
+	if n := s.AsNamespace; n != nil && s.Delivery() == nil && (n.Builtin || n.Owner() != nil) {
+		return nil
+	}
+	var demands []cluster.Demand
+	for _, r := range requests(c, s) {
+		for _, v := range policiesOf(c).validators {
+			matches := v.match(r)
+			if matches == model.Fails {
+				continue
+			}
+			for _, d := range v.demand(r) {
+				demands = append(demands, d.Provided(matches, unevaluated(v.policy, "applies only on conditions that were not evaluated")))
+			}
+		}
+	}
+	return demands
+}
+
+func unevaluated(policy *model.Object, clause string) model.Gap {
+	return model.Gap{
+		At:     policy.At("metadata", "name"),
+		Reason: policy.ID.String() + " " + clause,
+		Remedy: "test the policy with its engine's own command line",
+	}
+}
+
+// enforcement describes the demands of a policy that refuses or only reports.
+func enforcement(policy *model.Object, at model.Place, refuses bool, message string) cluster.Source {
+	source := cluster.Source{By: policy.ID.String(), At: at, Why: message, Severity: model.Warning}
+	source.Outcome = "so " + source.By + " will report a violation"
+	if refuses {
+		source.Severity, source.Outcome = model.Error, "so "+source.By+" will deny admission"
+	}
+	return source
+}
+
+// listed reports whether a list holds a value or "*".
+func listed(list []string, value string) bool {
+	return slices.Contains(list, value) || slices.Contains(list, "*")
+}
+
+// onCreate says whether a rule for some operations sees a first sync. One for
+// updates alone may see a later one.
+func onCreate(operations []string) model.Verdict {
+	switch {
+	case len(operations) == 0 || listed(operations, "CREATE"):
+		return model.Holds
+	case slices.Contains(operations, "UPDATE"):
+		return model.Unknown
+	}
+	return model.Fails
+}

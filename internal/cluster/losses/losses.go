@@ -1,0 +1,157 @@
+// Package losses compares two revisions of a cluster for labels and annotations
+// that something reads and that cease to take effect.
+package losses
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/synclint/synclint/internal/cluster"
+	"github.com/synclint/synclint/internal/cluster/admission"
+	"github.com/synclint/synclint/internal/cluster/readers"
+	"github.com/synclint/synclint/internal/cluster/requirements"
+	"github.com/synclint/synclint/internal/cluster/selectors"
+	"github.com/synclint/synclint/internal/model"
+)
+
+// A Loss is a key of a subject that the change removes or spoils.
+type Loss struct {
+	// Subject is the head's.
+	Subject cluster.Subject
+	Key     cluster.Key
+	Before  cluster.Entry
+	// Source is what reads the key. Its At, if any, lies in the head.
+	cluster.Source
+}
+
+// Between lists what the subjects that are in both revisions lose.
+func Between(base, head *cluster.Cluster) []Loss {
+	c := comparison{base: base, head: head, unmet: map[slot]requirements.Shortfall{}}
+	for _, s := range requirements.Shortfalls(head) {
+		if s.Verdict == model.Fails {
+			c.unmet[slotOf(s.Subject, s.Key)] = s
+		}
+	}
+	for _, n := range head.Namespaces() {
+		if rewritten(n) {
+			c.compare(written(base.Namespace(n.Name)), n.Subject())
+		}
+	}
+	before := map[slot]*cluster.Pod{}
+	for _, p := range base.Pods {
+		before[slotOf(p.Subject(), cluster.Key{})] = p
+	}
+	for _, p := range head.Pods {
+		if old := before[slotOf(p.Subject(), cluster.Key{})]; old != nil {
+			c.compare(&old.Metadata, p.Subject())
+		}
+	}
+	for _, o := range head.Objects {
+		old := base.Object(o.ID)
+		if old != nil && cluster.Judged(o) && (!maps.Equal(old.Labels, o.Labels) || !maps.Equal(old.Annotations, o.Annotations)) {
+			c.compare(admission.Object(base, old).Metadata, admission.Object(head, o))
+		}
+	}
+	return c.losses
+}
+
+// rewritten reports whether a sync removes the keys that Git no longer gives a
+// namespace. When the manifest or the managed block goes altogether, they stay.
+func rewritten(n *cluster.Namespace) bool {
+	owner := n.Owner()
+	if owner == nil || owner.Way < cluster.ArgoManages {
+		return false
+	}
+	return owner.Delivery.Flux == nil || !strings.EqualFold(owner.Meta.Annotations["kustomize.toolkit.fluxcd.io/ssa"].Text, "IfNotPresent")
+}
+
+// written returns the namespace's metadata. Keys that Git did not write outlive
+// whatever did, so they count for selectors but are marked as open.
+func written(n *cluster.Namespace) *cluster.Metadata {
+	m := n.Metadata
+	m.Open = maps.Clone(m.Open)
+	for _, key := range m.Keys() {
+		fromGit := slices.ContainsFunc(n.Providers, func(p cluster.Provider) bool {
+			_, ok := p.Meta.Section(key.Section)[key.Name]
+			return ok && p.Delivery != nil
+		})
+		if !fromGit && key != cluster.NameLabel {
+			m.Leave(key, model.Gap{})
+		}
+	}
+	return &m
+}
+
+type slot struct {
+	kind model.GroupKind
+	id   model.ID
+	key  cluster.Key
+}
+
+func slotOf(s cluster.Subject, key cluster.Key) slot { return slot{s.Kind, s.ID(), key} }
+
+type comparison struct {
+	base, head *cluster.Cluster
+	unmet      map[slot]requirements.Shortfall
+	losses     []Loss
+}
+
+func (c *comparison) compare(before *cluster.Metadata, s cluster.Subject) {
+	for _, key := range before.Keys() {
+		old, was := before.Get(key)
+		now, is := s.Get(key)
+		if was != model.Holds || is == model.Unknown || is == model.Holds && cluster.Equal(old.Text, now.Text) != model.Fails {
+			continue
+		}
+		if source, ok := c.reader(before, s, key); ok {
+			c.losses = append(c.losses, Loss{Subject: s, Key: key, Before: old, Source: source})
+		}
+	}
+}
+
+// reader returns what misses a key. A value that fails a demand, and a key that
+// only the configuration asks for, are left to the rules about demands.
+func (c *comparison) reader(before *cluster.Metadata, s cluster.Subject, key cluster.Key) (cluster.Source, bool) {
+	source := cluster.Source{Severity: model.Warning}
+	if row := readers.Of(s.Kind, key); row != nil {
+		if lapsed := row.Lapses(c.head, s, key, before.Section(key.Section)[key.Name].Text); lapsed != "" {
+			source.By, source.Outcome = row.Reader, "and with it "+lapsed
+		}
+	}
+	if use, ok := c.brokenSelector(before, s, key); ok && source.By == "" {
+		source.By, source.At = use.At.Object.ID.String(), use.At
+		source.Outcome = "so a selector of " + source.By + " will no longer match"
+	}
+
+	unmet, failing := c.unmet[slotOf(s, key)]
+	if !failing {
+		return source, source.By != ""
+	}
+	isRead := source.By != "" || unmet.By != requirements.Configuration
+	source = unmet.Source
+	source.Severity = max(source.Severity, model.Warning)
+	return source, isRead && !s.Has(key) && unmet.Check(before) == model.Holds
+}
+
+func (c *comparison) brokenSelector(before *cluster.Metadata, s cluster.Subject, key cluster.Key) (selectors.Use, bool) {
+	if p := s.AsPod; p != nil && p.Selector != nil && p.Selector.Match(s.Metadata) == model.Fails {
+		return selectors.Use{}, false // The workload is refused, and its pods stay as they are.
+	}
+	for _, use := range selectors.Reading(c.head, s, key) {
+		broken := cluster.CheckAll(use.Wants, before) == model.Holds && cluster.CheckAll(use.Wants, s.Metadata) == model.Fails
+		if broken && c.base.Object(use.At.Object.ID) != nil && !c.matchesAnew(use.At.Object, before, s) {
+			return use, true
+		}
+	}
+	return selectors.Use{}, false
+}
+
+// matchesAnew reports whether another selector of the same object takes over.
+func (c *comparison) matchesAnew(owner *model.Object, before *cluster.Metadata, s cluster.Subject) bool {
+	return slices.ContainsFunc(s.Keys(), func(key cluster.Key) bool {
+		return slices.ContainsFunc(selectors.Reading(c.head, s, key), func(use selectors.Use) bool {
+			return use.At.Object == owner && cluster.CheckAll(use.Wants, before) == model.Fails && cluster.CheckAll(use.Wants, s.Metadata) == model.Holds
+		})
+	})
+}

@@ -1,0 +1,86 @@
+package readers
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/synclint/synclint/internal/cluster"
+	"github.com/synclint/synclint/internal/model"
+)
+
+// annotatedAccounts follows Azure/azure-workload-identity v1.6.0
+// docs/book/src/topics/service-account-labels-and-annotations.md.
+func annotatedAccounts(c *cluster.Cluster) []cluster.Demand {
+	var demands []cluster.Demand
+	for _, p := range c.Pods {
+		id, known := p.ServiceAccount()
+		account := c.Object(id)
+		if !known || account == nil || account.Annotation(azureClientID.Name) == "" ||
+			slices.ContainsFunc(p.Spec.Volumes, obtainsAzureToken) || p.Labels[azureUse.Name].Text == "false" {
+			continue
+		}
+		demands = append(demands, c.Demand(p.Subject(), cluster.WantValue(azureUse, "true"), cluster.Source{
+			At: account.At("metadata", "annotations", azureClientID.Name), Severity: model.Warning,
+			Outcome: "so they will get no Azure token for " + id.String(),
+			Why:     "the webhook of Azure Workload Identity selects pods by this label",
+		}))
+	}
+	return demands
+}
+
+// obtainsAzureToken is true of a volume that needs no webhook: a projection of
+// the token, or the Secrets Store driver, which requests its own.
+func obtainsAzureToken(v corev1.Volume) bool {
+	if v.CSI != nil {
+		return v.CSI.Driver == "secrets-store.csi.k8s.io"
+	}
+	return v.Projected != nil && slices.ContainsFunc(v.Projected.Sources, func(s corev1.VolumeProjection) bool {
+		return s.ServiceAccountToken != nil && (strings.Contains(s.ServiceAccountToken.Audience, "AzureADTokenExchange") || model.IsUnknown(s.ServiceAccountToken.Audience))
+	})
+}
+
+// vaultSecrets and vaultLogins follow hashicorp/vault-k8s v1.7.6 agent-inject/agent/agent.go.
+func vaultSecrets(c *cluster.Cluster) []cluster.Demand {
+	var demands []cluster.Demand
+	for _, p := range c.Pods {
+		first := ""
+		for name := range p.Annotations {
+			if strings.HasPrefix(name, vaultSecret.Name) && (first == "" || name < first) {
+				first = name
+			}
+		}
+		if first == "" {
+			continue
+		}
+		// Any value will do: false is a choice, and a bad one is invalid.
+		want := cluster.Want{Key: vaultInject, Only: new("true")}
+		demands = append(demands, c.Demand(p.Subject(), want, cluster.Source{
+			At: p.Annotations[first].At, Severity: model.Warning,
+			Outcome: "so the secret " + strings.TrimPrefix(first, vaultSecret.Name) + " will not be injected",
+		}))
+	}
+	return demands
+}
+
+func vaultLogins(c *cluster.Cluster) []cluster.Demand {
+	const prefix = "vault.hashicorp.com/"
+	var demands []cluster.Demand
+	for _, p := range c.Pods {
+		inject := p.Annotations[vaultInject.Name]
+		on, _ := strconv.ParseBool(inject.Text)
+		method := p.Annotations[prefix+"auth-type"].Text
+		if !on || method != "" && method != "kubernetes" ||
+			p.Has(cluster.Annotation(prefix+"agent-configmap")) || p.Has(cluster.Annotation(prefix+"auth-config-role")) {
+			continue
+		}
+		demands = append(demands, c.Demand(p.Subject(), cluster.Want{Key: vaultRole}, cluster.Source{
+			At: inject.At, Severity: model.Warning,
+			Outcome: "so the Vault injector will refuse them",
+			Why:     "Kubernetes authentication, the injector's default, needs a role",
+		}))
+	}
+	return demands
+}

@@ -1,0 +1,223 @@
+package selectors
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/synclint/synclint/internal/cluster"
+	"github.com/synclint/synclint/internal/cluster/admission"
+	"github.com/synclint/synclint/internal/cluster/pods"
+	"github.com/synclint/synclint/internal/cluster/readers"
+	"github.com/synclint/synclint/internal/model"
+)
+
+// A Mismatch is a selector that its evident target does not match.
+type Mismatch struct {
+	// At is the selector, and Target what it was written for.
+	At     model.Ref
+	Target cluster.Subject
+	Unmet  []cluster.Want
+	// Outcome is what follows: "it will have no endpoints".
+	Outcome string
+	// Proven is true if the API server refuses the object.
+	Proven bool
+	// Blame is true if the target is the one to edit, rather than the selector.
+	Blame bool
+	// Gap is set if the target's labels are unknown, so that it may match.
+	Gap *model.Gap
+}
+
+// Mismatches lists those of a cluster.
+func Mismatches(c *cluster.Cluster) []Mismatch {
+	return slices.Concat(workloads(c), services(c), networkPolicies(c), serviceMonitors(c), unscraped(c), podIdentities(c))
+}
+
+func workloads(c *cluster.Cluster) []Mismatch {
+	var found []Mismatch
+	for _, p := range c.Pods {
+		if p.Selector == nil {
+			continue
+		}
+		if unmet := cluster.Unmet(p.Selector.Wants(), &p.Metadata); len(unmet) > 0 {
+			m := Mismatch{At: p.Owner.At("spec", "selector"), Target: p.Subject(), Unmet: unmet, Proven: true, Outcome: "it will be refused"}
+			found = append(found, m)
+		}
+	}
+	return found
+}
+
+// podsIn lists the pods of a namespace, those of existing workloads included.
+func podsIn(c *cluster.Cluster) func(string) []cluster.Subject {
+	existing := map[string][]*cluster.Pod{}
+	for _, o := range c.Existing {
+		existing[o.Namespace] = append(existing[o.Namespace], pods.Of(c, o)...)
+	}
+	return func(namespace string) []cluster.Subject {
+		var subjects []cluster.Subject
+		for _, p := range slices.Concat(pods.In(c, namespace), existing[namespace]) {
+			subjects = append(subjects, p.Subject())
+		}
+		return subjects
+	}
+}
+
+func services(c *cluster.Cluster) []Mismatch {
+	list := podsIn(c)
+	running := byNamespace{list: list}
+	// A workload is indexed by its own labels, and leads to its pods.
+	owners := byNamespace{list: func(namespace string) []cluster.Subject {
+		subjects := list(namespace)
+		for i, s := range subjects {
+			subjects[i].Metadata = new(cluster.MetadataOf(s.Object))
+		}
+		return subjects
+	}}
+	var found []Mismatch
+	for _, u := range serviceUses(c) {
+		service := u.At.Object
+		if !cluster.Judged(service) || running.in(service.Namespace).mayMatch(u.Wants) {
+			continue
+		}
+		x := owners.in(service.Namespace)
+		target, ok := x.find(u.Wants, func(s cluster.Subject) bool { return cluster.CheckAll(u.Wants, s.Metadata) == model.Holds })
+		if named := x.byName[service.Name]; len(named) > 0 {
+			target, ok = named[0], true
+		}
+		if ok && !mayGetOtherPods(c, u) {
+			target = target.AsPod.Subject()
+			found = append(found, Mismatch{At: u.At, Target: target, Unmet: cluster.Unmet(u.Wants, target.Metadata), Outcome: "it will have no endpoints"})
+		}
+	}
+	return found
+}
+
+// mayGetOtherPods reports whether an unrendered source, or the operator of a
+// custom resource that the selector names, may supply what a Service selects.
+func mayGetOtherPods(c *cluster.Cluster, u Use) bool {
+	service := u.At.Object
+	n := c.Namespace(service.Namespace)
+	if n.Unrendered() != nil || !service.Delivery.Complete() {
+		return true
+	}
+	return slices.ContainsFunc(n.Objects, func(o *model.Object) bool {
+		group := o.Group
+		if !strings.Contains(group, ".") || len(pods.OwnedBy(c, o)) > 0 || slices.ContainsFunc(podlessGroups, func(g string) bool { return strings.HasSuffix(group, g) }) {
+			return false
+		}
+		domain := group[strings.LastIndexByte(group[:strings.LastIndexByte(group, '.')], '.')+1:]
+		return slices.ContainsFunc(u.Wants, func(w cluster.Want) bool {
+			return w.Only != nil && *w.Only == o.Name || strings.Contains(w.Key.Name, domain)
+		})
+	})
+}
+
+// podlessGroups end the API groups whose objects often share an application's
+// name but make no pods.
+var podlessGroups = []string{
+	"k8s.io", "istio.io", "cert-manager.io", "external-secrets.io", "monitoring.coreos.com", "route.openshift.io", "traefik.io", "cilium.io", "fluxcd.io",
+}
+
+func networkPolicies(c *cluster.Cluster) []Mismatch {
+	var known index
+	for _, n := range c.Namespaces() {
+		if n.Unknown == nil {
+			s := n.Subject()
+			s.Metadata = &cluster.Metadata{Labels: n.Labels, Open: n.Open} // Doubt about one would silence all.
+			known.add(s)
+		}
+	}
+	var found []Mismatch
+	for _, u := range networkUses(c) {
+		if u.Over != model.NamespaceKind || !cluster.Judged(u.At.Object) || known.mayMatch(u.Wants) {
+			continue
+		}
+		for _, w := range u.Wants {
+			if w.Only == nil || w.Key == cluster.NameLabel {
+				continue
+			}
+			n := c.Namespace(*w.Only)
+			m := Mismatch{At: u.At, Target: n.Subject(), Unmet: cluster.Unmet(u.Wants, &n.Metadata), Outcome: "the rule will match no traffic"}
+			if n.Unknown != nil {
+				m.Unmet, m.Gap = []cluster.Want{w}, n.Unknown
+			}
+			if n.Unknown == nil || n.Builtin || len(n.Objects) > 0 {
+				found = append(found, m)
+				break
+			}
+		}
+	}
+	return found
+}
+
+func serviceMonitors(c *cluster.Cluster) []Mismatch {
+	grouped := map[string][]*model.Object{}
+	for _, o := range c.OfKind(serviceKind) {
+		grouped[o.Namespace], grouped[anywhere] = append(grouped[o.Namespace], o), append(grouped[anywhere], o)
+	}
+	services := byNamespace{list: func(namespace string) []cluster.Subject {
+		var subjects []cluster.Subject
+		for _, o := range grouped[namespace] {
+			subjects = append(subjects, admission.Object(c, o))
+		}
+		return subjects
+	}}
+	var found []Mismatch
+	for _, u := range monitorUses(c) {
+		monitor := u.At.Object
+		if u.Over != serviceKind || !cluster.Judged(monitor) {
+			continue
+		}
+		if u.In == nil {
+			u.In = []string{anywhere}
+		}
+		var named []cluster.Subject
+		matched := slices.ContainsFunc(u.In, func(namespace string) bool {
+			named = append(named, services.in(namespace).byName[monitor.Name]...)
+			return services.in(namespace).mayMatch(u.Wants) || c.Namespace(namespace).Unrendered() != nil
+		})
+		if !matched && len(named) > 0 {
+			found = append(found, Mismatch{At: u.At, Target: named[0], Unmet: cluster.Unmet(u.Wants, named[0].Metadata), Outcome: "it will have no targets"})
+		}
+	}
+	return found
+}
+
+// podIdentities follows Azure/aad-pod-identity e4e7eab pkg/mic/mic.go.
+func podIdentities(c *cluster.Cluster) []Mismatch {
+	bindings := c.OfKind(model.GroupKind{Group: "aadpodidentity.k8s.io", Kind: "AzureIdentityBinding"})
+	selectors, nearest := map[string]bool{}, map[string]*model.Object{}
+	var unknown []string
+	selectorOf := func(o *model.Object) string {
+		spec, _ := model.SpecOf[struct {
+			Selector string `json:"selector"`
+			Legacy   string `json:"Selector"`
+		}](o)
+		return spec.Selector + spec.Legacy
+	}
+	for _, o := range bindings {
+		selector := selectorOf(o)
+		selectors[selector], nearest[o.Namespace] = true, o
+		if model.IsUnknown(selector) {
+			unknown = append(unknown, selector)
+		}
+	}
+	var found []Mismatch
+	for _, p := range c.Pods {
+		value, labelled := p.Labels[readers.PodIdentityBinding.Name]
+		if len(bindings) == 0 || !labelled || !value.Known() || selectors[value.Text] ||
+			cluster.AnyGlob(unknown, value.Text) != model.Fails || c.Namespace(p.Namespace).Unrendered() != nil {
+			continue
+		}
+		binding := nearest[p.Namespace]
+		if binding == nil {
+			binding = bindings[0]
+		}
+		found = append(found, Mismatch{
+			At: binding.At("spec", "selector"), Target: p.Subject(), Blame: true,
+			Unmet:   []cluster.Want{cluster.WantValue(readers.PodIdentityBinding, selectorOf(binding))},
+			Outcome: fmt.Sprintf("with no other binding for %s they will get no Azure identity", value.Text),
+		})
+	}
+	return found
+}

@@ -1,0 +1,98 @@
+package rules
+
+import (
+	_ "embed"
+	"fmt"
+	"strconv"
+
+	"github.com/synclint/synclint/analyzer"
+	"github.com/synclint/synclint/internal/cluster/validation"
+	"github.com/synclint/synclint/internal/display"
+	"github.com/synclint/synclint/internal/model"
+)
+
+//go:embed invalid-metadata.md
+var invalidMetadataDoc string
+
+var invalidMetadata = &analyzer.Rule{
+	Name:       "invalid-metadata",
+	Doc:        invalidMetadataDoc,
+	Supersedes: []string{"namespace-metadata", "pod-metadata", "object-metadata", "misplaced-metadata", "metadata-dropped", "selector-mismatch"},
+	Run:        checkInvalidMetadata,
+}
+
+func checkInvalidMetadata(p *analyzer.Pass) {
+	for _, fault := range validation.Faults(p.Cluster) {
+		f := keyFinding(fault.Subject, fault.Key, model.Error)
+		describeFault(fault, &f)
+		if fault.Defect == validation.Placeholder && p.Cluster.Bare {
+			f.Severity = model.Warning
+			f.Message += ", unless it is filled in first"
+		}
+		p.Report(f)
+	}
+}
+
+func describeFault(fault validation.Fault, f *analyzer.Finding) {
+	value := display.Clip(display.Line(fault.Text), 80)
+	what := fmt.Sprintf("The %s of %s", fault.Key, fault.Subject)
+	outcome := "so the API server will refuse the object"
+	if fault.DropsLabels {
+		outcome = "so Flux will drop all the object's labels and still report Ready"
+	}
+	switch fault.Defect {
+	case validation.NotAMap:
+		f.At = fault.Subject.AddAt.At(string(fault.Key.Section))
+		f.Message = fmt.Sprintf("The %s of %s are not a map, %s", fault.Key.Section, fault.Subject, outcome)
+		f.Help = "write each as key: value"
+	case validation.BadKey:
+		if at, ok := f.At.(model.Ref); ok {
+			f.At = at.Key()
+		}
+		f.Message = fmt.Sprintf("%s has an invalid key: %s, %s", what, fault.Detail, outcome)
+		f.Help = "rename the key"
+	case validation.NotAString:
+		types := map[model.ValueType]string{model.Boolean: "the boolean " + value, model.Number: "the number " + value, model.Collection: "a list or map"}
+		f.Message = fmt.Sprintf("%s is %s, not a string, %s", what, types[fault.Type], outcome)
+		f.Help, f.Fix = quoteValue(fault)
+	case validation.NullValue:
+		f.Severity = model.Warning
+		f.Message = what + " is null, so it will be empty or dropped, depending on how it is applied"
+		f.Help = `give it a value, or write ""`
+	case validation.BadValue:
+		f.Message = fmt.Sprintf("%s is %q: %s, %s", what, value, fault.Detail, outcome)
+		f.Help = "change the value, or make it an annotation, which may hold any text"
+	case validation.Placeholder:
+		f.Message = fmt.Sprintf("%s is still %q after rendering, %s", what, value, outcome)
+		f.Help = "define the variable, in the syntax of the tool that is meant to fill it"
+	case validation.Rejected:
+		f.Message = fmt.Sprintf("%s is %s: %s", what, readable(value), fault.Detail)
+		f.Help = "change the value"
+	case validation.TooLarge:
+		f.Message = fmt.Sprintf("%s is too large: %s, %s", what, fault.Detail, outcome)
+		f.Help = "move the text to a ConfigMap"
+	}
+}
+
+// readable quotes a value, unless it is JSON and has quotes of its own.
+func readable(value string) string {
+	if quoted := strconv.Quote(value); len(quoted) == len(value)+2 {
+		return quoted
+	}
+	return value
+}
+
+// quoteValue advises on a value that YAML has given the wrong type.
+func quoteValue(fault validation.Fault) (string, []model.Edit) {
+	help := "quote the value"
+	d := fault.Subject.Delivery()
+	switch {
+	case fault.Type == model.Collection:
+		return "write the value as a quoted string", nil
+	case d != nil && d.Flux != nil && d.Flux.PostBuild != nil:
+		help += "; Kustomize drops the quotes around a variable, so for one write ${Q}${NAME}${Q} with Q defined as a quote"
+	case d != nil && len(d.Charts) > 0:
+		help += ", or pipe it through quote in the template"
+	}
+	return help, []model.Edit{{Op: model.Quote, At: fault.At}}
+}

@@ -1,0 +1,118 @@
+package rules
+
+import (
+	"fmt"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/synclint/synclint/analyzer"
+	"github.com/synclint/synclint/internal/cluster"
+	"github.com/synclint/synclint/internal/cluster/podsecurity"
+	"github.com/synclint/synclint/internal/cluster/readers"
+	"github.com/synclint/synclint/internal/display"
+	"github.com/synclint/synclint/internal/model"
+)
+
+// This file holds what the rules about metadata share.
+
+// keyFinding starts a finding about one key of a subject.
+func keyFinding(s cluster.Subject, key cluster.Key, severity model.Severity) analyzer.Finding {
+	return analyzer.Finding{
+		Severity: severity,
+		Subject:  s.ID(),
+		Key:      key.String(),
+		Causes:   []analyzer.Cause{{Object: s.ID(), Key: key}},
+		At:       placeOfKey(s, key),
+		Via:      s.Delivery(),
+	}
+}
+
+// placeOfKey returns where a key's value was written or would be added.
+func placeOfKey(s cluster.Subject, key cluster.Key) model.Place {
+	if entry := s.Section(key.Section)[key.Name]; entry.At != nil {
+		return entry.At
+	}
+	if s.AddAt.Object != nil {
+		return s.AddAt.At(string(key.Section), key.Name)
+	}
+	if s.AsNamespace != nil && s.AsNamespace.Owner() != nil {
+		return s.AsNamespace.Owner().At
+	}
+	if s.AsPod != nil {
+		return s.AsPod.Template
+	}
+	return nil
+}
+
+// setKeyEdit returns the edit that gives a subject a key, or nothing if the key
+// would not arrive or could loosen Pod Security.
+func setKeyEdit(s cluster.Subject, key cluster.Key, value string) []model.Edit {
+	loosens := key == readers.LabelSync ||
+		key == podsecurity.Enforce && value != "restricted" ||
+		key == podsecurity.EnforceVersion && value != "latest"
+	if loosens || s.AddAt.Object == nil || s.AddAt.Object.Delivery == nil || model.IsUnknown(value) {
+		return nil
+	}
+	at := s.AddAt.At(string(key.Section), key.Name)
+	if entry, present := s.Section(key.Section)[key.Name]; present {
+		// A value that a mutator or a controller writes would come back.
+		if written, ok := entry.At.(model.Ref); !ok || written.Object != at.Object {
+			return nil
+		}
+	}
+	return []model.Edit{{Op: model.Set, At: at, Value: model.Value{Text: value}}}
+}
+
+// moveKeyEdits returns the edits that take a key from one place to a subject.
+func moveKeyEdits(from model.Place, to cluster.Subject, key cluster.Key, value string) []model.Edit {
+	edits := setKeyEdit(to, key, value)
+	if edits == nil {
+		return nil
+	}
+	return append(edits, model.Edit{Op: model.Remove, At: from})
+}
+
+// addKeyHelp says where a key has to be written in order to arrive.
+func addKeyHelp(s cluster.Subject, key cluster.Key) string {
+	under := s.AddAt.Path.Join(string(key.Section)).String()
+	switch {
+	case s.AddAt.Object == nil && s.AsNamespace != nil:
+		return "deliver a Namespace manifest that has it; createNamespace cannot set metadata"
+	case s.AddAt.Object == nil:
+		return "add it to the template that the pods are made from"
+	case s.AddAt.Object.Delivery == nil:
+		return "set it where the object is made, and refresh the file listed under existing"
+	case len(s.AddAt.Object.Delivery.Charts) > 0 && s.AsPod != nil:
+		return "add it under " + under + ", through the chart's values if it has one for that"
+	}
+	return "add it under " + under
+}
+
+// keySnippet returns one key as YAML, inside its section.
+func keySnippet(key cluster.Key, value string) string {
+	text, _ := yaml.Marshal(map[model.Section]map[string]string{key.Section: {key.Name: value}}) // Strings always marshal.
+	return strings.TrimSuffix(string(text), "\n")
+}
+
+// keyAndValue returns the form that messages use: "label team=shop".
+func keyAndValue(key cluster.Key, value string) string {
+	return fmt.Sprintf("%s=%s", key, display.Clip(display.Line(value), 80))
+}
+
+// subjectPhrase returns a subject's name as it opens a sentence.
+func subjectPhrase(s cluster.Subject) string {
+	name := s.String()
+	if rest, ok := strings.CutPrefix(name, "pods "); ok {
+		return "Pods " + rest
+	}
+	return name
+}
+
+// relatedAt returns a related line, or none if there is no place.
+func relatedAt(at model.Place, message string) []analyzer.Related {
+	if at == nil {
+		return nil
+	}
+	return []analyzer.Related{{At: at, Message: message}}
+}

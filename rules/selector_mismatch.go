@@ -1,0 +1,79 @@
+package rules
+
+import (
+	_ "embed"
+	"fmt"
+	"strings"
+
+	"github.com/synclint/synclint/analyzer"
+	"github.com/synclint/synclint/internal/cluster/requirements"
+	"github.com/synclint/synclint/internal/cluster/selectors"
+	"github.com/synclint/synclint/internal/model"
+)
+
+//go:embed selector-mismatch.md
+var selectorMismatchDoc string
+
+var selectorMismatch = &analyzer.Rule{
+	Name: "selector-mismatch",
+	Doc:  selectorMismatchDoc,
+	Run:  checkSelectorMismatch,
+}
+
+func checkSelectorMismatch(p *analyzer.Pass) {
+	for _, m := range selectors.Mismatches(p.Cluster) {
+		owner := m.At.Object
+		if m.Gap != nil {
+			reason := fmt.Sprintf("cannot check the %s of %s for %s: %s", m.Unmet[0], m.Target, owner.ID, m.Gap.Reason)
+			p.Unverified(owner.ID, model.Gap{At: m.At, Reason: reason, Remedy: m.Gap.Remedy})
+			continue
+		}
+		f := analyzer.Finding{Severity: model.Warning, Subject: owner.ID, At: m.At.Key(), Via: owner.Delivery}
+		if m.Proven {
+			f.Severity = model.Error
+		}
+		f.Message = fmt.Sprintf("%s does not select %s%s: %s", owner.ID, m.Target, unmetClause(m), m.Outcome)
+		f.Help = "change the selector"
+		if len(m.Unmet) > 0 {
+			pointAtLabel(p, m, &f)
+		} else if owner.Delivery == nil { // What exists is never faulted.
+			f.Subject, f.At, f.Via = m.Target.ID(), m.Target.Object.At("metadata", "name"), m.Target.Delivery()
+		}
+		p.Report(f)
+	}
+}
+
+// unmetClause says which of the selector's conditions the target fails.
+func unmetClause(m selectors.Mismatch) string {
+	var parts []string
+	for _, w := range m.Unmet {
+		part := "the " + w.String()
+		if w.Forbidden {
+			part = "no " + w.Key.String()
+		} else if entry, ok := m.Target.Labels[w.Key.Name]; ok {
+			part += " (not " + entry.Text + ")"
+		}
+		parts = append(parts, part)
+	}
+	if parts == nil {
+		return ""
+	}
+	return ", as it wants " + strings.Join(parts, " and ")
+}
+
+func pointAtLabel(p *analyzer.Pass, m selectors.Mismatch, f *analyzer.Finding) {
+	key := m.Unmet[0].Key
+	for _, w := range m.Unmet {
+		f.Causes = append(f.Causes, analyzer.Cause{Object: m.Target.ID(), Key: w.Key})
+	}
+	f.Key, f.Help = key.String(), "make the selector and the labels agree"
+	label := placeOfKey(m.Target, key)
+	f.Related = relatedAt(label, "the labels of "+m.Target.String())
+	if m.Blame && label != nil {
+		f.Subject, f.At, f.Via = m.Target.ID(), label, m.Target.Delivery()
+		f.Related = relatedAt(m.At, "the selector of "+m.At.Object.ID.String())
+	}
+	if seen, ok := requirements.Elsewhere(p.Cluster, m.Target, key); ok && !m.Target.Has(key) {
+		f.Why = fmt.Sprintf("%s stands %s, where the selector does not look", key.Name, seen.Where)
+	}
+}
