@@ -1,0 +1,1 @@
+image: registry.example.com/payments:2.3.0

@@ -1,0 +1,1 @@
+image: registry.example.com/cart:2.3.0

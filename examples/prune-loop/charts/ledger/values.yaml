@@ -1,0 +1,1 @@
+image: registry.example.com/ledger:2.3.0
