@@ -31,6 +31,7 @@ func checkInvalidMetadata(p *analyzer.Pass) {
 		}
 		p.Report(f)
 	}
+	checkAWXOverrides(p)
 }
 
 func describeFault(fault validation.Fault, f *analyzer.Finding) {

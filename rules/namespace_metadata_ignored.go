@@ -34,6 +34,7 @@ func checkNamespaceMetadataIgnored(p *analyzer.Pass) {
 		checkCreatedOnlyNamespace(p, n)
 		checkLabelSync(p, n)
 	}
+	checkSuggestedTemplates(p)
 }
 
 // ignoredKeysFinding starts a finding about keys that will not reach a namespace.

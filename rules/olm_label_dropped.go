@@ -3,11 +3,11 @@ package rules
 import (
 	_ "embed"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/synclint/synclint/analyzer"
 	"github.com/synclint/synclint/internal/cluster"
+	"github.com/synclint/synclint/internal/cluster/admission"
 	"github.com/synclint/synclint/internal/cluster/olm"
 	"github.com/synclint/synclint/internal/cluster/requirements"
 	"github.com/synclint/synclint/internal/model"
@@ -29,6 +29,7 @@ func checkOLMLabelDropped(p *analyzer.Pass) {
 		for _, d := range bundle.Deployments {
 			for _, install := range bundle.Placements() {
 				check := csvDeploymentCheck{Pass: p, d: d, subject: d.Subject(install), source: d.Source(), told: map[cluster.Key]bool{}}
+				admission.Admit(p.Cluster, check.subject)
 				check.prunedFields()
 				check.fluxLabels(install)
 				check.requiredKeys(install)
@@ -87,9 +88,7 @@ func (c csvDeploymentCheck) labelAt(name string) model.Ref {
 
 func (c csvDeploymentCheck) prunedFields() {
 	for _, field := range c.d.Pruned {
-		var lost cluster.Metadata
-		lost.Write(field.Meta, c.d.At, "")
-		for _, key := range lost.Keys() {
+		for _, key := range cluster.KeysOf(field.Meta) {
 			c.told[key] = true
 		}
 		f := analyzer.Finding{
@@ -180,66 +179,61 @@ func (c csvDeploymentCheck) demand(want cluster.Want, severity model.Severity, c
 
 // drifted lists the source's keys of one section that the Deployment will lack
 // or have with another value.
-func (c csvDeploymentCheck) drifted(section model.Section) []string {
-	var names []string
+func (c csvDeploymentCheck) drifted(section model.Section) (absent, different []cluster.Key) {
 	for _, key := range c.source.Keys() {
-		if key.Section == section && !c.told[key] &&
-			cluster.WantValue(key, c.source.Section(section)[key.Name].Text).Check(c.subject.Metadata) == model.Fails {
-			names = append(names, key.Name)
+		want := cluster.WantValue(key, c.source.Section(key.Section)[key.Name].Text)
+		switch {
+		case key.Section != section || c.told[key] || want.Check(c.subject.Metadata) != model.Fails:
+		case c.subject.Has(key):
+			different = append(different, key)
+		default:
+			absent = append(absent, key)
 		}
 	}
-	return names
+	return absent, different
+}
+
+// driftFinding starts a finding about keys of the source Deployment.
+func (c csvDeploymentCheck) driftFinding(keys ...cluster.Key) analyzer.Finding {
+	f := analyzer.Finding{
+		Severity: model.Warning,
+		Key:      cluster.DescribeKeys(keys),
+		At:       c.labelAt(keys[0].Name),
+		Message:  fmt.Sprintf("will lack %s of its source Deployment", cluster.DescribeKeys(keys)),
+	}
+	for _, key := range keys {
+		f.Related = append(f.Related, analyzer.Related{At: c.source.Section(key.Section)[key.Name].At, Message: "in the source Deployment"})
+	}
+	return f
 }
 
 func (c csvDeploymentCheck) sourceLabels() {
-	var absent []string
-	f := analyzer.Finding{Severity: model.Warning, Help: "generate the bundle again, or copy the labels under label in this entry"}
-	for _, name := range c.drifted(model.Labels) {
-		original := c.source.Labels[name]
-		related := analyzer.Related{At: original.At, Message: "in the source Deployment"}
-		if carried, ok := c.subject.Labels[name]; ok {
-			c.report(analyzer.Finding{
-				Severity: model.Warning,
-				Key:      "value of " + name,
-				At:       c.labelAt(name),
-				Message:  fmt.Sprintf("will have the label %s=%s, where its source Deployment has %s", name, carried.Text, original.Text),
-				Related:  []analyzer.Related{related},
-				Help:     "generate the bundle again, or make the two agree",
-			})
-			continue
-		}
-		absent = append(absent, name+"="+original.Text)
-		f.At, f.Related, f.Fix = c.labelAt(name), append(f.Related, related), append(f.Fix, c.setLabel(name, original.Value))
-	}
-	if len(absent) > 0 {
-		f.Key = strings.Join(absent, ",")
-		f.Message = fmt.Sprintf("will lack the %s of its source Deployment", namedKeys(model.Labels, absent))
+	absent, different := c.drifted(model.Labels)
+	for _, key := range different {
+		f := c.driftFinding(key)
+		f.Message = fmt.Sprintf("will have the %s, where its source Deployment has %s",
+			keyAndValue(key, c.subject.Labels[key.Name].Text), c.source.Labels[key.Name].Text)
+		f.Help = "generate the bundle again, or make the two agree"
 		c.report(f)
 	}
-}
-
-func (c csvDeploymentCheck) sourceAnnotations() {
-	names := slices.DeleteFunc(c.drifted(model.Annotations), func(name string) bool { return c.subject.Has(cluster.Annotation(name)) })
-	if len(names) == 0 {
+	if len(absent) == 0 {
 		return
 	}
-	f := analyzer.Finding{
-		Severity: model.Warning,
-		Key:      namedKeys(model.Annotations, names),
-		At:       c.d.At.At("name"),
-		Message:  fmt.Sprintf("will lack the %s of its source Deployment: a bundle cannot carry a Deployment's annotations", namedKeys(model.Annotations, names)),
-		Help:     "annotate the pod template, if the reader looks there, or have subscribers set spec.config.annotations",
-	}
-	for _, name := range names {
-		f.Related = append(f.Related, analyzer.Related{At: c.source.Annotations[name].At, Message: "in the source Deployment"})
+	f := c.driftFinding(absent...)
+	f.Help = "generate the bundle again, or copy what it lacks under label in this entry"
+	for _, key := range absent {
+		f.Fix = append(f.Fix, c.setLabel(key.Name, c.source.Labels[key.Name].Value))
 	}
 	c.report(f)
 }
 
-// namedKeys returns "label a" or "labels a, b".
-func namedKeys(section model.Section, names []string) string {
-	if len(names) == 1 {
-		return section.Noun() + " " + names[0]
+func (c csvDeploymentCheck) sourceAnnotations() {
+	// Another value comes from a Subscription, and is meant.
+	if absent, _ := c.drifted(model.Annotations); len(absent) > 0 {
+		f := c.driftFinding(absent...)
+		f.At = c.d.At.At("name")
+		f.Message += ": a bundle cannot carry a Deployment's annotations"
+		f.Help = "annotate the pod template, if the reader looks there, or have subscribers set spec.config.annotations"
+		c.report(f)
 	}
-	return string(section) + " " + strings.Join(names, ", ")
 }

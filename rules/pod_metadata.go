@@ -23,4 +23,5 @@ func checkPodMetadata(p *analyzer.Pass) {
 			reportShortfall(p, s)
 		}
 	}
+	checkAWXCredentials(p)
 }

@@ -69,6 +69,7 @@ func shortfallFinding(c *cluster.Cluster, s requirements.Shortfall) analyzer.Fin
 	default:
 		describeAbsence(c, s, &f)
 	}
+	adviseOnAWX(c, s, &f)
 	return f
 }
 

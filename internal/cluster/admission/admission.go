@@ -125,10 +125,10 @@ func requests(c *cluster.Cluster, s cluster.Subject) []request {
 // Apply runs admission on the namespaces and pods of a cluster that is being predicted.
 func Apply(c *cluster.Cluster) {
 	for _, n := range c.Namespaces() {
-		admit(c, n.Subject())
+		Admit(c, n.Subject())
 	}
 	for _, p := range c.Pods {
-		admit(c, p.Subject())
+		Admit(c, p.Subject())
 	}
 }
 
@@ -136,12 +136,13 @@ func Apply(c *cluster.Cluster) {
 func Object(c *cluster.Cluster, o *model.Object) cluster.Subject {
 	s := cluster.SubjectOf(o)
 	if o.Delivery != nil {
-		admit(c, s)
+		Admit(c, s)
 	}
 	return s
 }
 
-func admit(c *cluster.Cluster, s cluster.Subject) {
+// Admit applies the cluster's mutators to a subject.
+func Admit(c *cluster.Cluster, s cluster.Subject) {
 	stamp(s)
 	p := policiesOf(c)
 	if s.Doubt == nil {

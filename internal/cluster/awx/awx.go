@@ -20,7 +20,7 @@ type Instance struct {
 	// Web and Task are the pods of AWX itself. Postgres is nil if the database
 	// is external.
 	Web, Task, Postgres *cluster.Pod
-	// Groups are the container groups that may run a job, the default first.
+	// Groups are the container groups that may run a job: at least one.
 	// Which of them does is recorded in AWX's database.
 	Groups []*Group
 	// Faults are those of all its overrides, including ones that another beats.
@@ -93,6 +93,26 @@ func Pods(c *cluster.Cluster) []*cluster.Pod {
 		}
 	}
 	return pods
+}
+
+// InstanceOf returns the instance that a pod belongs to, or nil.
+func InstanceOf(c *cluster.Cluster, pod *cluster.Pod) *Instance {
+	for _, in := range Instances(c) {
+		if pod != nil && pod.Owner == in.Object {
+			return in
+		}
+	}
+	return nil
+}
+
+// GroupOf returns the container group of a job pod, and nil for any other.
+func (in *Instance) GroupOf(pod *cluster.Pod) *Group {
+	for _, group := range in.Groups {
+		if group.Pod == pod {
+			return group
+		}
+	}
+	return nil
 }
 
 // fromChart returns the resource that the chart of

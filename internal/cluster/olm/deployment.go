@@ -66,11 +66,19 @@ func (b *Bundle) readDeployment(data []byte, at model.Ref) *Deployment {
 	return d
 }
 
-// Metadata predicts the labels and annotations of the Deployment itself.
-func (d *Deployment) Metadata(install *Install) cluster.Metadata {
-	var m cluster.Metadata
-	for name, value := range d.Label {
-		m.Set(cluster.Label(name), cluster.Entry{Value: value, At: d.At.At("label", name), Writer: d.Bundle.String()})
+// Subject returns the Deployment that OLM will create, before admission.
+func (d *Deployment) Subject(install *Install) cluster.Subject {
+	o := &model.Object{
+		ID: model.DeploymentKind.ID(install.Namespace, d.Name), Version: "v1", Resource: "deployments", Scope: model.Namespaced,
+		JSON: []byte("{}"), Delivery: d.Bundle.Delivery, Implied: true,
+	}
+	return cluster.Subject{Kind: o.GroupKind, Namespace: o.Namespace, Name: o.Name, Metadata: d.metadata(install), Object: o}
+}
+
+func (d *Deployment) metadata(install *Install) *cluster.Metadata {
+	m := &cluster.Metadata{}
+	for _, key := range cluster.KeysOf(model.Meta{Labels: d.Label}) {
+		m.Set(key, cluster.Entry{Value: d.Label[key.Name], At: d.At.At("label", key.Name), Writer: d.Bundle.String()})
 	}
 	if install.V1 {
 		return m

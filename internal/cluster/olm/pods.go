@@ -52,8 +52,3 @@ func (d *Deployment) pod(c *cluster.Cluster, install *Install) *cluster.Pod {
 	return pod
 }
 
-// Subject returns the Deployment as requirements see it.
-func (d *Deployment) Subject(install *Install) cluster.Subject {
-	m := d.Metadata(install)
-	return cluster.Subject{Kind: model.DeploymentKind, Namespace: install.knownNamespace(), Name: d.Name, Metadata: &m, Object: d.Bundle.CSV}
-}

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/synclint/synclint/internal/cluster"
+	"github.com/synclint/synclint/internal/cluster/olm"
 	"github.com/synclint/synclint/internal/cluster/pods"
 	"github.com/synclint/synclint/internal/cluster/readers"
 	"github.com/synclint/synclint/internal/model"
@@ -64,6 +65,11 @@ var faultsOf = cluster.Derive(func(c *cluster.Cluster) []Fault {
 		}
 		if jobs, ok := pods.JobTemplate(o); ok {
 			v.subject(jobs)
+		}
+	}
+	for _, bundle := range olm.Bundles(c) {
+		for _, d := range bundle.Deployments {
+			v.subject(d.Subject(&olm.Install{}))
 		}
 	}
 	return v.faults
