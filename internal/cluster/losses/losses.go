@@ -5,7 +5,6 @@ package losses
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/cluster/admission"
@@ -60,10 +59,7 @@ func Between(base, head *cluster.Cluster) []Loss {
 // namespace. When the manifest or the managed block goes altogether, they stay.
 func rewritten(n *cluster.Namespace) bool {
 	owner := n.Owner()
-	if owner == nil || owner.Way < cluster.ArgoManages {
-		return false
-	}
-	return owner.Delivery.Flux == nil || !strings.EqualFold(owner.Meta.Annotations["kustomize.toolkit.fluxcd.io/ssa"].Text, "IfNotPresent")
+	return owner != nil && (owner.Way == cluster.ArgoManages || owner.Way == cluster.Manifest && !cluster.CreatedOnly(owner.Object))
 }
 
 // written returns the namespace's metadata. Keys that Git did not write outlive
