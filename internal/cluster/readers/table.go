@@ -40,7 +40,7 @@ const (
 )
 
 // table lists the keys that something is known to read. A row is all that the
-// rules and explain need; docs/readers.md names the source of each.
+// rules and explain need. docs/metadata.md repeats the table for users.
 func table() []Row {
 	return []Row{
 		{
