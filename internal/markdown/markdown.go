@@ -60,13 +60,17 @@ var (
 )
 
 // Prose returns a sentence on one line, with all but its plain words in code
-// spans. So is any of names where it follows a kind, as in "Namespace shop".
+// spans. So is a quoted word, and any of names where it follows a kind, as
+// in "Namespace shop".
 func Prose(s string, names ...string) string {
 	words := wordPattern.FindAllString(display.Line(s), -1)
 	previous := ""
 	for i, word := range words {
 		before, core, after := splitPunctuation(word)
 		isName := slices.Contains(names, core) && introducesName.MatchString(previous)
+		if strings.HasSuffix(before, `"`) && strings.HasPrefix(after, `"`) {
+			isName, before, after = true, before[:len(before)-1], after[1:]
+		}
 		if isName || !plainWord.MatchString(core) || reference.MatchString(core) || lowerCamel.MatchString(core) {
 			words[i] = before + Code(backticked.ReplaceAllString(core, "$1")) + after
 		}
@@ -111,6 +115,19 @@ func Row(cells ...string) string {
 		b.WriteString("| " + escape.Replace(cell) + " ")
 	}
 	return b.String() + "|"
+}
+
+// Quote returns text, which is Markdown already, as a block quote.
+func Quote(text string) string {
+	var b strings.Builder
+	for line := range strings.Lines(text) {
+		if line == "\n" {
+			b.WriteString(">\n")
+		} else {
+			b.WriteString("> " + line)
+		}
+	}
+	return b.String()
 }
 
 // Details returns body folded away beneath a title, which is plain HTML text.

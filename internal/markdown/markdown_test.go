@@ -9,7 +9,7 @@ import (
 func TestProse(t *testing.T) {
 	for text, want := range map[string]string{
 		"Namespace shop will lack team=web: the shop is bare": "Namespace `shop` will lack `team=web`: the shop is bare",
-		`set createNamespace (in "a/b"), or mode="x".`:        "set `createNamespace` (in \"`a/b`\"), or `mode=\"x\"`.",
+		`set createNamespace (in "a/b"), or mode="x".`:        "set `createNamespace` (in `a/b`), or `mode=\"x\"`.",
 		"ask @acme/admins about #12, GH-3 and x-deadbeef1":    "ask `@acme/admins` about `#12`, `GH-3` and `x-deadbeef1`",
 		"see www.example.com [a](b) <img src=x> :tada:":       "see `www.example.com` `[a](b)` `<img` `src=x>` `:tada`:",
 		"a\n\n# b `c @d`, e` --> ...":                         "a `#` b `c @d`, `` e` `` `-->` `...`",

@@ -24,9 +24,11 @@ type Comment struct {
 }
 
 // Markdown returns the comment's text. Its first paragraph is the headline.
-func (c Comment) Markdown() string {
+func (c Comment) Markdown() string { return headline(c.Finding) + "\n\n" + c.explanation() }
+
+func (c Comment) explanation() string {
 	f := c.Finding
-	parts := []string{headline(f)}
+	var parts []string
 	if f.Why != "" {
 		parts = append(parts, "**Why:** "+proseAbout(f, f.Why))
 	}

@@ -72,7 +72,7 @@ func (s Summary) Markdown(limit int) string {
 
 func (s Summary) page(items int) string {
 	sections := []string{
-		s.heading(), s.findings(items), s.weakened(items), s.namespaces(items),
+		s.heading(), s.weakened(items), s.findings(items), s.namespaces(items),
 		s.fixed(items), s.unverified(items), s.notices(items), s.footer(),
 	}
 	return strings.Join(slices.DeleteFunc(sections, func(s string) bool { return s == "" }), "\n\n") + "\n"
@@ -114,42 +114,34 @@ func Counts(findings []lint.Finding) string {
 func (s Summary) findings(items int) string {
 	all := GravestFirst(s.Report.Findings)
 	open, rest := firstOf(all, min(items, openFindings))
+	var parts []string
 	explained := map[kind]bool{}
-	text := bullets(open, len(open), func(f lint.Finding) string {
+	for _, f := range open {
 		if s.Commented[f.Fingerprint] || explained[kindOf(f)] {
-			return s.brief(f)
+			parts = append(parts, s.brief(f))
+			continue
 		}
 		explained[kindOf(f)] = true
-		return indent(Comment{Finding: f, Link: s.Link, Elsewhere: true}.Markdown())
-	})
-	if rest > 0 {
-		text += "\n\n" + markdown.Details(display.Count(rest, "more finding"), bullets(all[len(open):], items, s.brief))
+		parts = append(parts, headline(f), markdown.Quote(Comment{Finding: f, Link: s.Link, Elsewhere: true}.explanation()))
 	}
-	return text
+	if rest > 0 {
+		parts = append(parts, markdown.Details(display.Count(rest, "more finding"), bullets(all[len(open):], items, s.brief)))
+	}
+	return strings.Join(parts, "\n\n")
 }
 
 func (s Summary) brief(f lint.Finding) string {
-	return s.Link.placed(headline(f), f.Location)
-}
-
-// indent makes the later lines of text part of a list item.
-func indent(text string) string {
-	lines := strings.Split(text, "\n")
-	for i := 1; i < len(lines); i++ {
-		if lines[i] != "" {
-			lines[i] = "  " + lines[i]
-		}
-	}
-	return strings.Join(lines, "\n")
+	return headline(f) + "<br><sub>" + s.Link.placed(f.Rule, f.Location) + "</sub>"
 }
 
 func (s Summary) weakened(items int) string {
 	if len(s.Report.Weakened) == 0 {
 		return ""
 	}
-	return "#### This change weakens the check\n\n" + bullets(s.Report.Weakened, items, func(w lint.Weakening) string {
+	list := bullets(s.Report.Weakened, items, func(w lint.Weakening) string {
 		return s.Link.placed(prose(w.Message), headLine(w.File, w.Line))
 	})
+	return markdown.Quote("[!WARNING]\n**This change weakens the check.**\n\n" + list)
 }
 
 func (s Summary) namespaces(items int) string {
@@ -213,7 +205,7 @@ func (s Summary) unverified(items int) string {
 		if group[0].Remedy != "" {
 			title = "To verify: " + prose(group[0].Remedy)
 		}
-		return indent(title + "\n" + entries)
+		return title + "\n  " + strings.ReplaceAll(entries, "\n", "\n  ")
 	})
 	return markdown.Details(display.Count(len(s.Report.Unverified), "check")+" could not be decided", list)
 }
@@ -222,9 +214,9 @@ func (s Summary) notices(items int) string {
 	shown, _ := firstOf(s.Report.Notices, items)
 	quotes := make([]string, len(shown))
 	for i, notice := range shown {
-		quotes[i] = "> " + prose(notice)
+		quotes[i] = prose(notice)
 	}
-	return strings.Join(quotes, "\n>\n")
+	return markdown.Quote(strings.Join(quotes, "\n\n"))
 }
 
 func (s Summary) footer() string {

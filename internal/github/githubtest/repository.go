@@ -153,7 +153,8 @@ func (s *Server) serveGit(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "Repository not found.", http.StatusUnauthorized)
 	default:
 		env := append(GitEnv(), "GIT_HTTP_EXPORT_ALL=1", "GIT_PROJECT_ROOT="+filepath.Join(s.dir, ".git"))
-		(&cgi.Handler{Path: git, Args: []string{"http-backend"}, Root: "/" + Repository, Env: env}).ServeHTTP(w, r)
+		backend := cgi.Handler{Path: git, Args: []string{"http-backend"}, Root: "/" + Repository, Env: env, Stderr: s.t.Output()}
+		backend.ServeHTTP(w, r)
 	}
 }
 
