@@ -100,7 +100,7 @@ func reportProvidedLate(p *analyzer.Pass, order *flux.Order, n *cluster.Namespac
 		case provider.Delivery == d:
 			f.Message = fmt.Sprintf("%s will not install: namespace %s has to hold %s before the chart creates it", d, n.Name, flux.NeedsEarly(d, provider.Object))
 			f.Help = "create the namespace from a Kustomization instead of the chart"
-		case provider.Delivery.Namespace == n.Name:
+		case provider.Delivery.Release != nil && provider.Delivery.Namespace == n.Name:
 			f.Severity, f.At = model.Warning, provider.Delivery.Spec.At("metadata", "namespace")
 			f.Message = fmt.Sprintf("%s cannot be applied on a fresh cluster: it lives in namespace %s, which only it creates", provider.Delivery, n.Name)
 			f.Help = "add a Namespace manifest beside it"

@@ -52,12 +52,26 @@ type role struct {
 
 type binding struct {
 	id, role model.ID
+	// unknown lists the accounts among its subjects whose names are not wholly known.
+	unknown []Account
 }
 
 // A subject is a user or a group, by the name that authentication gives it.
 type subject struct {
 	group bool
 	name  string
+}
+
+// account returns the account that a subject stands for, without a name if it
+// is all those of a namespace. Any other subject is taken for a person or a team.
+func (s subject) account() (Account, bool) {
+	prefix := "system:serviceaccount:"
+	if s.group {
+		prefix = "system:serviceaccounts:"
+	}
+	rest, ok := strings.CutPrefix(s.name, prefix)
+	namespace, name, _ := strings.Cut(rest, ":")
+	return Account{namespace, name}, ok
 }
 
 // Load reads a cluster's RBAC. A fake clientset copies on every read, so
@@ -161,17 +175,17 @@ func selectRoles(rule *rbacv1.AggregationRule, roles []rbacv1.ClusterRole) []int
 
 func (a *Authorizer) addBinding(id model.ID, ref rbacv1.RoleRef, subjects []rbacv1.Subject) {
 	b := &binding{id: id, role: roleID(ref, id.Namespace)}
-	vague := false
 	for _, s := range subjects {
 		key := subject{group: s.Kind == rbacv1.GroupKind, name: s.Name}
 		if s.Kind == rbacv1.ServiceAccountKind {
 			key.name = Account{cmp.Or(s.Namespace, id.Namespace), s.Name}.User()
 		}
 		a.bindings[key] = append(a.bindings[key], b)
-		// An unknown user or group is taken for a person or a team.
-		vague = vague || model.IsUnknown(key.name) && strings.HasPrefix(key.name, "system:serviceaccount")
+		if account, ok := key.account(); ok && model.IsUnknown(key.name) {
+			b.unknown = append(b.unknown, account)
+		}
 	}
-	if vague {
+	if b.unknown != nil {
 		a.vague = append(a.vague, b)
 	}
 }

@@ -24,6 +24,14 @@ func (a Account) String() string { return a.ID().String() }
 // User returns the name by which the API server knows the account.
 func (a Account) User() string { return "system:serviceaccount:" + a.Namespace + ":" + a.Name }
 
+// mayBe reports whether a partly unknown subject could stand for the account.
+func (a Account) mayBe(subject Account) bool {
+	fits := func(s, pattern string) bool {
+		return s == pattern || model.IsUnknown(pattern) && strings.HasPrefix(s, model.KnownPrefix(pattern))
+	}
+	return fits(a.Namespace, subject.Namespace) && (subject.Name == "" || fits(a.Name, subject.Name))
+}
+
 func (a Account) subject() rbacv1.Subject {
 	return rbacv1.Subject{Kind: rbacv1.ServiceAccountKind, Namespace: a.Namespace, Name: a.Name}
 }
@@ -79,7 +87,9 @@ func (a *Authorizer) Principal(account Account) *Principal {
 		}
 	}
 	for _, b := range a.vague {
-		p.grants = append(p.grants, grant{binding: b, uncertain: true})
+		if slices.ContainsFunc(b.unknown, account.mayBe) {
+			p.grants = append(p.grants, grant{binding: b, uncertain: true})
+		}
 	}
 	return p
 }

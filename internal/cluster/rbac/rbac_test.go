@@ -87,6 +87,7 @@ subjects: [{kind: Group, name: "system:serviceaccounts:shop"}]
 		{"an unknown role", []string{bindingTo("elsewhere")}, pods, model.Unknown},
 		{"an unknown role in another namespace", []string{bindingTo("elsewhere")}, Request{Verb: "get", Resource: "pods", Namespace: "bank"}, model.Fails},
 		{"an unknown subject", []string{strings.Replace(bindingTo("view"), "deployer", model.Varying, 1)}, pods, model.Unknown},
+		{"an unknown subject of another name", []string{strings.Replace(bindingTo("view"), "deployer", "ci-"+model.Varying, 1)}, pods, model.Fails},
 		{"an operator out of sight may aggregate", []string{bindingTo("admin")}, widgets, model.Unknown},
 		{"one in sight does not", []string{bindingTo("admin"), crd}, widgets, model.Fails},
 		{"unless it says so", []string{bindingTo("admin"), crd, aggregated}, widgets, model.Holds},
