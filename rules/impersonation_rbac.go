@@ -25,7 +25,7 @@ func checkImpersonationRBAC(p *analyzer.Pass) {
 	for _, d := range p.Cluster.Deliveries {
 		if account, ok := flux.Account(d); ok {
 			checkFluxAccount(p, d, account)
-		} else if d.App != nil && argocd.Impersonates(d) {
+		} else if d.App != nil && argocd.Impersonates(p.Cluster, d) {
 			checkArgoAccount(p, d)
 		}
 	}
@@ -146,7 +146,7 @@ func checkArgoAccount(p *analyzer.Pass, app *model.Delivery) {
 			Reason: fmt.Sprintf("which account %s syncs as: its destination is not fully known", app),
 			Remedy: "list the cluster's Secret under existing in the configuration",
 		})
-	case matches == model.Fails && argocd.InsistsOnAccount(app):
+	case matches == model.Fails && argocd.InsistsOnAccount(p.Cluster, app):
 		p.Report(analyzer.Finding{
 			Severity: model.Error,
 			Subject:  app.ID(),

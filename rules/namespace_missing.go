@@ -67,7 +67,7 @@ func reportUnprovided(p *analyzer.Pass, n *cluster.Namespace, uses []cluster.Use
 // addCreateNamespace returns the edit that makes an Application create its
 // destination, unless its project or its account might then fail the sync.
 func addCreateNamespace(c *cluster.Cluster, app *model.Delivery) []model.Edit {
-	if _, project := argocd.ProjectOf(c, app); project == nil || !project.AllowsNamespace(app.Target) || argocd.Impersonates(app) {
+	if _, project := argocd.ProjectOf(c, app); project == nil || !project.AllowsNamespace(app.Target) || argocd.Impersonates(c, app) {
 		return nil
 	}
 	return []model.Edit{{Op: model.Append, At: app.Spec.At("spec", "syncPolicy", "syncOptions"), Value: model.Value{Text: model.CreateNamespaceOption}}}

@@ -23,7 +23,7 @@ func checkNamespacePruneRisk(p *analyzer.Pass) {
 	for _, n := range p.Cluster.Namespaces() {
 		for _, manifest := range n.Provided(cluster.Manifest) {
 			app, o := manifest.Delivery, manifest.Object
-			if app.App == nil || n.Immortal() || !argocd.Prunes(app, o) || argocd.ShieldsByCreating(app, n.Name) {
+			if app.App == nil || n.Immortal() || !argocd.Prunes(app, o) || argocd.ShieldsByCreating(p.Cluster, app, n.Name) {
 				continue
 			}
 			guard := argocd.PruneGuard(o)

@@ -30,7 +30,7 @@ func (p *Project) Refusals(c *cluster.Cluster, app *model.Delivery) []Refusal {
 	r.to = app.App.Resolved
 	r.to.Name, r.to.Server = cmp.Or(r.to.Name, app.App.Destination.Name), cmp.Or(r.to.Server, app.App.Destination.Server)
 
-	if namespace, certain := controlPlane(c, app); app.Namespace != "" && app.Namespace != namespace {
+	if instance, certain := runner(c, app); app.Namespace != "" && app.Namespace != instance.Namespace {
 		r.add(Refusal{
 			Verdict: p.sourceNamespaces.match(app.Namespace), Likely: !certain && p.Object == nil,
 			What: "Applications from namespace " + app.Namespace, Field: "sourceNamespaces", At: app.Spec.At("spec", "project"),

@@ -40,19 +40,40 @@ func versionOf(instance *model.ArgoInstance) model.Version {
 	return instance.Version
 }
 
-// controlPlane returns the namespace of the instance that runs an Application,
-// and whether that is certain. Unless the repository shows who watches the
-// Application, it is the one that holds its project, or else its root's.
-func controlPlane(c *cluster.Cluster, app *model.Delivery) (string, bool) {
-	home, instance := c.Home(app), app.App.Instance
-	if instance != nil && watchersOf(home).covers(instance, Applications, app.Namespace) == model.Holds {
-		return instance.Namespace, true
+// runner returns the instance that runs an Application, and whether the
+// repository shows that it watches it. If the repository describes no such
+// instance, the result has only a namespace and what the configuration says.
+func runner(c *cluster.Cluster, app *model.Delivery) (*model.ArgoInstance, bool) {
+	home, nearest := c.Home(app), app.App.Instance
+	w := watchersOf(home)
+	if nearest != nil && w.covers(nearest, Applications, app.Namespace) == model.Holds {
+		return nearest, true
 	}
-	if home.Object(model.AppProjectKind.ID(app.Namespace, projectName(app.App.Project))) != nil {
-		return app.Namespace, false
+	if watcher, _ := w.watcher(Applications, app.Namespace); watcher != nil {
+		return watcher, true
 	}
-	if instance != nil && instance.Params != nil {
-		return instance.Namespace, false
+	namespace := presumedControlPlane(home, app)
+	if instance := w.byNamespace[namespace]; instance != nil {
+		return instance, false
+	}
+	unseen := &model.ArgoInstance{Namespace: namespace, Version: Version(app)}
+	if nearest != nil {
+		unseen.Overrides = nearest.Overrides
+	}
+	return unseen, false
+}
+
+// presumedControlPlane returns the namespace that holds an Application's
+// project, or else that of its root.
+func presumedControlPlane(home *cluster.Cluster, app *model.Delivery) string {
+	holdsProject := func(namespace string) bool {
+		return home.Object(model.AppProjectKind.ID(namespace, projectName(app.App.Project))) != nil
+	}
+	if isUsualHome(app.Namespace) || holdsProject(app.Namespace) {
+		return app.Namespace
+	}
+	if nearest := app.App.Instance; nearest != nil && holdsProject(nearest.Namespace) {
+		return nearest.Namespace
 	}
 	root := app
 	for d := app; d != nil && d.Home == app.Home; d = d.Parent {
@@ -60,7 +81,13 @@ func controlPlane(c *cluster.Cluster, app *model.Delivery) (string, bool) {
 			root = d
 		}
 	}
-	return cmp.Or(root.Namespace, defaultNamespace), false
+	return cmp.Or(root.Namespace, defaultNamespace)
+}
+
+// isUsualHome reports whether an instance is taken to run in a namespace even
+// if the repository does not show one.
+func isUsualHome(namespace string) bool {
+	return namespace == defaultNamespace || namespace == "openshift-gitops"
 }
 
 func projectName(name string) string { return cmp.Or(name, "default") }

@@ -12,15 +12,17 @@ import (
 
 // Impersonates reports whether an Application is known to sync as an account
 // that its project names.
-func Impersonates(app *model.Delivery) bool {
-	enabled, _ := app.App.Instance.Setting("application.sync.impersonation.enabled")
+func Impersonates(c *cluster.Cluster, app *model.Delivery) bool {
+	instance, _ := runner(c, app)
+	enabled, _ := instance.Setting("application.sync.impersonation.enabled")
 	return enabled.Value == "true" && Version(app).AtLeast(2, 13)
 }
 
 // InsistsOnAccount reports whether a sync fails when the project names no
 // account, rather than run as the controller.
-func InsistsOnAccount(app *model.Delivery) bool {
-	enforced, _ := app.App.Instance.Setting("application.sync.impersonation.enforced")
+func InsistsOnAccount(c *cluster.Cluster, app *model.Delivery) bool {
+	instance, _ := runner(c, app)
+	enforced, _ := instance.Setting("application.sync.impersonation.enforced")
 	return !Version(app).AtLeast(3, 5) || enforced.Value != "false" && !model.IsUnknown(enforced.Value)
 }
 

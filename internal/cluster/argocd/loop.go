@@ -96,7 +96,7 @@ type twin struct {
 }
 
 func twinOf(c *cluster.Cluster, app *model.Delivery) twin {
-	t := trackingOf(app)
+	t := trackingOf(c, app)
 	return twin{instanceName(c, app), t.installation, t.key}
 }
 
@@ -112,7 +112,7 @@ var prunersOf = cluster.Derive(func(c *cluster.Cluster) *pruners {
 		}
 		t := twinOf(c, app)
 		p.byName[t.name] = append(p.byName[t.name], app)
-		if _, certain := controlPlane(c, app); certain {
+		if _, certain := runner(c, app); certain {
 			p.byTwin[t] = append(p.byTwin[t], app)
 		}
 		if !slices.Contains(p.keys, t.key) {
@@ -137,11 +137,11 @@ func claimLoop(c *cluster.Cluster, n *cluster.Namespace, p cluster.Provider) *Lo
 	index := prunersOf(c)
 	for _, key := range index.keys {
 		value, ok := p.Meta.Section(key.Section)[key.Name]
-		if !ok || rendered(p) && trackingOf(p.Delivery).decides(key) != model.Fails {
+		if !ok || rendered(p) && trackingOf(c, p.Delivery).decides(key) != model.Fails {
 			continue // An Application overwrites its own key on what it renders.
 		}
 		for _, app := range index.byName[claimant(key, value.Text, n.Name)] {
-			t := trackingOf(app)
+			t := trackingOf(c, app)
 			foreign := key == trackingID && t.installation != "" && t.installation != p.Meta.Annotations[installationKey].Text
 			if t.decides(key) == model.Fails || foreign || !wouldPrune(app, n, live) {
 				continue
@@ -162,20 +162,21 @@ func twinLoop(c *cluster.Cluster, n *cluster.Namespace, p cluster.Provider) *Loo
 	if !rendered(p) {
 		return nil
 	}
-	namespace, certain := controlPlane(c, p.Delivery)
+	own, certain := runner(c, p.Delivery)
 	if !certain {
 		return nil
 	}
 	t := twinOf(c, p.Delivery)
 	for _, app := range prunersOf(c).byTwin[t] {
-		if app.App.Instance == p.Delivery.App.Instance || !wouldPrune(app, n, p.Meta) {
+		other, _ := runner(c, app)
+		if other == own || !wouldPrune(app, n, p.Meta) {
 			continue
 		}
 		return &Loop{
-			Proven:  trackingOf(app).methodKnown && trackingOf(p.Delivery).methodKnown && app.Complete(),
+			Proven:  trackingOf(c, app).methodKnown && trackingOf(c, p.Delivery).methodKnown && app.Complete(),
 			Creator: p.Delivery, Pruner: app, Key: t.key, At: p.Delivery.Spec.At("metadata", "name"),
 			Cause: fmt.Sprintf("the Argo CD in %s applies it for %s, and the one in %s prunes it for its own Application of that name",
-				namespace, p.Delivery, app.App.Instance.Namespace),
+				own.Namespace, p.Delivery, other.Namespace),
 			Cure: "rename one Application, or give each instance its own installationID in argocd-cm",
 		}
 	}

@@ -55,8 +55,8 @@ type destinationRule struct {
 // ProjectOf returns an Application's project, or its identity and nil if the
 // repository does not define it.
 func ProjectOf(c *cluster.Cluster, app *model.Delivery) (model.ID, *Project) {
-	namespace, _ := controlPlane(c, app)
-	id := model.AppProjectKind.ID(namespace, projectName(app.App.Project))
+	instance, _ := runner(c, app)
+	id := model.AppProjectKind.ID(instance.Namespace, projectName(app.App.Project))
 	if p := projectsOf(c.Home(app))[id]; p != nil || id.Name != "default" {
 		return id, p
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/model"
 )
 
@@ -35,9 +36,9 @@ func Shields(app *model.Delivery, namespace string) bool {
 
 // ShieldsByCreating reports whether CreateNamespace=true does the same, as it
 // did up to 2.5 under the default tracking label.
-func ShieldsByCreating(app *model.Delivery, namespace string) bool {
+func ShieldsByCreating(c *cluster.Cluster, app *model.Delivery, namespace string) bool {
 	return app.Target == namespace && app.App.SyncPolicy.CreatesNamespace() && !Version(app).AtLeast(2, 6) &&
-		trackingOf(app).decides(defaultLabel) != model.Fails
+		trackingOf(c, app).decides(defaultLabel) != model.Fails
 }
 
 // PruneGuard returns an object's sync options with Prune=false among them.

@@ -25,8 +25,8 @@ type tracking struct {
 	installation          string
 }
 
-func trackingOf(app *model.Delivery) tracking {
-	instance := app.App.Instance
+func trackingOf(c *cluster.Cluster, app *model.Delivery) tracking {
+	instance, _ := runner(c, app)
 	method, methodKnown := instance.Setting("application.resourceTrackingMethod")
 	label, labelKnown := instance.Setting("application.instanceLabelKey")
 	installation, _ := instance.Setting("installationID")
@@ -60,7 +60,7 @@ func (t tracking) decides(key cluster.Key) model.Verdict {
 
 // instanceName returns the name by which tracking metadata refers to an Application.
 func instanceName(c *cluster.Cluster, app *model.Delivery) string {
-	if namespace, _ := controlPlane(c, app); app.Namespace != "" && app.Namespace != namespace {
+	if instance, _ := runner(c, app); app.Namespace != "" && app.Namespace != instance.Namespace {
 		return app.Namespace + "_" + app.Name
 	}
 	return app.Name

@@ -166,15 +166,20 @@ func (w *watchers) covers(instance *model.ArgoInstance, c Controller, namespace 
 	return lists[c].match(namespace)
 }
 
-// watched says whether any instance is known to watch a namespace.
-func (w *watchers) watched(c Controller, namespace string) model.Verdict {
-	verdict := model.VerdictOf(w.byNamespace[namespace] != nil)
+// watcher says whether any instance watches a namespace, and which.
+func (w *watchers) watcher(c Controller, namespace string) (*model.ArgoInstance, model.Verdict) {
+	if own := w.byNamespace[namespace]; own != nil {
+		return own, model.Holds
+	}
+	verdict := model.Fails
 	for _, instances := range [][]*model.ArgoInstance{w.named[namespace], w.patterned} {
-		for i := 0; i < len(instances) && verdict != model.Holds; i++ {
-			verdict = verdict.Or(w.covers(instances[i], c, namespace))
+		for _, instance := range instances {
+			if verdict = verdict.Or(w.covers(instance, c, namespace)); verdict == model.Holds {
+				return instance, verdict
+			}
 		}
 	}
-	return verdict
+	return nil, verdict
 }
 
 // A Watch is the answer to whether a controller sees an Application or a set.
@@ -193,12 +198,12 @@ type Watch struct {
 // set, Applications asks about those that it generates.
 func Watched(c *cluster.Cluster, o *model.Object, controller Controller) Watch {
 	w := watchersOf(c)
-	verdict := w.watched(controller, o.Namespace)
-	if verdict == model.Holds || o.Namespace == "" || o.Namespace == defaultNamespace || o.Namespace == "openshift-gitops" {
+	_, verdict := w.watcher(controller, o.Namespace)
+	if verdict == model.Holds || o.Namespace == "" || isUsualHome(o.Namespace) {
 		return Watch{Verdict: model.Holds}
 	}
 	project := projectOfSpec(o)
-	instance := w.meant(o, project)
+	instance := w.meant(c, o, project)
 	if instance == nil {
 		return Watch{Verdict: model.Holds}
 	}
@@ -214,11 +219,13 @@ func Watched(c *cluster.Cluster, o *model.Object, controller Controller) Watch {
 }
 
 // meant returns the instance that holds an object's project or delivers it.
-func (w *watchers) meant(o *model.Object, project string) *model.ArgoInstance {
+func (w *watchers) meant(c *cluster.Cluster, o *model.Object, project string) *model.ArgoInstance {
 	var delivers *model.ArgoInstance
-	for d := o.Delivery; d != nil && delivers == nil; d = d.Parent {
-		if d.App != nil && d.Home == o.Delivery.Cluster {
-			delivers = d.App.Instance
+	for d := o.Delivery; d != nil; d = d.Parent {
+		if d.App != nil && d.Home == c.Cluster {
+			instance, _ := runner(c, d)
+			delivers = w.byNamespace[instance.Namespace]
+			break
 		}
 	}
 	holders := w.projects[project]

@@ -163,7 +163,7 @@ func (x *Diff) pruning(o *model.Object, next *model.Delivery) *Deletion {
 	deletion := &Deletion{o, true, fmt.Sprintf("%s no longer renders it, and prunes it", next)}
 	switch next.Kind {
 	case model.Application:
-		return argoPruning(deletion, next)
+		return x.argoPruning(deletion, next)
 	case model.ApplicationSet:
 		if !argocd.SetDeletes(next) {
 			return nil
@@ -181,7 +181,7 @@ func unnamed(kind model.GroupKind) func(*model.Object) bool {
 	return func(o *model.Object) bool { return o.GroupKind == kind && model.IsUnknown(o.Name) }
 }
 
-func argoPruning(deletion *Deletion, next *model.Delivery) *Deletion {
+func (x *Diff) argoPruning(deletion *Deletion, next *model.Delivery) *Deletion {
 	o := deletion.Object
 	if o.Stage.IsHook() || !argocd.PrunesUnguarded(next, o.Meta) {
 		return nil
@@ -193,7 +193,7 @@ func argoPruning(deletion *Deletion, next *model.Delivery) *Deletion {
 		return deletion
 	}
 	switch shields := argocd.Shields(next, o.Name); {
-	case shields && argocd.Shields(o.Delivery, o.Name), argocd.ShieldsByCreating(next, o.Name):
+	case shields && argocd.Shields(o.Delivery, o.Name), argocd.ShieldsByCreating(x.head, next, o.Name):
 		return nil
 	case shields:
 		deletion.Proven = false
