@@ -3,6 +3,7 @@ package rules
 import (
 	_ "embed"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/synclint/synclint/analyzer"
@@ -18,6 +19,9 @@ var renderError = &analyzer.Rule{
 	Run:  checkRenderError,
 }
 
+// lineNumbers matches what must stay out of a fingerprint.
+var lineNumbers = regexp.MustCompile(`(?:line |:)\d+`)
+
 func checkRenderError(p *analyzer.Pass) {
 	for _, d := range p.Cluster.Deliveries {
 		for _, failure := range d.Failures {
@@ -28,7 +32,7 @@ func checkRenderError(p *analyzer.Pass) {
 			p.Report(analyzer.Finding{
 				Severity: severity,
 				Subject:  d.ID(),
-				Key:      failure.Cause,
+				Key:      lineNumbers.ReplaceAllString(failure.Cause, ""),
 				At:       failure.At,
 				Message:  fmt.Sprintf("%s %s: %s", d, outcome, failure.Cause),
 				Help:     failure.Help,

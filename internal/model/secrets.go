@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -32,9 +33,13 @@ func (s *Secrets) Add(value string) {
 		s.values = map[string]bool{}
 	}
 	if !s.values[value] {
-		s.values[value], s.replacer = true, nil
+		quoted, _ := json.Marshal(value) // Strings always encode.
+		s.values[value], s.values[string(quoted[1:len(quoted)-1])], s.replacer = true, true, nil
 	}
 }
+
+// In reports whether text holds a recorded value, as it is or within JSON.
+func (s *Secrets) In(text []byte) bool { return s.Mask(string(text)) != string(text) }
 
 // Mask replaces every recorded value in text.
 func (s *Secrets) Mask(text string) string {

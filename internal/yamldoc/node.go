@@ -1,6 +1,7 @@
 package yamldoc
 
 import (
+	"encoding/json"
 	"iter"
 	"strconv"
 
@@ -111,4 +112,15 @@ func RepeatedKey(doc *yaml.Node) *yaml.Node {
 		}
 	}
 	return nil
+}
+
+// NodeJSON returns a node as JSON, or null if it has no such form.
+func NodeJSON(n *yaml.Node) []byte {
+	var value any
+	if n != nil && n.Decode(&value) == nil {
+		if data, err := json.Marshal(value); err == nil {
+			return data
+		}
+	}
+	return []byte("null")
 }

@@ -1,0 +1,71 @@
+package render
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/render/internal/discover"
+	"github.com/synclint/synclint/render/internal/manifest"
+	"github.com/synclint/synclint/render/internal/olm"
+)
+
+// addBundles puts each bundle that is current, or that the change touches, in
+// the clusters that subscribe to it, or else in one of its own.
+func (r *run) addBundles(result *Result) {
+	bundles, delivered := r.index.Bundles(r.repo.Scope), result.Clusters
+	for i, current := range olm.Current(bundles) {
+		b := bundles[i]
+		if !current && (r.repo.Changed == nil || !r.repo.Changed(b.Dir)) {
+			continue
+		}
+		clusters := slices.DeleteFunc(slices.Clone(delivered), func(c *model.Cluster) bool { return !current || !subscribes(c, b.Package) })
+		own := len(clusters) == 0
+		if own {
+			clusters = []*model.Cluster{r.bundleCluster(b)}
+		}
+		for _, c := range clusters {
+			if d := r.bundle(b, current, c); d != nil {
+				if c.Deliveries = append(c.Deliveries, d); own {
+					result.Clusters = append(result.Clusters, c)
+				}
+			}
+		}
+	}
+}
+
+func (r *run) bundleCluster(b olm.Bundle) *model.Cluster {
+	c := &model.Cluster{
+		Name: b.Dir, Key: b.Dir, Bare: true, Kubernetes: cmp.Or(r.repo.Kubernetes, model.DefaultKubernetes),
+		Flux: model.FluxSettings{Version: model.DefaultFlux},
+	}
+	for _, f := range r.repo.Common.Existing {
+		c.Existing = append(c.Existing, discover.Bare.Place(manifest.Objects(r.env, f))...)
+	}
+	return c
+}
+
+// bundle returns nil for a bundle that is whole and runs nothing.
+func (r *run) bundle(b olm.Bundle, current bool, c *model.Cluster) *model.Delivery {
+	j := r.newJob(nil)
+	d := &model.Delivery{Kind: model.Bundle, Name: b.Dir, Reason: b.Reason, Home: c, Cluster: c}
+	if d.Spec, d.Bundle = olm.Render(j, b, current, r.index.Deployments); d.Spec == nil {
+		if len(j.Failures)+len(j.Gaps) == 0 {
+			return nil
+		}
+		d.Kind, j.Objects = model.Root, nil // Its CSV cannot be read.
+	} else {
+		d.Spec.Delivery = d
+	}
+	d.Objects, d.Failures, d.Gaps, d.Caveats, d.Inputs = j.Objects, j.Failures, j.Gaps, j.Caveats, unique(j.Inputs)
+	for _, o := range d.Objects {
+		o.Delivery = d
+	}
+	return d
+}
+
+func subscribes(c *model.Cluster, name string) bool {
+	return slices.ContainsFunc(c.Deliveries, func(d *model.Delivery) bool {
+		return slices.ContainsFunc(d.Objects, func(o *model.Object) bool { return name != "" && olm.Installs(o) == name })
+	})
+}

@@ -1,0 +1,137 @@
+package render
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/render/internal/discover"
+	"github.com/synclint/synclint/render/internal/flux"
+	"github.com/synclint/synclint/render/internal/job"
+)
+
+// collect turns finished walks into clusters.
+func (r *run) collect(walks []*walk) *Result {
+	result := &Result{Rendering: model.Rendering{Placeholders: r.env.Placeholders, Secrets: r.env.Secrets, Variables: r.index.Variables()}}
+	if r.ctx.Err() != nil {
+		return result
+	}
+	for _, w := range walks {
+		result.Clusters = append(result.Clusters, w.settle()...)
+		for _, n := range w.order {
+			result.Remote, result.Missing = append(result.Remote, n.output.Remote...), append(result.Missing, n.output.Missing...)
+		}
+		for url, isMirror := range w.mirrors {
+			if isMirror {
+				result.Notices = append(result.Notices, fmt.Sprintf("%s is taken for a mirror of this repository, as the paths asked of it exist here", url))
+			}
+		}
+	}
+	r.addBundles(result)
+	result.Remote, result.Missing = unique(result.Remote), unique(result.Missing)
+	slices.Sort(result.Notices)
+	result.Notices = slices.Compact(result.Notices)
+	return result
+}
+
+// settle returns the walk's clusters, the roots' own first.
+func (w *walk) settle() []*model.Cluster {
+	clusters := map[string]*model.Cluster{}
+	var sorted []*model.Cluster
+	for _, destination := range slices.Sorted(maps.Keys(w.clusters)) {
+		index := w.clusters[destination]
+		c := &model.Cluster{
+			Name: w.clusterName(destination), Key: w.name + ":" + destination,
+			Bare: w.roots[0].root.Kind == discover.Bare && len(w.nodes) == 0, Remote: destination != "",
+			Existing: index.existing, Kubernetes: cmp.Or(w.repo.Kubernetes, model.DefaultKubernetes), Flux: index.flux(),
+		}
+		for _, namespace := range slices.Sorted(maps.Keys(index.instances())) {
+			c.ArgoCD = append(c.ArgoCD, index.instances()[namespace])
+		}
+		clusters[destination], sorted = c, append(sorted, c)
+	}
+
+	delivered := w.delivered()
+	for _, n := range w.order {
+		d, out := &n.delivery, n.output
+		d.Home, d.Cluster = clusters[n.home], clusters[n.destination]
+		d.Objects, d.Charts, d.Failures, d.Caveats = out.Objects, out.Charts, out.Failures, out.Caveats
+		d.Gaps, d.Inputs = append(out.Gaps, n.limits()...), unique(out.Inputs)
+		if n.parent != nil {
+			d.Parent = &n.parent.delivery
+		}
+		if n.root != nil {
+			w.shadow(n, delivered)
+		}
+		if d.App != nil {
+			d.App.Instance = w.cluster(n.home).instanceOf(n)
+		}
+		w.applyDefinitions(n)
+		if d.Kind == model.Kustomization {
+			d.Failures = append(d.Failures, flux.Unappliable(d.Objects, d.Cluster.Flux.Version)...)
+		}
+		d.Cluster.Deliveries = append(d.Cluster.Deliveries, d)
+	}
+	return sorted
+}
+
+// unique returns the first occurrence of each item.
+func unique[T comparable](items []T) []T {
+	seen := make(map[T]bool, len(items))
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool {
+		repeated := seen[item]
+		seen[item] = true
+		return repeated
+	})
+}
+
+func (w *walk) clusterName(destination string) string {
+	switch {
+	case destination == "" && w.sole:
+		return model.InClusterName
+	case destination == "":
+		return w.name
+	case w.sole:
+		return destination
+	}
+	return w.name + ":" + destination
+}
+
+// shadow leaves a root only what no controller takes over from it. If one
+// renders the root itself, the controller's version is the one that lasts.
+func (w *walk) shadow(n *node, delivered map[string]bool) {
+	d := &n.delivery
+	takenOver := !slices.ContainsFunc(n.root.Files, func(name string) bool { return !delivered[name] })
+	if takenOver {
+		d.Charts, d.Failures, d.Gaps, d.Caveats = nil, nil, nil, nil
+	}
+	d.Objects = slices.DeleteFunc(slices.Clone(d.Objects), func(o *model.Object) bool {
+		return w.cluster("").byID[o.ID].first != n || takenOver && deliveryKinds[o.GroupKind] == "" && !o.Implied
+	})
+}
+
+// applyDefinitions replaces guesses about custom kinds by what delivered CRDs say.
+func (w *walk) applyDefinitions(n *node) {
+	d := &n.delivery
+	for _, o := range d.Objects {
+		o.Delivery = d
+		if o.Scope != model.ScopeGuessed {
+			continue
+		}
+		info, ok := w.cluster(n.destination).definitions().kinds[o.GroupKind]
+		if !ok {
+			continue
+		}
+		if o.Namespace == "" {
+			written, _ := model.ParseObject(o.JSON)
+			o.Namespace = written.Namespace
+		}
+		namespace := d.Target
+		if n.root != nil {
+			namespace = "default"
+		}
+		job.Describe(o, info, namespace, nil)
+	}
+}

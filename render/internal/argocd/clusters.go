@@ -1,0 +1,100 @@
+package argocd
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/render/internal/helm"
+	"github.com/synclint/synclint/render/internal/job"
+	"github.com/synclint/synclint/render/internal/origin"
+)
+
+const secretTypeLabel = "argocd.argoproj.io/secret-type"
+
+// A Cluster is one that Argo CD has a Secret for.
+type Cluster struct {
+	// Namespace is that of the instance which knows it, or "" for any.
+	Namespace             string
+	Name, Server, Project string
+	Labels, Annotations   map[string]string
+	// Symbolic is true if the cluster is only presumed, so that its other
+	// labels are not known.
+	Symbolic bool
+}
+
+// IsClusterSecret reports whether an object registers a cluster.
+func IsClusterSecret(o *model.Object) bool {
+	return o.GroupKind == model.SecretKind && o.Label(secretTypeLabel) == "cluster"
+}
+
+// Clusters lists the clusters that Secrets register.
+func Clusters(secrets []*model.Object) []Cluster {
+	var clusters []Cluster
+	for _, o := range secrets {
+		if !IsClusterSecret(o) {
+			continue
+		}
+		data := o.Data()
+		c := Cluster{
+			Namespace: o.Namespace, Name: data["name"], Server: data["server"], Project: data["project"],
+			Labels: o.Labels.Strings(), Annotations: o.Annotations.Strings(),
+		}
+		if c.Name == "" || model.IsUnknown(c.Name) {
+			c.Name = o.Name
+		}
+		// A Secret that only adds labels to the local cluster often has no data in Git.
+		if c.Server == "" && c.Name == model.InClusterName {
+			c.Server = model.InClusterServer
+		}
+		clusters = append(clusters, c)
+	}
+	return clusters
+}
+
+// ChartClusters returns the Secrets that an argo-cd chart which was not
+// rendered makes of its clusterCredentials.
+func ChartClusters(c model.Chart) []*model.Object {
+	var v struct {
+		Configs struct {
+			Credentials map[string]struct {
+				model.Meta
+				Server string `json:"server"`
+			} `json:"clusterCredentials"`
+		} `json:"configs"`
+	}
+	if c.Name != helm.ArgoCDChart || c.Rendered {
+		return nil
+	}
+	_ = c.Values.Decode(&v) // What has the right type is enough.
+	var secrets []*model.Object
+	for _, name := range slices.Sorted(maps.Keys(v.Configs.Credentials)) {
+		entry := v.Configs.Credentials[name]
+		meta := entry.Overlay(model.Meta{Labels: model.Values{secretTypeLabel: {Text: "cluster"}}})
+		secrets = append(secrets, job.Implied("v1", model.SecretKind.ID(c.Namespace, "cluster-"+name), map[string]any{
+			"metadata":   map[string]any{"labels": meta.Labels, "annotations": meta.Annotations},
+			"stringData": map[string]string{"name": name, "server": entry.Server},
+		}, origin.Everything(c.Values.At("configs", "clusterCredentials", name))))
+	}
+	return secrets
+}
+
+// Resolve fills in a destination's name and server where they are known, and
+// returns the name of its cluster, which is "" for the local one.
+func Resolve(d model.Destination, clusters []Cluster, p *model.Placeholders) (model.Destination, string) {
+	sameServer := func(a, b string) bool { return a != "" && strings.TrimRight(a, "/") == strings.TrimRight(b, "/") }
+	for _, c := range append(slices.Clip(clusters), Cluster{Name: model.InClusterName, Server: model.InClusterServer}) {
+		if sameServer(d.Server, c.Server) || d.Server == "" && d.Name == c.Name {
+			d.Name, d.Server = c.Name, c.Server
+			break
+		}
+	}
+	if sameServer(d.Server, model.InClusterServer) || strings.HasPrefix(d.Server, model.InClusterServer+":") || d.Name+d.Server == "" {
+		return d, ""
+	}
+	// The address of a cluster that has no Secret in Git is a placeholder which
+	// shows as its name.
+	return d, p.Display(cmp.Or(d.Name, strings.TrimPrefix(d.Server, "https://")))
+}

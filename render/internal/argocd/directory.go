@@ -1,0 +1,91 @@
+package argocd
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"path"
+	"strings"
+
+	"github.com/gobwas/glob"
+
+	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/tree"
+	"github.com/synclint/synclint/internal/yamldoc"
+	"github.com/synclint/synclint/render/internal/manifest"
+)
+
+type directoryOptions struct {
+	Recurse bool           `json:"recurse"`
+	Include string         `json:"include"`
+	Exclude string         `json:"exclude"`
+	Jsonnet jsonnetOptions `json:"jsonnet"`
+}
+
+func (a *application) directory(s *appSource) []*model.Object {
+	var opts directoryOptions
+	if !a.options(s, "directory", s.Directory, &opts) {
+		return nil
+	}
+	included, excluded := matcher(opts.Include, true), matcher(opts.Exclude, false)
+	dir, _ := s.repo.Resolve(s.dir) // It is known to exist.
+	mark := a.Mark()
+	var objects []*model.Object
+	for _, name := range s.repo.Under(dir) {
+		rel := strings.TrimPrefix(name, dir+"/")
+		switch ext := path.Ext(name); {
+		case !opts.Recurse && strings.Contains(rel, "/"), excluded(rel), !included(rel), s.repo.IsDir(name):
+		case ext == ".jsonnet":
+			objects = append(objects, a.jsonnet(s, name, opts.Jsonnet)...)
+		case ext == ".json" || manifest.IsYAML(name):
+			objects = append(objects, a.manifests(s, name)...)
+		}
+	}
+	if a.FailedSince(mark) {
+		return nil
+	}
+	return objects
+}
+
+// matcher compiles a glob in which * crosses directories. As in Argo CD, one
+// that does not compile matches nothing.
+func matcher(pattern string, ifEmpty bool) func(string) bool {
+	if pattern == "" {
+		return func(string) bool { return ifEmpty }
+	}
+	g, err := glob.Compile(pattern)
+	return func(name string) bool { return err == nil && g.Match(name) }
+}
+
+func (a *application) manifests(s *appSource, name string) []*model.Object {
+	if _, err := s.repo.Resolve(name); errors.Is(err, fs.ErrNotExist) {
+		return nil // Argo CD passes over a dangling link.
+	}
+	f, data, ok := a.Open(s.repo.Tree, nil, "file", name)
+	if !ok || bytes.Contains(data, []byte("+argocd:skip-file-rendering")) {
+		return nil
+	}
+	docs, err := manifest.Read(a.Env, f)
+	if err != nil && (len(docs) > 0 || manifest.LooksLikeOne(data) || isLimit(err) || isJSONFile(f, name)) {
+		a.FileError(nil, "file", name, f, err)
+	}
+	var objects []*model.Object
+	for _, doc := range docs {
+		if a.Valid(doc.Object, doc.Err) {
+			objects = append(objects, doc.Object)
+		}
+	}
+	return objects
+}
+
+func isLimit(err error) bool {
+	fault, ok := errors.AsType[*yamldoc.Error](err)
+	return ok && fault.Limit
+}
+
+// isJSONFile reports whether a file is JSON that was meant as a manifest.
+func isJSONFile(f *tree.File, name string) bool {
+	data, _ := f.Read()
+	return path.Ext(name) == ".json" && !json.Valid(data) && bytes.Contains(data, []byte(`"apiVersion"`)) && bytes.Contains(data, []byte(`"kind"`))
+}

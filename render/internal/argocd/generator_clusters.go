@@ -1,0 +1,116 @@
+package argocd
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/render/internal/gotemplate"
+	"github.com/synclint/synclint/render/internal/origin"
+)
+
+const clustersRemedy = "list the clusters and their labels under clusters in the configuration"
+
+type clusterGenerator struct {
+	Selector metav1.LabelSelector `json:"selector"`
+	Values   model.Values         `json:"values"`
+	FlatList bool                 `json:"flatList"`
+}
+
+// clusters generates parameters for the clusters that are known. If none is,
+// it presumes those that are named beside it and one more for all others.
+func (s *set) clusters(g *clusterGenerator, named []string, at origin.Doc) []paramSet {
+	known := s.knownClusters()
+	selected := slices.DeleteFunc(slices.Clone(known), func(c Cluster) bool { return !selects(&g.Selector, c.Labels) })
+	everything := len(g.Selector.MatchLabels)+len(g.Selector.MatchExpressions) == 0
+	isLocal := func(c Cluster) bool { return c.Server == model.InClusterServer }
+	if everything && !slices.ContainsFunc(known, isLocal) {
+		selected = append(selected, Cluster{Name: model.InClusterName, Server: model.InClusterServer})
+	}
+	if !slices.ContainsFunc(known, func(c Cluster) bool { return !isLocal(c) }) && (len(selected) == 0 || everything) {
+		s.Caveat(at, clustersRemedy, "the clusters that its generator selects are not in the repository")
+		for _, name := range named {
+			if name != model.InClusterName {
+				selected = append(selected, s.presume(name, &g.Selector))
+			}
+		}
+		if !everything {
+			selected = append(selected, s.presume("", &g.Selector))
+		}
+	}
+
+	sets := make([]paramSet, len(selected))
+	for i, c := range selected {
+		sets[i] = paramSet{symbolic: c.Symbolic, values: s.shape(gotemplate.Params{
+			"name": c.Name, "nameNormalized": gotemplate.Normalize(c.Name), "server": c.Server, "project": c.Project,
+			"metadata": gotemplate.Params{"labels": anyValues(c.Labels), "annotations": anyValues(c.Annotations)},
+		})}
+	}
+	sets = s.withValues(sets, g.Values, at.At("values"))
+	if !g.FlatList {
+		return sets
+	}
+	var list []any
+	for _, p := range sets {
+		list = append(list, p.values)
+	}
+	return []paramSet{{values: gotemplate.Params{"clusters": list}, symbolic: slices.ContainsFunc(sets, func(p paramSet) bool { return p.symbolic })}}
+}
+
+func (s *set) knownClusters() []Cluster {
+	all := Clusters(s.target.Home.ClusterSecrets())
+	for _, d := range s.target.Destinations {
+		if !slices.ContainsFunc(all, func(c Cluster) bool { return c.Name == d.Name }) {
+			c := Cluster{Name: d.Name, Server: s.addressOf(d.Name), Labels: map[string]string{secretTypeLabel: "cluster"}}
+			maps.Copy(c.Labels, d.Labels)
+			c.Annotations = s.presumed("annotations", "of cluster "+d.Name, nil)
+			all = append(all, c)
+		}
+	}
+	return all
+}
+
+func (s *set) addressOf(name string) string {
+	if name == model.InClusterName {
+		return model.InClusterServer
+	}
+	return s.Placeholders.New(name, "the address of cluster "+name+" is not in the repository", "list the cluster's Secret under existing in the configuration")
+}
+
+// presume returns a cluster that a selector is taken to select. Without a name
+// it stands for any.
+func (s *set) presume(name string, selector *metav1.LabelSelector) Cluster {
+	display := name
+	if name == "" {
+		wanted := selector.DeepCopy()
+		delete(wanted.MatchLabels, secretTypeLabel)
+		display = "<cluster " + metav1.FormatLabelSelector(wanted) + ">"
+		if len(wanted.MatchLabels)+len(wanted.MatchExpressions) == 0 {
+			display = "<any cluster>"
+		}
+		name = s.Placeholders.New(display, "the clusters are not in the repository", clustersRemedy)
+	}
+	return Cluster{
+		Name: name, Server: s.addressOf(display), Symbolic: true,
+		Labels: s.presumed("labels", "of cluster "+display, selector.MatchLabels), Annotations: s.presumed("annotations", "of cluster "+display, nil),
+	}
+}
+
+// metadataKey matches a cluster's label or annotation in a template, in JSON.
+var metadataKey = regexp.MustCompile(`metadata\.(labels|annotations)(?:\.([\w./-]+)|\s+\\"([^"\\]+)\\")`)
+
+// presumed returns the known keys of a cluster, and a placeholder for each
+// other that the set mentions.
+func (s *set) presumed(section, whose string, known map[string]string) map[string]string {
+	values := map[string]string{}
+	for _, m := range metadataKey.FindAllStringSubmatch(string(s.object.JSON), -1) {
+		if key := m[2] + m[3]; m[1] == section {
+			values[key] = s.Placeholders.New("<"+key+">", "the "+section+" "+whose+" are not in the repository", clustersRemedy)
+		}
+	}
+	maps.Copy(values, known)
+	return values
+}

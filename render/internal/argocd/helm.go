@@ -1,0 +1,166 @@
+package argocd
+
+import (
+	"cmp"
+	"encoding/json"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/source"
+	"github.com/synclint/synclint/internal/tree"
+	"github.com/synclint/synclint/render/internal/helm"
+	"github.com/synclint/synclint/render/internal/job"
+)
+
+type helmOptions struct {
+	ReleaseName             string          `json:"releaseName"`
+	Namespace               string          `json:"namespace"`
+	ValueFiles              []string        `json:"valueFiles"`
+	IgnoreMissingValueFiles bool            `json:"ignoreMissingValueFiles"`
+	Values                  string          `json:"values"`
+	ValuesObject            json.RawMessage `json:"valuesObject"`
+	Parameters              []struct {
+		Name        string      `json:"name"`
+		Value       model.Value `json:"value"`
+		ForceString bool        `json:"forceString"`
+	} `json:"parameters"`
+	FileParameters []struct {
+		Name string `json:"name"`
+		Path string `json:"path"`
+	} `json:"fileParameters"`
+	SkipCRDs             bool        `json:"skipCrds"`
+	SkipSchemaValidation bool        `json:"skipSchemaValidation"`
+	KubeVersion          model.Value `json:"kubeVersion"`
+	APIVersions          []string    `json:"apiVersions"`
+}
+
+func (a *application) remoteChart(s *appSource) []*model.Object {
+	url := s.RepoURL
+	if !strings.Contains(url, "://") {
+		url = "oci://" + url
+	}
+	c := helm.Remote(a.Job, source.Ref{Kind: source.Chart, URL: url, Name: s.Chart, Version: s.TargetRevision.Text}, s.doc.At("chart"))
+	if c != nil {
+		s.repo, s.dir = job.Repo{Tree: c.Tree}, c.Dir
+	}
+	return a.chart(s, c)
+}
+
+// chart renders a Helm source. c is nil if the chart is not available.
+func (a *application) chart(s *appSource, c *helm.Chart) []*model.Object {
+	var opts helmOptions
+	if !a.options(s, "helm", s.Helm, &opts) || c == nil && s.Chart == "" {
+		return nil
+	}
+	mark := a.Mark()
+	values := a.values(s, opts)
+	if !a.CompleteSince(mark) {
+		return nil
+	}
+	r := helm.Release{
+		Chart: c, Name: path.Base(s.Chart), Version: s.TargetRevision.Text, Values: values, View: a.target.Cluster, At: s.doc,
+		Settings: helm.Settings{
+			Release: cmp.Or(opts.ReleaseName, a.object.Name), Namespace: cmp.Or(opts.Namespace, a.spec.Destination.Namespace, "default"),
+			Kubernetes: a.target.Kubernetes, APIs: opts.APIVersions, CRDs: !opts.SkipCRDs, SkipSchema: opts.SkipSchemaValidation,
+		},
+	}
+	if v, ok := model.ParseVersion(opts.KubeVersion.Text); ok {
+		r.Kubernetes = v
+	}
+	return helm.Objects(helm.Render(a.Job, r))
+}
+
+var unescapedComma = regexp.MustCompile(`(^|[^\\]),`)
+
+func (a *application) values(s *appSource, opts helmOptions) *helm.Values {
+	block := s.doc.At("helm")
+	values := &helm.Values{AddAt: block.At("valuesObject").Origin()}
+	for i, name := range opts.ValueFiles {
+		at := block.At("valueFiles", model.Index(i))
+		t, names := a.valueFiles(s, name, at)
+		for _, name := range names {
+			if !opts.IgnoreMissingValueFiles || t.IsFile(name) {
+				values.AddFile(a.Job, t, name, at)
+			}
+		}
+	}
+
+	if len(opts.ValuesObject) > 0 && string(opts.ValuesObject) != "null" {
+		values.AddJSON(opts.ValuesObject, values.AddAt)
+	} else if opts.Values != "" {
+		values.AddAt = block.At("values").Origin()
+		if err := values.AddYAML(opts.Values, values.AddAt); err != nil {
+			a.Fail(block.At("values"), "correct the YAML", "helm.values is not valid: %s", err)
+		}
+	}
+
+	for i, p := range opts.Parameters {
+		text, at := a.expand(s, p.Value.Text), block.At("parameters", model.Index(i), "value")
+		if !strings.HasPrefix(text, "{") || !strings.HasSuffix(text, "}") {
+			// A match consumes the character before its comma, so a run needs two passes.
+			text = unescapedComma.ReplaceAllString(unescapedComma.ReplaceAllString(text, `$1\,`), `$1\,`)
+		}
+		if err := values.Set(p.Name+"="+text, p.ForceString, at); err != nil {
+			a.Fail(at, "correct the parameter", "parameter %s: %s", p.Name, err)
+		}
+	}
+	for i, p := range opts.FileParameters {
+		at := block.At("fileParameters", model.Index(i), "path")
+		t, names := a.valueFiles(s, p.Path, at)
+		for _, name := range names {
+			if _, data, ok := a.Open(t, at, "file", name); ok {
+				text := strings.NewReplacer(`\`, `\\`, ",", `\,`, "{", `\{`).Replace(string(data))
+				_ = values.Set(p.Name+"="+text, true, at) // Only the name can be at fault, and Helm then says so.
+			}
+		}
+	}
+	return values
+}
+
+// valueFiles resolves an entry of valueFiles. It returns no names if the tree
+// is not available.
+func (a *application) valueFiles(s *appSource, entry string, at model.Place) (*tree.Tree, []string) {
+	t, name := s.repo.Tree, ""
+	variable, rest, _ := strings.Cut(entry, "/")
+	sources, _ := a.spec.ActiveSources()
+	switch i := slices.IndexFunc(sources, func(other model.AppSource) bool { return other.Ref != "" && "$"+other.Ref == variable }); {
+	case strings.HasPrefix(entry, "https://") || strings.HasPrefix(entry, "http://"):
+		t, name = a.Fetched(at, source.Ref{Kind: source.File, URL: entry}), source.FileName
+	case strings.Contains(entry, "://"):
+		a.Gap(at, "check the source by other means", "values file %s is read by a Helm plugin, which is not run", source.Redact(entry))
+		return nil, nil
+	case i >= 0:
+		name = job.CleanPath(a.expand(s, rest))
+		repo, _ := a.repository(sources[i], at, name)
+		t = repo.Tree
+	case strings.HasPrefix(entry, "$") && !strings.Contains(variable, "ARGOCD_"):
+		a.Fail(at, "add a source with that ref", "values file %s refers to %s, but no source has that ref", entry, variable)
+		return nil, nil
+	case path.IsAbs(entry):
+		name = job.CleanPath(a.expand(s, entry))
+	default:
+		name = path.Join(s.dir, a.expand(s, entry))
+	}
+	if t == nil || a.Unknown(at, "values file", name) {
+		return nil, nil
+	}
+	if !strings.ContainsAny(name, "*?[") {
+		return t, []string{name}
+	}
+	var names []string
+	base, _ := doublestar.SplitPattern(name)
+	for _, candidate := range t.Under(base) {
+		if ok, _ := doublestar.Match(name, candidate); ok {
+			names = append(names, candidate)
+		}
+	}
+	if names == nil {
+		return t, []string{name} // It is reported, or ignored, as missing.
+	}
+	return t, names
+}

@@ -1,0 +1,35 @@
+package discover
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/tree"
+	"github.com/synclint/synclint/render/internal/olm"
+)
+
+// Bundles finds the OLM bundles beneath a directory.
+func (ix *Index) Bundles(dir string) []olm.Bundle {
+	var bundles []olm.Bundle
+	for _, e := range ix.files {
+		if tree.Within(e.name, dir) && e.mayHold(model.CSVKind) && !ix.isAside(path.Dir(e.name)) {
+			if b, ok := olm.At(ix.env, e.name); ok && !slices.ContainsFunc(bundles, func(other olm.Bundle) bool { return other.Dir == b.Dir }) {
+				bundles = append(bundles, b)
+			}
+		}
+	}
+	return bundles
+}
+
+// Deployments returns the Deployments of a name anywhere in the repository.
+func (ix *Index) Deployments(name string) []*model.Object {
+	var found []*model.Object
+	for _, e := range ix.files {
+		if e.mentions(name) && len(ix.usedBy[e.name]) == 0 && !strings.HasSuffix(e.name, "clusterserviceversion.yaml") && !ix.isAside(path.Dir(e.name)) {
+			found = append(found, slices.DeleteFunc(ix.objectsIn(e, model.DeploymentKind), func(o *model.Object) bool { return o.Name != name })...)
+		}
+	}
+	return found
+}

@@ -1,0 +1,197 @@
+package flux
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"path"
+	"slices"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/synclint/synclint/internal/kinds"
+	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/source"
+	"github.com/synclint/synclint/render/internal/helm"
+	"github.com/synclint/synclint/render/internal/job"
+	"github.com/synclint/synclint/render/internal/kustomize"
+	"github.com/synclint/synclint/render/internal/origin"
+)
+
+// NewRelease works out Helm's defaults for a HelmRelease.
+func NewRelease(object *model.Object, spec model.HelmReleaseSpec) *model.Release {
+	r := &model.Release{Spec: spec, Name: spec.ReleaseName, Storage: cmp.Or(spec.StorageNamespace, object.Namespace)}
+	if r.Name == "" {
+		if r.Name = object.Name; spec.TargetNamespace != "" {
+			r.Name = spec.TargetNamespace + "-" + object.Name
+		}
+	}
+	const maxName = 53 // Helm's limit
+	if len(r.Name) > maxName && !model.IsUnknown(r.Name) {
+		r.Name = fmt.Sprintf("%s-%.6x", r.Name[:40], sha256.Sum256([]byte(r.Name)))
+	}
+	return r
+}
+
+// HelmRelease fills j with the objects of a HelmRelease, and completes release.
+func HelmRelease(j *job.Job, target job.Target, object *model.Object, release *model.Release) {
+	r := &reconciler{Job: j, target: target, object: object}
+	spec, settings := &release.Spec, target.Home.Flux()
+	if release.Helm3 = settings.Helm3Defaults(); spec.Install.ServerSideApply != nil && settings.Version.AtLeast(2, 8) {
+		release.Helm3 = !*spec.Install.ServerSideApply
+	}
+	var doc struct {
+		Spec struct {
+			PostRenderers []struct {
+				Kustomize edits `json:"kustomize"`
+			} `json:"postRenderers"`
+		} `json:"spec"`
+	}
+	if err := object.Decode(&doc); err != nil {
+		j.Malformed(object, err)
+		return
+	}
+
+	rel := helm.Release{View: target.Cluster, Settings: helm.Settings{
+		Release: release.Name, Namespace: cmp.Or(spec.TargetNamespace, object.Namespace), Kubernetes: target.Kubernetes,
+		Route: helm.Kustomize, Helm3: settings.Version.Stated && !settings.Version.AtLeast(2, 8),
+		CRDs: !spec.Install.SkipCRDs && spec.Install.CRDs != "Skip", SkipSchema: spec.Install.DisableSchemaValidation,
+		PostRenderersHooks: postRendersHooks(spec, settings),
+	}}
+	for _, p := range doc.Spec.PostRenderers {
+		rel.PostRenderers = append(rel.PostRenderers, p.Kustomize.kustomization())
+	}
+	r.findChart(&rel, spec, settings.Helm)
+	release.ChartName = rel.Name
+	mark := j.Mark()
+	if rel.Values = r.values(spec, settings.Version); !j.CompleteSince(mark) || len(j.Failures) > 0 {
+		return
+	}
+
+	objects := helm.Objects(helm.Render(j, rel))
+	job.Anchor(objects, j.At)
+	for _, o := range objects {
+		var applied bool
+		if o.Stage, applied = helm.Stage(o); !applied || spec.Install.DisableHooks && (o.Stage == model.PreHook || o.Stage == model.PostHook) {
+			continue
+		}
+		if o.Stage == model.MainStage || o.Stage.IsHook() && rel.PostRenderersHooks {
+			r.tracePostRenderers(o, rel.PostRenderers)
+			addCommonMetadata(o, object, spec.CommonMetadata)
+		}
+		j.Objects = append(j.Objects, o)
+	}
+	j.Unique(j.Objects)
+	for _, o := range j.Objects {
+		job.Describe(o, kinds.Lookup(o.GroupKind), rel.Namespace, TargetAt(object, spec.TargetNamespace))
+	}
+}
+
+// TargetAt returns the field that chooses a release's namespace.
+func TargetAt(object *model.Object, targetNamespace string) model.Place {
+	if targetNamespace == "" {
+		return object.At("metadata", "namespace")
+	}
+	return object.At("spec", "targetNamespace")
+}
+
+// postRendersHooks takes Flux 2.8, whose patch releases differ, to post-render
+// hooks, since that proves no key missing.
+func postRendersHooks(spec *model.HelmReleaseSpec, settings model.FluxSettings) bool {
+	if spec.PostRenderStrategy != "" {
+		return spec.PostRenderStrategy != "nohooks"
+	}
+	return !settings.Helm3Defaults()
+}
+
+func (r *reconciler) tracePostRenderers(o *model.Object, renderers []types.Kustomization) {
+	if len(renderers) == 0 {
+		return
+	}
+	base, id := o.Origin, o.ID
+	o.Origin = origin.Stack(o.JSON, func() (model.Origin, []origin.Layer) {
+		var layers []origin.Layer
+		for i, k := range slices.Backward(renderers) {
+			doc := origin.Of(r.object).At("spec", "postRenderers", model.Index(i), "kustomize")
+			layers = append(layers, kustomize.PatchLayers(&k, doc, id)...)
+		}
+		return base, layers
+	})
+}
+
+// findChart fills in the release's chart, or as much as is known of it.
+func (r *reconciler) findChart(rel *helm.Release, spec *model.HelmReleaseSpec, flags model.Flags) {
+	if (spec.Chart == nil) == (spec.ChartRef == nil) {
+		r.Fail(r.object.At("spec", "chartRef"), "keep exactly one", "it needs exactly one of chart and chartRef")
+		return
+	}
+	if spec.Chart != nil {
+		at := r.object.At("spec", "chart", "spec")
+		r.At, rel.At = at.At("chart"), at.At("chart")
+		if r.permitted(SourceID(spec.Chart.Spec.SourceRef, r.object.Namespace), flags, at.At("sourceRef")) {
+			r.fromTemplate(rel, spec.Chart.Spec, r.object.Namespace, at)
+		}
+		return
+	}
+
+	id, at := SourceID(*spec.ChartRef, r.object.Namespace), r.object.At("spec", "chartRef")
+	r.At, rel.At = at.At("name"), at.At("name")
+	if !r.permitted(id, flags, at) {
+		return
+	}
+	if id.Kind == "ExternalArtifact" {
+		if repo, ok := r.artifact(id, rel.At, "."); ok {
+			r.loadChart(rel, repo, helm.TopChart(repo.Tree))
+		}
+		return
+	}
+	switch o := r.find(id, rel.At); {
+	case o == nil:
+	case id.Kind == "HelmChart":
+		template, _ := model.SpecOf[model.ChartTemplate](o)
+		r.fromTemplate(rel, template, o.Namespace, o.At("spec"))
+	default:
+		source, _ := model.SpecOf[sourceSpec](o)
+		ref := ociRef(source)
+		rel.Name, rel.Version = path.Base(ref.URL), ref.Version+ref.Range
+		rel.Chart = helm.Remote(r.Job, ref, rel.At)
+	}
+}
+
+func (r *reconciler) loadChart(rel *helm.Release, repo job.Repo, name string) {
+	if repo.IsFile(name) || r.Dir(repo, rel.At, name) {
+		if rel.Chart = helm.Load(r.Job, repo.Tree, name, rel.At); rel.Chart != nil {
+			rel.Name = rel.Chart.Name()
+		}
+	}
+}
+
+func (r *reconciler) fromTemplate(rel *helm.Release, t model.ChartTemplate, namespace string, at model.Ref) {
+	id := SourceID(t.SourceRef, namespace)
+	rel.Name, rel.Version = path.Base(t.Chart), t.Version.Text
+	if id.Kind != "HelmRepository" {
+		if repo, ok := r.artifact(id, at.At("sourceRef", "name"), t.Chart); ok {
+			r.loadChart(rel, repo, job.CleanPath(t.Chart))
+		}
+	} else if o := r.target.Home.Object(id); o != nil {
+		repository, _ := model.SpecOf[sourceSpec](o)
+		ref := source.Ref{Kind: source.Chart, URL: repository.URL, Name: t.Chart, Version: t.Version.Text, PlainHTTP: repository.Insecure}
+		rel.Chart = helm.Remote(r.Job, ref, rel.At)
+	} else {
+		r.Gap(at.At("sourceRef", "name"), "list the source under existing in the configuration", "chart %s comes from %s, which is not in the repository", t.Chart, id)
+	}
+
+	if rel.Chart == nil || len(t.ValuesFiles) == 0 && t.ValuesFile == "" {
+		return
+	}
+	rel.Defaults = &helm.Values{}
+	mark := r.Mark()
+	for i, name := range append([]string{t.ValuesFile}, t.ValuesFiles...) {
+		if name = job.CleanPath(name); name != "." && (!t.IgnoreMissingValuesFiles || rel.Chart.Tree.IsFile(name)) {
+			rel.Defaults.AddFile(r.Job, rel.Chart.Tree, name, at.At("valuesFiles", model.Index(i-1)))
+		}
+	}
+	if !r.CompleteSince(mark) {
+		rel.Chart = nil
+	}
+}

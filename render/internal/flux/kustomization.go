@@ -1,0 +1,150 @@
+package flux
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"path"
+	"slices"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/synclint/synclint/internal/kinds"
+	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/render/internal/job"
+	"github.com/synclint/synclint/render/internal/kustomize"
+	"github.com/synclint/synclint/render/internal/origin"
+)
+
+// edits are the fields with which a Kustomization, or a post-renderer, edits a
+// kustomization.
+type edits struct {
+	NamePrefix              string            `json:"namePrefix"`
+	NameSuffix              string            `json:"nameSuffix"`
+	Patches                 []types.Patch     `json:"patches"`
+	Images                  []types.Image     `json:"images"`
+	Components              []string          `json:"components"`
+	IgnoreMissingComponents bool              `json:"ignoreMissingComponents"`
+	PatchesStrategicMerge   []json.RawMessage `json:"patchesStrategicMerge"`
+	PatchesJSON6902         []struct {
+		Target *types.Selector `json:"target"`
+		Patch  json.RawMessage `json:"patch"`
+	} `json:"patchesJson6902"`
+}
+
+func (e edits) kustomization() types.Kustomization {
+	k := types.Kustomization{NamePrefix: e.NamePrefix, NameSuffix: e.NameSuffix, Patches: e.Patches, Images: e.Images, Components: e.Components}
+	for _, patch := range e.PatchesStrategicMerge {
+		k.PatchesStrategicMerge = append(k.PatchesStrategicMerge, types.PatchStrategicMerge(patch))
+	}
+	for _, patch := range e.PatchesJSON6902 {
+		k.Patches = append(k.Patches, types.Patch{Target: patch.Target, Patch: string(patch.Patch)})
+	}
+	return k
+}
+
+// Kustomization fills j with the objects of a Kustomization.
+func Kustomization(j *job.Job, target job.Target, object *model.Object, spec *model.KustomizationSpec) {
+	r := &reconciler{Job: j, target: target, object: object}
+	j.At = object.At("spec", "path")
+	var doc struct {
+		Spec edits `json:"spec"`
+	}
+	if err := object.Decode(&doc); err != nil {
+		j.Malformed(object, err)
+		return
+	}
+	flags, dir := target.Home.Flux().Kustomize, job.CleanPath(spec.Path)
+	id, at := SourceID(spec.SourceRef, object.Namespace), object.At("spec", "sourceRef")
+	if spec.SourceRef.Name == "" {
+		j.Fail(at, "add spec.sourceRef", "it has no sourceRef")
+		return
+	}
+	if !r.permitted(id, flags, at) {
+		return
+	}
+	repo, ok := r.artifact(id, at.At("name"), dir)
+	if !ok || !j.Dir(repo, j.At, dir) {
+		return
+	}
+
+	e := &kustomize.Edits{Kustomization: doc.Spec.kustomization(), Doc: origin.Of(object).At("spec"), NamespaceKey: "targetNamespace"}
+	e.Namespace = spec.TargetNamespace
+	e.Components = slices.DeleteFunc(e.Components, func(c string) bool {
+		return doc.Spec.IgnoreMissingComponents && !repo.IsDir(path.Join(dir, c))
+	})
+	objects := kustomize.Build(j, kustomize.Options{
+		Tree: repo.Tree, Dir: dir, Edits: e, Flux: true,
+		Forbids: func(feature kustomize.Feature) string {
+			switch {
+			case feature == kustomize.HelmCharts:
+				return "kustomize-controller has no such flag"
+			case feature == kustomize.RemoteBases && flags.On("no-remote-bases"):
+				return "kustomize-controller runs with --no-remote-bases"
+			}
+			return ""
+		},
+	})
+	job.Anchor(objects, j.At)
+	r.checkDecryption(objects, spec, flags)
+	j.Objects = r.substitute(objects, spec)
+	for _, o := range j.Objects {
+		job.Describe(o, kinds.Lookup(o.GroupKind), "", nil)
+		addCommonMetadata(o, object, spec.CommonMetadata)
+	}
+}
+
+func (r *reconciler) checkDecryption(objects []*model.Object, spec *model.KustomizationSpec, flags model.Flags) {
+	if spec.Decryption != nil || r.object.Implied || flags["sops-age-secret"].Value != "" {
+		return
+	}
+	for _, o := range objects {
+		var doc struct {
+			SOPS json.RawMessage `json:"sops"`
+		}
+		if o.GroupKind == model.SecretKind && bytes.Contains(o.JSON, []byte("ENC[")) && o.Decode(&doc) == nil && doc.SOPS != nil {
+			r.Fail(r.object.At("spec", "decryption"), "add spec.decryption with provider sops", "%s is encrypted with SOPS, and the Kustomization has no decryption", o.ID)
+			return
+		}
+	}
+}
+
+// addCommonMetadata overwrites an object's own labels and annotations.
+func addCommonMetadata(o, owner *model.Object, common model.Meta) {
+	o.Meta = o.Overlay(common)
+	for _, section := range model.Sections {
+		for key := range common.Section(section) {
+			job.Redirect(o, owner.At("spec", "commonMetadata", string(section), key), "metadata", string(section), key)
+		}
+	}
+}
+
+// removedIn lists the API versions that Flux has stopped serving, with the
+// first minor release of Flux 2 that lacks each.
+var removedIn = map[string]int{
+	"helm.toolkit.fluxcd.io/v2beta1":      7,
+	"helm.toolkit.fluxcd.io/v2beta2":      8,
+	"kustomize.toolkit.fluxcd.io/v1beta1": 7,
+	"kustomize.toolkit.fluxcd.io/v1beta2": 8,
+}
+
+// Unappliable returns why kustomize-controller cannot apply the objects of a
+// Kustomization, once the cluster's CRDs and its Flux are known.
+func Unappliable(objects []*model.Object, version model.Version) []model.Failure {
+	var failures []model.Failure
+	for _, o := range objects {
+		if o.Scope == model.Namespaced && o.Namespace == "" {
+			failures = append(failures, model.Failure{
+				At: o.At("metadata", "namespace"), Cause: o.ID.String() + " has no namespace",
+				Help: "set metadata.namespace, or targetNamespace on the Kustomization",
+			})
+		}
+		if minor, ok := removedIn[o.APIVersion()]; ok && version.Stated && version.AtLeast(2, minor) {
+			failures = append(failures, model.Failure{
+				At: o.At("apiVersion"), Cause: fmt.Sprintf("Flux %s no longer serves %s, which %s uses", version, o.APIVersion(), o.ID),
+				Help: "run flux migrate on the repository",
+			})
+		}
+	}
+	return failures
+}

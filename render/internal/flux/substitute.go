@@ -1,0 +1,165 @@
+package flux
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fluxcd/pkg/envsubst"
+	"sigs.k8s.io/yaml"
+
+	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/yamldoc"
+	"github.com/synclint/synclint/render/internal/origin"
+)
+
+const variablesRemedy = "give the variable under substitute in the configuration"
+
+// variables are those of a Kustomization's postBuild.
+type variables struct {
+	values map[string]variable
+	// absent lists the sources that are not in the repository. Any variable
+	// may come from one of them.
+	absent []string
+}
+
+type variable struct {
+	text string
+	from model.ID
+}
+
+func dataID(ref model.DataReference, namespace string) model.ID {
+	return model.GroupKind{Kind: ref.Kind}.ID(namespace, ref.Name)
+}
+
+func (r *reconciler) variables(spec *model.KustomizationSpec) variables {
+	v := variables{values: map[string]variable{}}
+	for i, ref := range spec.PostBuild.SubstituteFrom {
+		id := dataID(ref, r.object.Namespace)
+		o := r.target.Home.Object(id)
+		if o == nil {
+			v.absent = append(v.absent, id.String())
+			continue
+		}
+		if !ref.Optional && r.target.Home.OnlyOwn(id) {
+			r.Fail(r.object.At("spec", "postBuild", "substituteFrom", model.Index(i), "name"),
+				"apply it from another Kustomization, or mark it optional", "it takes variables from %s, which only it applies", id)
+		}
+		for name, text := range o.Data() {
+			v.values[name] = variable{text, id}
+		}
+	}
+	for name, text := range r.target.Variables {
+		if known, ok := v.values[name]; !ok || model.IsUnknown(known.text) {
+			v.values[name] = variable{text: text}
+		}
+	}
+	for name, value := range spec.PostBuild.Substitute {
+		v.values[name] = variable{text: value.Text}
+	}
+	return v
+}
+
+// lookup returns a variable's text, or a placeholder if it may have any.
+func (r *reconciler) lookup(v variables, name string) (string, bool) {
+	found, ok := v.values[name]
+	switch {
+	case ok && strings.Contains(found.text, "ENC["):
+		return r.Placeholders.New("${"+name+"}", fmt.Sprintf("%s comes from %s, which is encrypted", name, found.from), variablesRemedy), true
+	case !ok && len(v.absent) > 0:
+		reason := fmt.Sprintf("%s may come from %s, which is not in the repository", name, strings.Join(v.absent, " or "))
+		return r.Placeholders.New("${"+name+"}", reason, variablesRemedy), true
+	case found.from.GroupKind == model.SecretKind:
+		r.Secrets.Add(found.text)
+	}
+	return strings.ReplaceAll(found.text, "\n", ""), ok
+}
+
+// substitute fills variables into each object's YAML, as fluxcd/pkg kustomize
+// v1.39.0 does. Writing the YAML drops quotes, so a value can change its type.
+func (r *reconciler) substitute(objects []*model.Object, spec *model.KustomizationSpec) []*model.Object {
+	const optOut = "kustomize.toolkit.fluxcd.io/substitute"
+	if spec.PostBuild == nil {
+		return objects
+	}
+	v := r.variables(spec)
+	if len(v.values)+len(v.absent) == 0 && spec.PostBuild.SubstituteStrategy != "Always" {
+		return objects
+	}
+	return slices.DeleteFunc(objects, func(o *model.Object) bool {
+		plain := !bytes.Contains(o.JSON, []byte("${")) && !bytes.Contains(o.JSON, []byte("$$"))
+		return !plain && o.Label(optOut) != "disabled" && o.Annotation(optOut) != "disabled" && !r.substituteIn(o, v)
+	})
+}
+
+func (r *reconciler) substituteIn(o *model.Object, v variables) bool {
+	before := *o
+	text, err := yaml.JSONToYAML(o.JSON)
+	var template *envsubst.Template
+	if err == nil {
+		template, err = envsubst.Parse(string(text))
+	}
+	if err != nil {
+		r.Fail(mention(&before, "${"), "escape it as $${, or turn substitution off for the object", "a variable in %s cannot be parsed: %s", o.ID, err)
+		return false
+	}
+	undefined := false
+	filled, err := template.Execute(func(name string) (string, bool) {
+		text, ok := r.lookup(v, name)
+		undefined = undefined || !ok
+		return text, true
+	})
+	if undefined {
+		r.checkStrict(&before, template, v)
+	}
+	var data []byte
+	if err == nil {
+		data, err = yamldoc.ToJSON([]byte(filled))
+	}
+	if err != nil {
+		mark := r.Mark()
+		r.Fail(mention(&before, "${"), "quote the value where the variable is defined", "%s is not valid YAML once its variables are filled in", o.ID)
+		if model.IsUnknown(filled) {
+			r.Excuse(mark, "with some variables unknown", variablesRemedy)
+		}
+		return false
+	}
+	after, err := model.ParseObject(data)
+	after.Origin = o.Origin
+	*o = *after
+	return r.Valid(o, err)
+}
+
+// checkStrict fails on a variable that has neither a value nor a default, as
+// Flux does from 2.9 on. Earlier versions leave it empty.
+func (r *reconciler) checkStrict(o *model.Object, template *envsubst.Template, v variables) {
+	settings := r.target.Home.Flux()
+	strict, gated := settings.Kustomize.Gate("StrictPostBuildSubstitutions")
+	if gated && !strict || !gated && !settings.Version.AtLeast(2, 9) {
+		return
+	}
+	last := ""
+	if _, err := template.Execute(func(name string) (string, bool) {
+		last = name
+		return r.lookup(v, name)
+	}); err == nil {
+		return
+	}
+	mark := r.Mark()
+	r.Fail(mention(o, "${"+last), "define it, give it a default as in ${"+last+":=value}, or escape it as $${"+last+"}",
+		"variable %s has no value and no default, which Flux 2.9 refuses", last)
+	if !gated && !settings.Version.Stated {
+		r.Doubt(mark)
+	}
+}
+
+// mention returns the place of the first value in an object that holds text.
+func mention(o *model.Object, text string) model.Place {
+	return origin.Lazy(func() model.Site {
+		if found, ok := origin.Of(o).Search(func(value string) bool { return strings.Contains(value, text) }); ok {
+			return found.Locate()
+		}
+		return o.At().Locate()
+	})
+}

@@ -1,0 +1,99 @@
+package job
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/source"
+	"github.com/synclint/synclint/internal/tree"
+)
+
+// A Checkout is the repository under review, and the names that mean it.
+type Checkout struct {
+	Tree *tree.Tree
+	// URLs are normalised.
+	URLs     []string
+	Branches []string
+	// AtHand holds other repositories by normalised URL.
+	AtHand map[string]*tree.Tree
+}
+
+var urlParts = regexp.MustCompile(`^(?:[a-z][a-z0-9+]*://)?(?:[^@/]*@)?([^:/]*)(?::\d+(?:/|$)|[:/]|$)(.*)$`)
+
+// NormalizeURL reduces the spellings of a Git URL to one: "host/owner/name".
+func NormalizeURL(url string) string {
+	url = strings.ToLower(strings.TrimSpace(url))
+	if m := urlParts.FindStringSubmatch(url); m != nil {
+		url = m[1] + "/" + strings.TrimLeft(m[2], "/")
+	}
+	return strings.TrimSuffix(strings.TrimRight(url, "/"), ".git")
+}
+
+// IsOwnBranch reports whether a revision is the one that the change will land on.
+func (c *Checkout) IsOwnBranch(revision string) bool {
+	return revision == "" || revision == "HEAD" || slices.Contains(c.Branches, strings.TrimPrefix(revision, "refs/heads/"))
+}
+
+// Local returns the tree that a Git source means without fetching, or nil.
+func (c *Checkout) Local(ref source.Ref) *tree.Tree {
+	url := NormalizeURL(ref.URL)
+	if slices.Contains(c.URLs, url) && ref.Range == "" && c.IsOwnBranch(ref.Version) {
+		return c.Tree
+	}
+	return c.AtHand[url]
+}
+
+// A Repo is a resolved source.
+type Repo struct {
+	*tree.Tree
+	// Guessed is true if the checkout stands in for a URL taken to be its mirror.
+	Guessed bool
+}
+
+// Git resolves a Git source of which dir is wanted, or records why it cannot.
+func (j *Job) Git(view View, at model.Place, ref source.Ref, dir string) (Repo, bool) {
+	dir = CleanPath(dir)
+	_, err := j.Tree.Resolve(dir)
+	return j.GitClaiming(view, at, ref, Claim{Path: dir, Exists: err == nil})
+}
+
+// GitClaiming is Git for a caller that knows itself what is wanted of the source.
+func (j *Job) GitClaiming(view View, at model.Place, ref source.Ref, claim Claim) (Repo, bool) {
+	if t := j.Local(ref); t != nil {
+		return Repo{Tree: t}, true
+	}
+	claim.URL = NormalizeURL(ref.URL)
+	if !slices.Contains(j.URLs, claim.URL) && ref.Range == "" && j.IsOwnBranch(ref.Version) {
+		if claim.Path != "." && !model.IsUnknown(claim.Path) {
+			j.Claims = append(j.Claims, claim)
+		}
+		if view.IsMirror(claim.URL) {
+			return Repo{j.Tree, true}, true
+		}
+	}
+	t := j.Fetched(at, ref)
+	return Repo{Tree: t}, t != nil
+}
+
+// Dir checks that a source holds the directory that a delivery names.
+func (j *Job) Dir(repo Repo, at model.Place, dir string) bool {
+	if j.Unknown(at, "the path", dir) {
+		return false
+	}
+	mark := j.Mark()
+	if _, err := repo.Resolve(dir); err != nil {
+		j.FileError(at, "path", dir, nil, err)
+	} else if !repo.IsDir(dir) {
+		j.Fail(at, "name the directory that holds it", "path %s is not a directory", dir)
+	}
+	if repo.Guessed {
+		j.Doubt(mark)
+	}
+	return j.CompleteSince(mark)
+}
+
+// CleanPath turns a path from the top of a source into a tree's form.
+func CleanPath(name string) string { return path.Clean(strings.TrimLeft(name, "/")) }

@@ -1,0 +1,99 @@
+package kustomize
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"path"
+
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/api/types"
+	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
+
+	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/source"
+	"github.com/synclint/synclint/internal/tree"
+	"github.com/synclint/synclint/render/internal/helm"
+	"github.com/synclint/synclint/render/internal/origin"
+)
+
+// inflate renders a kustomization's helmCharts, for which Kustomize would run
+// helm, and lists the output among its resources.
+func (p *plan) inflate(n *node) {
+	charts := n.spec.HelmCharts
+	if len(charts) == 0 {
+		return
+	}
+	if setting := p.forbids(HelmCharts); setting != "" {
+		p.job.Fail(n.doc.At("helmCharts"), "enable Helm for Kustomize, or deliver the chart on its own", "helmCharts needs --enable-helm, and %s", setting)
+		return
+	}
+	n.spec.HelmCharts, n.spec.HelmGlobals, n.changed = nil, nil, true
+	for i, c := range charts {
+		var output bytes.Buffer
+		for _, doc := range helm.Render(p.job, p.release(n, c, n.doc.At("helmCharts", model.Index(i)))) {
+			if stage, applied := helm.Stage(doc.Object); stage.IsHook() && c.SkipHooks || !applied && c.SkipTests {
+				continue
+			}
+			n.charts = append(n.charts, doc.Object)
+			fmt.Fprintf(&output, "---\n%s\n", markGenerated(doc.Text))
+		}
+		name := fmt.Sprintf("%schart-%d.yaml", mountPrefix, i)
+		p.overlay[path.Join(n.path(), name)] = tree.Bytes("", output.Bytes())
+		n.spec.Resources = append(n.spec.Resources, name)
+	}
+}
+
+// markGenerated keeps the namespace transformer off a chart's object, as
+// Kustomize 5.8 does.
+func markGenerated(text []byte) string {
+	doc, err := kyaml.Parse(string(text))
+	if err != nil || doc.DeAnchor() != nil || doc.PipeE(kyaml.SetAnnotation(konfig.HelmGeneratedAnnotation, "true")) != nil {
+		return string(text) // The build reports the fault.
+	}
+	return doc.MustString()
+}
+
+func (p *plan) release(n *node, c types.HelmChart, entry origin.Doc) helm.Release {
+	j := p.job
+	r := helm.Release{Name: c.Name, Version: c.Version, At: entry.At("name"), Settings: helm.Settings{
+		Release: cmp.Or(c.ReleaseName, "release-name"), Namespace: cmp.Or(c.Namespace, n.namespace, "default"),
+		Kubernetes: p.opts.Kubernetes, APIs: c.ApiVersions, Route: helm.Raw, CRDs: c.IncludeCRDs,
+	}}
+	if v, ok := model.ParseVersion(c.KubeVersion); ok {
+		r.Kubernetes = v
+	}
+
+	mark := j.Mark()
+	r.Values = &helm.Values{AddAt: entry.At("valuesInline").Origin()}
+	addFile := func(name string) {
+		if name == "" {
+			return
+		}
+		if file, listed := p.find(n, "values file", name); listed != "" {
+			r.Values.AddFile(j, file.tree, file.name, p.entryAt(n, name))
+		}
+	}
+	inline := len(c.ValuesInline) > 0
+	if inline && c.ValuesMerge == "merge" {
+		r.Values.Add(c.ValuesInline, r.Values.AddAt)
+	}
+	if !inline || c.ValuesMerge != "replace" {
+		addFile(c.ValuesFile)
+	}
+	if inline && c.ValuesMerge != "merge" {
+		r.Values.Add(c.ValuesInline, r.Values.AddAt)
+	}
+	for _, name := range c.AdditionalValuesFiles {
+		addFile(name)
+	}
+
+	switch dir := n.join(n.file.chartDir(c)); {
+	case !j.CompleteSince(mark):
+	case c.Repo == "" || dir.tree.IsDir(dir.name):
+		r.Chart = helm.Load(j, dir.tree, dir.name, r.At)
+	default:
+		r.Chart = helm.Remote(j, source.Ref{Kind: source.Chart, URL: c.Repo, Name: c.Name, Version: c.Version}, r.At)
+	}
+	return r
+}

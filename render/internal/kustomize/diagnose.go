@@ -1,0 +1,198 @@
+package kustomize
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"path"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/tree"
+	"github.com/synclint/synclint/internal/yamldoc"
+	"github.com/synclint/synclint/render/internal/origin"
+	"github.com/synclint/synclint/render/internal/worker"
+)
+
+// diagnose records why a build failed. Kustomize is the judge of that, but its
+// errors name no line and may quote Secrets, so the cause is looked for again.
+func (p *plan) diagnose(problem *worker.Problem) {
+	message := problem.Message
+	switch {
+	case problem.Remedy != "":
+		p.job.Gap(p.top.doc, problem.Remedy, "%s", tidy(message))
+	case strings.Contains(message, worker.ErrOffline.Error()) || strings.Contains(message, "no 'git' program"):
+		p.job.Gap(p.top.doc, "vendor what the kustomization downloads", "the build reads a URL in a place where it cannot be served from the cache")
+	case strings.Contains(message, "plugins disabled") || strings.Contains(message, "unable to load external plugin") || strings.Contains(message, "--enable-helm"):
+		p.job.Gap(p.top.doc, pluginRemedy, "the build needs a Kustomize plugin, which is not run")
+	case p.findBrokenFile(message), p.findAbsentFile(message):
+	default:
+		p.job.Fail(p.blame(message), "run kustomize build there to see the whole error", "%s", tidy(message))
+	}
+}
+
+func isUnknownField(err error) bool { return strings.HasPrefix(err.Error(), "json: unknown field ") }
+
+// badField records a field that a kustomization cannot have.
+func (p *plan) badField(n *node, name string, err error) {
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		field, _, _ := strings.Cut(wrong.Field, ".")
+		p.job.Fail(n.doc.At(field), "correct the value's type; quote it if it is meant as text", "%s is not valid: %s cannot be a YAML %s", name, cmp.Or(wrong.Field, "the document"), wrong.Value)
+		return
+	}
+	field, _ := strconv.Unquote(strings.TrimPrefix(err.Error(), "json: unknown field "))
+	at := origin.Lazy(func() model.Site {
+		if found, ok := n.doc.SearchKey(field); ok {
+			site := found.Locate()
+			site.Position = site.Key
+			return site
+		}
+		return n.doc.Locate()
+	})
+	p.job.Fail(at, "correct or remove the field", "%s is not valid: %s", name, strings.TrimPrefix(err.Error(), "json: "))
+}
+
+func (p *plan) findBrokenFile(message string) bool {
+	for _, n := range p.nodes {
+		for _, f := range n.files {
+			if p.checkFile(f, true, message) {
+				return true
+			}
+		}
+		for _, entry := range patchFiles(n.file) {
+			target := n.join(entry)
+			if f, err := n.tree.Open(target.name); err == nil && p.checkFile(resourceFile{entry, target.name, f}, false, message) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func patchFiles(k *File) []string {
+	var names []string
+	for _, patch := range slices.Concat(k.Patches, k.PatchesJson6902) {
+		names = append(names, patch.Path)
+	}
+	for _, patch := range k.PatchesStrategicMerge {
+		names = append(names, string(patch))
+	}
+	return names
+}
+
+// checkFile records a file's first fault, if it has one.
+func (p *plan) checkFile(f resourceFile, isResource bool, message string) bool {
+	data, _ := f.file.Read() // The build has read it.
+	docs, err := yamldoc.Parse(data)
+	if err != nil {
+		p.job.FileError(nil, "file", f.name, f.file, err)
+		return true
+	}
+	for _, doc := range docs {
+		if key := yamldoc.RepeatedKey(doc); key != nil && strings.Contains(message, key.Value) && strings.Contains(message, "already") {
+			p.job.Fail(p.job.Files.Line(f.file, key.Line), "merge the two entries", "%s repeats the key %s, which Kustomize refuses", f.name, key.Value)
+			return true
+		}
+		if lacks := lacking(doc); isResource && lacks != "" {
+			help := "complete the object, or take the file off the list"
+			if p.top.doc.Node() == nil {
+				help = "move the file away, list it in .sourceignore, or add a kustomization.yaml that names the manifests"
+			}
+			p.job.Fail(p.job.Files.Line(f.file, doc.Line), help, "%s holds a document that is no Kubernetes object, as it has no %s", f.name, lacks)
+			return true
+		}
+	}
+	if yamldoc.IsUTF16(data) && strings.Contains(message, path.Base(f.name)) {
+		p.job.Fail(p.job.Files.Line(f.file, 1), "save the file as UTF-8", "%s is in UTF-16, which Kustomize cannot read", f.name)
+		return true
+	}
+	return false
+}
+
+func lacking(doc *yaml.Node) string {
+	switch kind := yamldoc.Scalar(doc, "kind"); {
+	case doc.Kind == yaml.MappingNode && len(doc.Content) == 0:
+	case kind == "":
+		return "kind"
+	case !strings.HasSuffix(kind, "List") && yamldoc.Scalar(doc, "metadata", "name") == "":
+		return "metadata.name"
+	}
+	return ""
+}
+
+// uses yields each file that a kustomization reads, other than its resources.
+func (p *plan) uses(yield func(*node, string) bool) {
+	for _, n := range p.nodes {
+		for _, entry := range n.file.Uses() {
+			if !yield(n, entry) {
+				return
+			}
+		}
+	}
+}
+
+func (p *plan) findAbsentFile(message string) bool {
+	for n, entry := range p.uses {
+		if target := n.join(entry); p.absent != "" && target.path() == p.absent && strings.Contains(message, path.Base(entry)) {
+			if _, err := n.tree.Resolve(target.name); errors.Is(err, tree.ErrOutside) {
+				p.job.FileError(p.entryAt(n, entry), "file", target.name, nil, err)
+			} else {
+				p.missing(p.entryAt(n, entry), "file", target.name)
+			}
+			return true
+		}
+	}
+	return false
+}
+
+var (
+	noTarget  = regexp.MustCompile(`(?:no matches for Id|no resource matches strategic merge patch "|unique target for patch) ?(\w+)\.[^/]*/(\S+)\.[^.\s]+`)
+	duplicate = regexp.MustCompile(`already registered id: (\w+)\.[^/]*/(\S+)\.[^.\s]+`)
+)
+
+// blame returns the likeliest line for an error that was not recognised.
+func (p *plan) blame(message string) model.Place {
+	return origin.Lazy(func() model.Site {
+		t := newTrace(p)
+		if m := noTarget.FindStringSubmatch(message); m != nil {
+			for _, n := range p.nodes {
+				for _, patch := range t.stageOf(n).patches {
+					if patch.target == nil && patch.doc.Text("kind") == m[1] && patch.doc.Text("metadata", "name") == m[2] {
+						return patch.doc.At("metadata", "name").Locate()
+					}
+				}
+			}
+		}
+		if m := duplicate.FindStringSubmatch(message); m != nil {
+			for _, s := range slices.Backward(t.sources()) {
+				if s.kind == m[1] && slices.Contains(s.names, m[2]) {
+					return s.base(nil).Locate(model.Path{"metadata", "name"})
+				}
+			}
+		}
+		innermost, last := p.top, -1
+		for _, n := range p.nodes {
+			if i := strings.LastIndex(message, n.path()+"'"); i > last {
+				innermost, last = n, i
+			}
+		}
+		return innermost.doc.Locate()
+	})
+}
+
+var (
+	wrapping   = regexp.MustCompile(`(?s)^.*(?:recursed accumulation of path '[^']*'|accumulating (?:resources|components)(?: from '[^']*')?|recursed merging from path '[^']*'): `)
+	quotations = regexp.MustCompile(`(?s)(?::? ?node contents:|\bpatch: "|\bpatch \[?"[^"]*\\n|map\[|\bliteral sources? |\benv file |\n).*`)
+	mountPath  = regexp.MustCompile(`/` + mountPrefix + `\w+/?`)
+)
+
+// tidy reduces an error to its innermost cause, and drops what it quotes.
+func tidy(message string) string {
+	message = wrapping.ReplaceAllString(strings.ReplaceAll(message, "errors:\n", "errors:"), "")
+	return mountPath.ReplaceAllString(quotations.ReplaceAllString(message, "…"), "")
+}

@@ -1,0 +1,109 @@
+package kustomize
+
+import (
+	"bytes"
+	"encoding/json"
+	"path"
+	"slices"
+	"strings"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/synclint/synclint/internal/tree"
+	"github.com/synclint/synclint/internal/yamldoc"
+	"github.com/synclint/synclint/render/internal/job"
+)
+
+// A File is a parsed kustomization file. It is shared, and must not be changed.
+type File struct {
+	types.Kustomization
+	// err is why the file cannot be read at all, and unknown why Kustomize's
+	// strict decoder refuses it.
+	err, unknown error
+}
+
+type fileKey struct{ file *tree.File }
+
+// Parse reads a kustomization file, as much of it as makes sense.
+func Parse(env *job.Env, f *tree.File) *File {
+	return job.Memo(env, fileKey{f}, func() *File {
+		k := &File{}
+		data, err := f.Read()
+		if err == nil {
+			data, err = yamldoc.ToJSON(data)
+		}
+		if k.err = err; err == nil {
+			decoder := json.NewDecoder(bytes.NewReader(data))
+			decoder.DisallowUnknownFields()
+			k.unknown = decoder.Decode(&k.Kustomization)
+		}
+		k.FixKustomization()
+		return k
+	})
+}
+
+// Includes lists the entries that bring objects in.
+func (k *File) Includes() []string { return slices.Concat(k.Resources, k.Components) }
+
+// Uses lists the entries that the kustomization reads for any other purpose.
+func (k *File) Uses() []string {
+	names := slices.Concat(k.Generators, k.Transformers, k.Validators, k.Crds, k.Configurations)
+	for _, patch := range slices.Concat(k.Patches, k.PatchesJson6902) {
+		names = append(names, patch.Path)
+	}
+	for _, patch := range k.PatchesStrategicMerge {
+		names = append(names, string(patch))
+	}
+	for _, r := range k.Replacements {
+		names = append(names, r.Path)
+	}
+	for _, g := range k.generators() {
+		names = append(names, g.EnvSources...)
+		for _, entry := range g.FileSources {
+			_, name := splitFileSource(entry)
+			names = append(names, name)
+		}
+	}
+	for _, c := range k.HelmCharts {
+		names = append(append(names, c.ValuesFile, k.chartDir(c)), c.AdditionalValuesFiles...)
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return name == "" || isInline(name) })
+}
+
+func (k *File) generators() []types.GeneratorArgs {
+	var all []types.GeneratorArgs
+	for _, g := range k.ConfigMapGenerator {
+		all = append(all, g.GeneratorArgs)
+	}
+	for _, g := range k.SecretGenerator {
+		all = append(all, g.GeneratorArgs)
+	}
+	return all
+}
+
+// chartDir is where Kustomize looks for a chart before it pulls it.
+func (k *File) chartDir(c types.HelmChart) string {
+	home := types.HelmDefaultHome
+	if k.HelmGlobals != nil && k.HelmGlobals.ChartHome != "" {
+		home = k.HelmGlobals.ChartHome
+	}
+	if c.Version != "" && c.Repo != "" {
+		return path.Join(home, c.Name+"-"+c.Version, c.Name)
+	}
+	return path.Join(home, c.Name)
+}
+
+func splitFileSource(entry string) (key, name string) {
+	if key, name, ok := strings.Cut(entry, "="); ok {
+		return key, name
+	}
+	return path.Base(entry), entry
+}
+
+// isInline reports whether an entry is a document rather than a path.
+func isInline(entry string) bool {
+	return strings.Contains(entry, "\n") || strings.HasPrefix(entry, "{")
+}
+
+// Parses reports whether Kustomize can read the file.
+func (k *File) Parses() bool { return k.err == nil && k.unknown == nil }

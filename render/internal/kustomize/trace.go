@@ -1,0 +1,212 @@
+package kustomize
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/render/internal/origin"
+)
+
+// A trace matches a build's objects with the documents that they came from, by
+// working out the name that each document ends up with. Kustomize can record
+// origins itself, but at nearly three times the cost of a build, and without
+// the patches.
+type trace struct {
+	plan    *plan
+	sources func() []*document
+	byName  func() map[[2]string][]*document
+
+	mu     sync.Mutex
+	stages map[*node]*stage
+}
+
+// A document is a source of one object.
+type document struct {
+	kind string
+	// names holds each name that it has on the way, the final one last.
+	names []string
+	// written is its namespace in the file, and namespace the final one.
+	written, namespace string
+	// base returns its origin, given the rendered object.
+	base func(rendered []byte) model.Origin
+	// stages is what transforms it, innermost first.
+	stages []*stage
+	// merges is true of a generator that adds to an earlier object.
+	merges bool
+}
+
+// maxDocuments bounds the work on kustomizations that include a base many times.
+const maxDocuments = 100_000
+
+func newTrace(p *plan) *trace {
+	t := &trace{plan: p, stages: map[*node]*stage{}}
+	t.sources = sync.OnceValue(func() []*document {
+		var outer []*stage
+		if e := p.opts.Edits; e != nil {
+			outer = []*stage{newStage(t, nil, &e.Kustomization, e.Doc, e.NamespaceKey)}
+		}
+		var all []*document
+		budget := maxDocuments
+		t.collect(p.top, outer, &all, &budget)
+		return all
+	})
+	t.byName = sync.OnceValue(func() map[[2]string][]*document {
+		index := map[[2]string][]*document{}
+		for _, d := range t.sources() {
+			key := [2]string{d.kind, d.names[len(d.names)-1]}
+			index[key] = append(index[key], d)
+		}
+		return index
+	})
+	return t
+}
+
+func (t *trace) stageOf(n *node) *stage {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.stages[n] == nil {
+		t.stages[n] = newStage(t, n, &n.file.Kustomization, n.doc, "namespace")
+	}
+	return t.stages[n]
+}
+
+// own returns what a node does to the objects in it: its components, then itself.
+func (t *trace) own(n *node, budget *int) []*stage {
+	var stages []*stage
+	for _, c := range n.components {
+		if *budget--; *budget > 0 {
+			stages = append(stages, t.own(c, budget)...)
+		}
+	}
+	return append(stages, t.stageOf(n))
+}
+
+func (t *trace) collect(n *node, outer []*stage, all *[]*document, budget *int) {
+	if *budget--; *budget < 0 {
+		return
+	}
+	stages := slices.Concat(t.own(n, budget), outer)
+	add := func(d document, name string) {
+		d.stages, d.names, d.written = stages, []string{name}, d.namespace
+		t.rename(&d)
+		*all, *budget = append(*all, &d), *budget-1
+	}
+	for _, f := range n.files {
+		docs, _ := t.plan.job.Files.Docs(f.file)
+		for _, doc := range flatten(docs) {
+			base := func(rendered []byte) model.Origin { return origin.Aligned(doc, rendered) }
+			add(document{kind: doc.Text("kind"), namespace: doc.Text("metadata", "namespace"), base: base}, doc.Text("metadata", "name"))
+		}
+	}
+	for _, o := range n.charts {
+		add(document{kind: o.Kind, namespace: o.Namespace, base: func([]byte) model.Origin { return o.Origin }}, o.Name)
+	}
+	for _, base := range n.bases {
+		t.collect(base, stages, all, budget)
+	}
+	for i, g := range n.file.generators() {
+		kind, entry := "ConfigMap", n.doc.At("configMapGenerator", model.Index(i))
+		if i >= len(n.file.ConfigMapGenerator) {
+			kind, entry = "Secret", n.doc.At("secretGenerator", model.Index(i-len(n.file.ConfigMapGenerator)))
+		}
+		base := func([]byte) model.Origin { return t.generated(n, g, entry) }
+		add(document{kind: kind, namespace: g.Namespace, base: base, merges: g.Behavior == "merge" || g.Behavior == "replace"}, g.Name)
+	}
+	for _, c := range n.components {
+		t.collect(c, stages[slices.Index(stages, t.stageOf(c))+1:], all, budget)
+	}
+}
+
+func flatten(docs []origin.Doc) []origin.Doc {
+	var flat []origin.Doc
+	for _, doc := range docs {
+		if items := doc.At("items").Items(); len(items) > 0 && strings.HasSuffix(doc.Text("kind"), "List") {
+			flat = append(flat, flatten(items)...)
+		} else {
+			flat = append(flat, doc)
+		}
+	}
+	return flat
+}
+
+func (t *trace) rename(d *document) {
+	for _, s := range d.stages {
+		name := d.names[len(d.names)-1]
+		if s.spec.Namespace != "" {
+			d.namespace = s.spec.Namespace
+		}
+		switch {
+		case d.kind == "Namespace" && s.spec.Namespace != "":
+			name = s.spec.Namespace
+		case d.kind != "Namespace" && d.kind != "CustomResourceDefinition" && d.kind != "APIService":
+			name = s.spec.NamePrefix + name + s.spec.NameSuffix
+		}
+		d.names = append(d.names, name)
+	}
+}
+
+// generated returns the origin of a generator's ConfigMap or Secret.
+func (t *trace) generated(n *node, g types.GeneratorArgs, entry origin.Doc) model.Origin {
+	return origin.Func(func(field model.Path) model.Site {
+		if field.HasPrefix("metadata", "labels") || field.HasPrefix("metadata", "annotations") {
+			return entry.At("options").At(field[1:]...).Locate()
+		}
+		if len(field) >= 2 && field[0] == "data" {
+			for _, source := range g.FileSources {
+				key, name := splitFileSource(source)
+				if f, err := n.tree.Open(n.join(name).name); key == field[1] && err == nil {
+					return t.plan.job.Files.Doc(f, 1).At(field[2:]...).Locate()
+				}
+			}
+			if i := slices.IndexFunc(g.LiteralSources, func(l string) bool { return strings.HasPrefix(l, field[1]+"=") }); i >= 0 {
+				return origin.Inexact(entry.At("literals", model.Index(i)).Locate())
+			}
+		}
+		return origin.Inexact(entry.At("name").Locate())
+	})
+}
+
+// attach gives a built object its origin.
+func (t *trace) attach(o *model.Object) {
+	id, rendered := o.ID, o.JSON
+	o.Origin = origin.Stack(rendered, func() (model.Origin, []origin.Layer) {
+		d := t.match(id)
+		if d == nil {
+			return origin.Everything(origin.First(t.plan.top.doc, t.plan.job.At)), nil
+		}
+		var layers []origin.Layer
+		for _, s := range slices.Backward(d.stages) {
+			layers = append(layers, s.layers(d)...)
+		}
+		return d.base(rendered), layers
+	})
+}
+
+var hashSuffix = regexp.MustCompile(`-[2456789bcdfghkmt]{10}$`)
+
+func (t *trace) match(id model.ID) *document {
+	index := t.byName()
+	candidates := slices.Concat(index[[2]string{id.Kind, id.Name}], index[[2]string{id.Kind, hashSuffix.ReplaceAllString(id.Name, "")}])
+	if len(candidates) == 0 { // A patch or a transformer renamed it.
+		candidates = t.sources()
+	}
+	var best *document
+	bestScore := -1
+	for _, d := range candidates {
+		score := 0
+		for weight, holds := range []bool{d.merges, d.namespace == id.Namespace, strings.Contains(id.Name, d.names[0])} {
+			if holds {
+				score += 1 << weight
+			}
+		}
+		if d.kind == id.Kind && score > bestScore {
+			best, bestScore = d, score
+		}
+	}
+	return best
+}

@@ -1,0 +1,117 @@
+// Package worker runs renderers in pooled copies of this program, and runs each
+// distinct task once. A template can loop for ever and a YAML alias can
+// overflow the stack; neither can be stopped within a process.
+//
+// A worker reads no file itself. It asks its parent, and the questions and
+// answers are the inputs under which its result is cached.
+package worker
+
+import (
+	"crypto/sha256"
+	"sync"
+
+	"github.com/synclint/synclint/internal/model"
+)
+
+// A Task is work for a handler.
+type Task struct {
+	Kind string
+	Body []byte // JSON
+	// Variant tells tasks apart in the cache, and is not sent.
+	Variant []byte
+	// Sensitive keeps the result off the disk.
+	Sensitive bool
+}
+
+// An Op is a kind of question.
+type Op uint8
+
+// The questions that a worker can ask.
+const (
+	Path  Op = iota // what is at this path?
+	API             // does the cluster serve this API?
+	URL             // what is the cached content of this URL?
+	Chart           // what are the files of the chart with this digest?
+)
+
+// A Query is a question to the parent.
+type Query struct {
+	Op   Op
+	Name string
+}
+
+// An Answer is the parent's reply.
+type Answer struct {
+	Found bool
+	// Path is where a Path query leads once links are followed.
+	Path  string
+	IsDir bool
+	Names []string // in a directory
+	Data  []byte
+	Files []File // of a chart
+	// Digest identifies Data. The host may leave it zero if Data is nil.
+	Digest [sha256.Size]byte
+}
+
+// A File is a file of a chart.
+type File struct {
+	Name string
+	Data []byte
+}
+
+// A Host answers a worker's questions. It is also asked when a cached result is
+// checked, so what it records about them holds either way.
+type Host func(Query) Answer
+
+// A Result is what a task produced. Results are shared, so it must not be changed.
+type Result struct {
+	Docs    []Doc
+	Problem *Problem
+	// Caveats are checks that were left out.
+	Caveats []string
+
+	once    sync.Once
+	objects []parsed
+}
+
+// A Doc is one rendered document, and the template that printed it, if any.
+type Doc struct {
+	Source string
+	Data   []byte
+}
+
+// A Problem is why a task produced nothing.
+type Problem struct {
+	Message string
+	// Source and Line name the template or file at fault, if that is known.
+	Source string
+	Line   int
+	// Remedy is set if the problem is ours and not the repository's.
+	Remedy string
+}
+
+// Failed returns the result of a task that the real program would fail too.
+func Failed(err error) *Result { return &Result{Problem: &Problem{Message: err.Error()}} }
+
+type parsed struct {
+	object *model.Object
+	err    error
+}
+
+// Object returns a fresh object for the i-th document, which must be JSON.
+func (r *Result) Object(i int) (*model.Object, error) {
+	r.once.Do(func() {
+		r.objects = make([]parsed, len(r.Docs))
+		for i, doc := range r.Docs {
+			r.objects[i].object, r.objects[i].err = model.ParseObject(doc.Data)
+		}
+	})
+	o := *r.objects[i].object
+	return &o, r.objects[i].err
+}
+
+// A reply is a message from a worker: a question, or the end of its task.
+type reply struct {
+	Query  *Query
+	Result *Result
+}

@@ -1,0 +1,185 @@
+// Package render works out what the controllers will apply from a repository:
+// it finds the roots, follows every delivery from them, and returns the objects
+// with their origins. It uses no network and runs no other program.
+package render
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"runtime"
+	"sync"
+	"time"
+
+	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/source"
+	"github.com/synclint/synclint/internal/tree"
+	"github.com/synclint/synclint/render/internal/argocd"
+	"github.com/synclint/synclint/render/internal/discover"
+	"github.com/synclint/synclint/render/internal/gotemplate"
+	"github.com/synclint/synclint/render/internal/helm"
+	"github.com/synclint/synclint/render/internal/job"
+	"github.com/synclint/synclint/render/internal/kustomize"
+	"github.com/synclint/synclint/render/internal/origin"
+	"github.com/synclint/synclint/render/internal/worker"
+)
+
+// ServeIfWorker must be the first call of any program, or test, that renders.
+// Renderers run in further copies of the program; in such a copy it does their
+// work and exits.
+func ServeIfWorker() {
+	if !worker.Requested() {
+		return
+	}
+	if err := worker.Serve(map[string]worker.Handler{
+		kustomize.Task:     kustomize.Handler(),
+		helm.Task:          helm.Handler(),
+		gotemplate.Task:    gotemplate.Handler(),
+		argocd.JsonnetTask: argocd.JsonnetHandler(),
+	}); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+// Options configure a Renderer. The zero value is usable.
+type Options struct {
+	// Sources holds the remote sources that have been fetched.
+	Sources *source.Cache
+	// CacheDir keeps renders between runs. Empty means that none are kept.
+	CacheDir string
+	// Workers defaults to the number of cores.
+	Workers int
+	// Timeout is the limit on one render. It defaults to a minute.
+	Timeout time.Duration
+}
+
+// A Renderer renders revisions, concurrently if asked to, and shares the work
+// that they have in common.
+type Renderer struct {
+	opts         Options
+	pool         *worker.Pool
+	shared       sync.Map
+	placeholders model.Placeholders
+	secrets      model.Secrets
+	// slots bounds the deliveries in progress. There are more than workers, so
+	// that none waits while the next task is prepared.
+	slots chan struct{}
+}
+
+// New returns a Renderer, which must be closed.
+func New(opts Options) *Renderer {
+	workers := cmp.Or(opts.Workers, runtime.GOMAXPROCS(0))
+	return &Renderer{
+		opts: opts, slots: make(chan struct{}, 4*workers),
+		pool: worker.NewPool(workers, cmp.Or(opts.Timeout, worker.DefaultTimeout), opts.CacheDir),
+	}
+}
+
+// Close stops the workers.
+func (r *Renderer) Close() { r.pool.Close() }
+
+// Progress returns how many renders were run so far, and how many were reused.
+func (r *Renderer) Progress() (ran, reused int) { return r.pool.Counts() }
+
+// A Repository is one revision, and what is known about it from outside.
+type Repository struct {
+	Tree *tree.Tree
+	// Base marks positions as those of the base revision.
+	Base bool
+	// URLs and Branches mean this tree when a source names them. AtHand holds
+	// other repositories by URL.
+	URLs, Branches []string
+	AtHand         map[string]*tree.Tree
+
+	// Scope is the directory whose roots are followed, and Roots, if given,
+	// replace the discovered ones. Ignore hides files from discovery.
+	Scope         string
+	Roots, Ignore []string
+	// Changed reports whether the change touches a directory. It may be nil.
+	Changed func(dir string) bool
+
+	// Common holds for all clusters, and Clusters for those that they name.
+	Common   ClusterFacts
+	Clusters []ClusterFacts
+	Controllers
+}
+
+// ClusterFacts are what a cluster has that Git does not put there.
+type ClusterFacts struct {
+	Name   string
+	Labels map[string]string
+	// Existing are files of manifests.
+	Existing  []*tree.File
+	Variables map[string]string
+}
+
+// Controllers describes controllers that are installed by other means. Zero
+// values are not stated.
+type Controllers struct {
+	Kubernetes, Flux, ArgoCD model.Version
+	FluxAccount              string
+	TrackingMethod           string
+	Impersonation            *bool
+	BuildOptions             *string
+}
+
+// A Result is a rendered revision.
+type Result struct {
+	model.Rendering
+	// Remote lists the remote sources that are used, and Missing those of them
+	// that are not in the cache.
+	Remote, Missing []source.Ref
+	// Notices tell how the repository was understood.
+	Notices []string
+}
+
+// A run is the rendering of one revision.
+type run struct {
+	*Renderer
+	ctx   context.Context
+	repo  Repository
+	env   *job.Env
+	index *discover.Index
+}
+
+// Render renders a revision. A source that fails is part of the result; the
+// error is ctx's, or says that a file of existing objects is unusable.
+func (r *Renderer) Render(ctx context.Context, repo Repository) (*Result, error) {
+	repo.Scope = cmp.Or(repo.Scope, ".")
+	env := &job.Env{
+		Checkout: job.Checkout{Tree: repo.Tree, Branches: repo.Branches, AtHand: map[string]*tree.Tree{}},
+		Pool:     r.pool, Cache: r.opts.Sources, Files: &origin.Files{Base: repo.Base},
+		Placeholders: &r.placeholders, Secrets: &r.secrets, Shared: &r.shared,
+	}
+	for _, url := range repo.URLs {
+		env.URLs = append(env.URLs, job.NormalizeURL(url))
+	}
+	for url, t := range repo.AtHand {
+		env.AtHand[job.NormalizeURL(url)] = t
+	}
+	rn := &run{Renderer: r, ctx: ctx, repo: repo, env: env}
+	if err := rn.checkExisting(); err != nil {
+		return nil, err
+	}
+	rn.index = discover.NewIndex(env, repo.Scope, repo.Roots, repo.Ignore)
+	result := rn.collect(rn.installations())
+	return result, ctx.Err()
+}
+
+func (r *run) newJob(at model.Place) *job.Job { return &job.Job{Env: r.env, Context: r.ctx, At: at} }
+
+// each calls f for every item, concurrently, and waits.
+func each[T any](slots chan struct{}, items []T, f func(T)) {
+	var wg sync.WaitGroup
+	for _, item := range items {
+		slots <- struct{}{}
+		wg.Go(func() {
+			defer func() { <-slots }()
+			f(item)
+		})
+	}
+	wg.Wait()
+}

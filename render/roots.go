@@ -1,0 +1,215 @@
+package render
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/synclint/synclint/internal/tree"
+	"github.com/synclint/synclint/render/internal/discover"
+)
+
+// installations returns one finished walk for each set of roots that are
+// applied together.
+func (r *run) installations() []*walk {
+	var walks []*walk
+	for _, dir := range r.repo.Roots {
+		if tree.Within(dir, r.repo.Scope) || tree.Within(r.repo.Scope, dir) {
+			walks = append(walks, r.survey(r.rootsAt(dir))...)
+		}
+	}
+	if len(r.repo.Roots) == 0 {
+		walks = r.discovered()
+	}
+	return r.group(walks)
+}
+
+func (r *run) discovered() []*walk {
+	scope := r.repo.Scope
+	if scope != "." {
+		all := r.index.Controlled(".")
+		if slices.ContainsFunc(all, func(root *discover.Root) bool { return root.Within(scope) }) {
+			return r.survey(slices.DeleteFunc(all, func(root *discover.Root) bool { return !root.Within(scope) }))
+		}
+		// What lies there may be a part of something, and wrong if judged alone.
+		if walks := slices.DeleteFunc(r.survey(all), func(w *walk) bool { return !w.reads(scope) }); len(walks) > 0 {
+			return walks
+		}
+	}
+	return r.survey(r.rootsAt(scope))
+}
+
+func (r *run) rootsAt(dir string) []*discover.Root {
+	if roots := r.index.Controlled(dir); len(roots) > 0 || len(r.index.Bundles(dir)) > 0 {
+		return roots
+	}
+	return r.index.Leftovers(dir)
+}
+
+// survey walks each candidate alone, and drops those that another delivers.
+// Outer ones go first, so that most inner ones need no walk.
+func (r *run) survey(candidates []*discover.Root) []*walk {
+	byDepth := map[int][]*discover.Root{}
+	for _, root := range candidates {
+		depth := strings.Count(path.Join("/", root.Path, "x"), "/")
+		byDepth[depth] = append(byDepth[depth], root)
+	}
+	var walks []*walk
+	delivered := deliverers{}
+	for _, depth := range slices.Sorted(maps.Keys(byDepth)) {
+		roots := slices.DeleteFunc(byDepth[depth], func(root *discover.Root) bool { return delivered.covers(root, nil, nil) })
+		for _, w := range r.walkEach(roots) {
+			parts := []*walk{w}
+			if root := w.roots[0].root; w.clash && root.Parts != nil {
+				parts = r.walkEach(root.Parts)
+			}
+			for _, part := range parts {
+				delivered.add(part)
+			}
+			walks = append(walks, parts...)
+		}
+	}
+	dropped := map[*walk]bool{}
+	for _, w := range slices.Backward(walks) {
+		dropped[w] = delivered.covers(w.roots[0].root, w, dropped)
+	}
+	return slices.DeleteFunc(walks, func(w *walk) bool { return dropped[w] })
+}
+
+func (r *run) walkEach(roots []*discover.Root) []*walk {
+	walks := make([]*walk, len(roots))
+	for i, root := range roots {
+		walks[i] = r.newWalk(root.Name, root)
+	}
+	r.finish(walks)
+	return walks
+}
+
+func (r *run) finish(walks []*walk) {
+	// A walk mostly waits for its deliveries, so it takes none of their slots.
+	each(make(chan struct{}, cap(r.slots)), walks, (*walk).finish)
+}
+
+// deliverers maps a file or directory to the walks whose deliveries read it.
+type deliverers map[string][]*walk
+
+func (d deliverers) add(w *walk) {
+	for name := range w.delivered() {
+		d[name] = append(d[name], w)
+	}
+}
+
+// covers reports whether walks other than self, and not dropped, deliver all
+// that makes a root one.
+func (d deliverers) covers(root *discover.Root, self *walk, dropped map[*walk]bool) bool {
+	return root.Kind != discover.Bare && !slices.ContainsFunc(root.Files, func(name string) bool {
+		return !slices.ContainsFunc(d[name], func(w *walk) bool { return w != self && !dropped[w] })
+	})
+}
+
+// An installation is a set of Argo CD roots that are applied together.
+type installation struct {
+	walks []*walk
+	names map[nodeKey]bool
+}
+
+// group joins the Argo CD roots that share an installation. Roots that yield
+// the same Application are alternatives, and those that clash with no other
+// join each alternative that their path is most like.
+func (r *run) group(walks []*walk) []*walk {
+	var done, argo []*walk
+	owners := map[nodeKey]int{}
+	for _, w := range walks {
+		if w.roots[0].root.Kind != discover.ArgoCD {
+			done = append(done, w)
+			continue
+		}
+		argo = append(argo, w)
+		for key := range w.nodes {
+			owners[key]++
+		}
+	}
+	var groups []*installation
+	var shared []*walk
+	for _, w := range argo {
+		if !anyKey(w.nodes, func(key nodeKey) bool { return owners[key] > 1 }) {
+			shared = append(shared, w)
+			continue
+		}
+		fitting := slices.DeleteFunc(slices.Clone(groups), func(g *installation) bool {
+			return anyKey(w.nodes, func(key nodeKey) bool { return g.names[key] })
+		})
+		if len(fitting) == 0 {
+			fitting = []*installation{{names: map[nodeKey]bool{}}}
+			groups = append(groups, fitting[0])
+		}
+		mostAlike(w, fitting)[0].add(w)
+	}
+	if len(groups) == 0 && len(shared) > 0 {
+		groups = []*installation{{names: map[nodeKey]bool{}}}
+	}
+	for _, w := range shared {
+		for _, g := range mostAlike(w, groups) {
+			g.add(w)
+		}
+	}
+
+	var joint []*walk
+	for _, g := range groups {
+		w := g.walks[0]
+		if len(g.walks) > 1 {
+			var roots []*discover.Root
+			for _, member := range g.walks {
+				roots = append(roots, member.roots[0].root)
+			}
+			w = r.newWalk(w.name, roots...)
+			joint = append(joint, w)
+		}
+		w.sole, done = len(groups) == 1, append(done, w)
+	}
+	r.finish(joint)
+	slices.SortStableFunc(done, func(a, b *walk) int { return cmp.Compare(a.name, b.name) })
+	return done
+}
+
+func (g *installation) add(w *walk) {
+	g.walks = append(g.walks, w)
+	for key := range w.nodes {
+		g.names[key] = true
+	}
+}
+
+func anyKey[V any](m map[nodeKey]V, test func(nodeKey) bool) bool {
+	for key := range m {
+		if test(key) {
+			return true
+		}
+	}
+	return false
+}
+
+// mostAlike returns the groups whose first root's path shares the most words
+// with that of w.
+func mostAlike(w *walk, groups []*installation) []*installation {
+	words := func(name string) []string {
+		return strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune("/-_.", r) })
+	}
+	var best []*installation
+	most := 0
+	for _, g := range groups {
+		common := 0
+		if len(g.walks) > 0 {
+			theirs := words(g.walks[0].name)
+			common = len(slices.DeleteFunc(words(w.name), func(word string) bool { return !slices.Contains(theirs, word) }))
+		}
+		if common > most {
+			best, most = nil, common
+		}
+		if common == most {
+			best = append(best, g)
+		}
+	}
+	return best
+}

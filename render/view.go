@@ -1,0 +1,107 @@
+package render
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+
+	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/render/internal/argocd"
+	"github.com/synclint/synclint/render/internal/flux"
+)
+
+// A view answers a delivery's questions about a cluster, and leaves a check for
+// each in the delivery's node.
+type view struct {
+	walk    *walk
+	node    *node
+	cluster func() string
+}
+
+// A check reports whether a question would still get the answer that it got.
+type check func(*walk) bool
+
+func ask[T any](v *view, question func(*clusterIndex) T, same func(a, b T) bool) T {
+	answer := question(v.walk.cluster(v.cluster()))
+	v.node.checks = append(v.node.checks, func(w *walk) bool { return same(answer, question(w.cluster(v.cluster()))) })
+	return answer
+}
+
+func equal[T comparable](a, b T) bool { return a == b }
+
+func sameObject(a, b *model.Object) bool {
+	return a == b || a != nil && b != nil && a.ID == b.ID && bytes.Equal(a.JSON, b.JSON)
+}
+
+func sameObjects(a, b []*model.Object) bool { return slices.EqualFunc(a, b, sameObject) }
+
+func (v *view) Object(id model.ID) *model.Object {
+	return ask(v, func(c *clusterIndex) *model.Object { return c.byID[id].object }, sameObject)
+}
+
+func (v *view) OfKind(kind model.GroupKind) []*model.Object {
+	return ask(v, func(c *clusterIndex) []*model.Object { return c.byKind[kind] }, sameObjects)
+}
+
+// OnlyOwn is false for a delivery that a root applies: whoever bootstraps it
+// applies what it needs by hand.
+func (v *view) OnlyOwn(id model.ID) bool {
+	return ask(v, func(c *clusterIndex) bool {
+		return c.byID[id].first == v.node && !c.byID[id].shared && !v.node.isSeed()
+	}, equal)
+}
+
+func (v *view) Serves(api string) bool {
+	return ask(v, func(c *clusterIndex) bool { return c.definitions().apis[api] }, equal)
+}
+
+func (v *view) ClusterSecrets() []*model.Object {
+	return ask(v, func(c *clusterIndex) []*model.Object {
+		secrets := c.clusterSecrets()
+		if instance := c.instanceOf(v.node); instance != nil && len(c.instances()) > 1 {
+			secrets = slices.DeleteFunc(slices.Clone(secrets), func(o *model.Object) bool { return o.Namespace != instance.Namespace })
+		}
+		return secrets
+	}, sameObjects)
+}
+
+func (v *view) Flux() model.FluxSettings {
+	sameFlags := func(a, b model.Flags) bool {
+		return maps.EqualFunc(a, b, func(x, y model.Setting) bool { return x.Value == y.Value })
+	}
+	return ask(v, func(c *clusterIndex) model.FluxSettings { return c.flux() }, func(a, b model.FluxSettings) bool {
+		return a.Version == b.Version && sameFlags(a.Kustomize, b.Kustomize) && sameFlags(a.Helm, b.Helm)
+	})
+}
+
+func (v *view) ArgoSetting(key string) (model.Setting, bool) {
+	type answer struct {
+		model.Setting
+		known bool
+	}
+	a := ask(v, func(c *clusterIndex) (a answer) {
+		instance := c.instanceOf(v.node)
+		if a.Setting, a.known = instance.Setting(key); key == argocd.NewGlobbingKey && instance != nil {
+			a.Setting = instance.Params[key]
+		}
+		return a
+	}, func(a, b answer) bool { return a.Value == b.Value && a.known == b.known })
+	return a.Setting, a.known
+}
+
+// IsRootSource also holds for another source with the same URL and revision.
+func (v *view) IsRootSource(id model.ID) bool {
+	return ask(v, func(c *clusterIndex) bool {
+		for _, rootID := range c.rootSources {
+			root, other := c.byID[rootID].object, c.byID[id].object
+			if rootID == id || root != nil && other != nil && id.Kind == "GitRepository" && flux.GitRef(root) == flux.GitRef(other) {
+				return true
+			}
+		}
+		return false
+	}, equal)
+}
+
+func (v *view) IsMirror(url string) bool {
+	return ask(v, func(c *clusterIndex) bool { return c.walk.mirrors[url] }, equal)
+}
