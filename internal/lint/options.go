@@ -2,11 +2,15 @@
 // analyzes it, then locates, suppresses, compares and merges the findings.
 package lint
 
-import "io"
+import (
+	"io"
+	"time"
+)
 
 // Options says what to lint and how.
 type Options struct {
-	// Path narrows which roots are followed. The repository is the one around it.
+	// Path narrows which roots are followed. The repository is the one around it
+	// or, if it is empty, around the current directory.
 	Path string
 	// Config is a configuration file that replaces each revision's own.
 	Config string
@@ -26,6 +30,10 @@ type Options struct {
 	CacheDir string
 	// NoCache turns the render cache off. Fetched sources are still used.
 	NoCache bool
+	// Workers and Timeout bound rendering. Zero means one worker for each core,
+	// and a minute for each source.
+	Workers int
+	Timeout time.Duration
 	// Log receives diagnostics, and progress if it is a terminal. It may be nil.
 	Log     io.Writer
 	Verbose bool

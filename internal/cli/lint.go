@@ -1,0 +1,86 @@
+package cli
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/synclint/synclint/internal/lint"
+	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/report"
+	"github.com/synclint/synclint/rules"
+)
+
+var thresholds = map[string]model.Severity{"error": model.Error, "warning": model.Warning, "never": model.Off}
+
+func lintCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "lint [PATH]",
+		Short: "Report what will be wrong with the clusters",
+		Long: `Render the repository as its controllers will, predict the clusters, and report
+what will be wrong with them. PATH narrows which roots are followed.
+
+The exit status is 0 if the check passes, 1 if it does not, and 2 if it could
+not run.`,
+		Example: "  synclint lint\n  synclint lint --fetch --base origin/main",
+		Args:    cobra.MaximumNArgs(1),
+	}
+	options := repositoryFlags(cmd)
+	base := cmd.Flags().String("base", "", "report only what is new since the merge base with `REF`")
+	output := cmd.Flags().String("output", "", "write the report to `FILE`")
+	strict := cmd.Flags().Bool("strict", false, "fail on anything unverified too")
+	format := choose(cmd, "format", "the report's format", report.Formats...)
+	failOn := choose(cmd, "fail-on", "the least severity that fails", "error", "warning", "never")
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		opts := options(args)
+		opts.Base = *base
+		if cmd.Flags().Changed("base") && *base == "" {
+			return errors.New("--base is empty; name a branch or a commit")
+		}
+		r, err := lint.Run(cmd.Context(), opts)
+		if err != nil {
+			return err
+		}
+		if err := writeReport(cmd, r, format.value, *output); err != nil {
+			return err
+		}
+		if r.Fails(thresholds[failOn.value], *strict) {
+			return errFindings
+		}
+		return nil
+	}
+	return cmd
+}
+
+func writeReport(cmd *cobra.Command, r *lint.Report, format report.Format, file string) error {
+	if format != report.Text || file != "" {
+		for _, notice := range r.Notices {
+			say(cmd.ErrOrStderr(), notice)
+		}
+	}
+	var text bytes.Buffer
+	opts := report.Options{Color: file == "" && wantsColor(cmd.OutOrStdout()), Version: currentVersion(), Rules: rules.All()}
+	err := report.Write(&text, format, r, opts)
+	switch {
+	case err != nil:
+	case file == "":
+		_, err = text.WriteTo(cmd.OutOrStdout())
+	default:
+		err = os.WriteFile(file, text.Bytes(), 0o666)
+	}
+	if err != nil {
+		return fmt.Errorf("write the report: %w", err)
+	}
+	return nil
+}
+
+func wantsColor(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+}

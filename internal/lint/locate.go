@@ -1,0 +1,144 @@
+package lint
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/synclint/synclint/analyzer"
+	"github.com/synclint/synclint/internal/fix"
+	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/yamldoc"
+)
+
+// An instance is a finding about one object in one cluster, traced to its line.
+type instance struct {
+	analyzer.Finding
+	site        model.Site
+	fingerprint string
+}
+
+func (r *revision) place(f analyzer.Finding) instance {
+	in := instance{Finding: f, site: siteOf(f.At)}
+	// What has no line of its own is blamed on what delivers it.
+	for d := f.Via; in.site.File == "" && d != nil; d = d.Parent {
+		if d.Spec != nil {
+			in.site = model.Site{Position: d.Spec.At("metadata", "name").Locate().Position}
+		} else if len(d.Inputs) > 0 {
+			in.site.File, in.site.Line = d.Inputs[0], 1
+		}
+	}
+	for _, related := range f.Related {
+		if in.site.File == "" {
+			in.site = model.Site{Position: siteOf(related.At).Position}
+		}
+	}
+	in.fingerprint = fingerprint(f.Rule, f.Subject.Group, f.Subject.Kind, r.rendered.Show(f.Subject.Namespace+"/"+f.Subject.Name), r.rendered.Show(f.Key))
+	return in
+}
+
+func siteOf(p model.Place) model.Site {
+	if p == nil {
+		return model.Site{}
+	}
+	return p.Locate()
+}
+
+func fingerprint(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return hex.EncodeToString(sum[:10])
+}
+
+// text returns the content of the file that a position lies in.
+func (s *session) text(pos model.Position) []byte {
+	r := s.head
+	if pos.Base && s.base != nil {
+		r = s.base
+	}
+	data, _ := r.files.ReadFile(pos.File) // A configuration may lie elsewhere.
+	return data
+}
+
+func (s *session) location(pos model.Position) Location {
+	l := Location{File: pos.File, Line: pos.Line, Column: max(pos.Column, 1), EndColumn: pos.EndColumn, Revision: Head}
+	if pos.Base {
+		l.Revision = Base
+	}
+	key := model.Position{File: pos.File, Base: pos.Base}
+	if s.lines[key] == nil {
+		s.lines[key] = yamldoc.Lines(s.text(pos))
+	}
+	if lines := s.lines[key]; pos.Line >= 1 && pos.Line <= len(lines) && !s.maySpillSecret(pos.File, lines, pos.Line-1) {
+		l.Excerpt = lines[pos.Line-1]
+		if pos.Column == 0 {
+			l.Column += len(l.Excerpt) - len(strings.TrimLeft(l.Excerpt, " \t"))
+			l.EndColumn = len([]rune(strings.TrimRight(l.Excerpt, " \t"))) + 1
+		}
+	}
+	return l
+}
+
+var (
+	secretKind = regexp.MustCompile(`["']?kind["']?\s*:\s*["']?Secret["']?\s*(?:$|[,}#])`)
+	secretData = regexp.MustCompile(`(?:^|[\s{,"'])(?:data|stringData)["']?\s*:`)
+	harmless   = regexp.MustCompile(`^\s*(?:apiVersion|kind|metadata|type):[^{]*$`)
+)
+
+// maySpillSecret reports whether a line may show a Secret's value. The file may
+// not parse, so it goes by the text: in a document with a Secret and its data,
+// only the lines of a top-level metadata block are safe.
+func (s *session) maySpillSecret(file string, lines []string, i int) bool {
+	if s.head.rendered.Secrets.In([]byte(lines[i])) || path.Ext(file) == ".env" {
+		return true
+	}
+	isSeparator := func(line string) bool { return strings.HasPrefix(line, "---") }
+	from, to := i, i
+	for from > 0 && !isSeparator(lines[from]) {
+		from--
+	}
+	for to < len(lines) && (to == i || !isSeparator(lines[to])) {
+		to++
+	}
+	doc := lines[from:to]
+	if strings.Contains(lines[i], "=") && slices.ContainsFunc(doc, func(line string) bool { return strings.Contains(line, "secretGenerator") }) {
+		return true
+	}
+	if !slices.ContainsFunc(doc, func(line string) bool { return strings.Contains(line, "Secret") && secretKind.MatchString(line) }) ||
+		!slices.ContainsFunc(doc, secretData.MatchString) {
+		return false
+	}
+	top := i
+	for top > from && (strings.TrimSpace(lines[top]) == "" || lines[top][0] == ' ' || lines[top][0] == '\t') {
+		top--
+	}
+	return !harmless.MatchString(lines[top]) || strings.Contains(lines[i], "ata\":") || strings.Contains(lines[i], "last-applied")
+}
+
+// fixOf turns a finding's edits into a replacement of lines, if all can be made
+// in one file of the working tree.
+func (s *session) fixOf(f instance) *Fix {
+	var edits []fix.Edit
+	for _, e := range f.Fix {
+		site := siteOf(e.At)
+		if site.Field == nil || site.Base || model.IsUnknown(e.Value.Text) || len(edits) > 0 && site.File != edits[0].Site.File {
+			return nil
+		}
+		edits = append(edits, fix.Edit{Op: e.Op, Site: site, Value: e.Value})
+	}
+	if edits == nil {
+		return nil
+	}
+	at := edits[0].Site.Position
+	r, ok := fix.Compute(s.text(at), edits)
+	for at.Line = r.StartLine; ok && at.Line <= r.EndLine; at.Line++ {
+		// The replacement repeats these lines.
+		ok = s.location(at).Excerpt != "" || strings.TrimSpace(s.lines[model.Position{File: at.File}][at.Line-1]) == ""
+	}
+	if !ok || s.head.rendered.Secrets.In([]byte(r.Text)) {
+		return nil
+	}
+	return &Fix{File: at.File, StartLine: r.StartLine, EndLine: r.EndLine, Text: r.Text}
+}

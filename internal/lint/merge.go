@@ -1,0 +1,189 @@
+package lint
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/synclint/synclint/analyzer"
+	"github.com/synclint/synclint/internal/model"
+)
+
+// merge makes one finding of the instances that share a cause: a rule, a key
+// and the line to edit.
+func (s *session) merge(instances []instance, withFixes bool) []Finding {
+	type cause struct {
+		rule, key, file string
+		line            int
+		base            bool
+		severity        model.Severity
+	}
+	groups := groupBy(instances, func(f instance) cause {
+		return cause{f.Rule, f.Key, f.site.File, f.site.Line, f.site.Base, f.Severity}
+	})
+	findings := make([]Finding, len(groups))
+	for i, group := range groups {
+		slices.SortStableFunc(group, func(a, b instance) int { return cmp.Compare(a.Subject.String(), b.Subject.String()) })
+		if findings[i] = s.finding(group); withFixes {
+			findings[i].Fix = s.commonFix(group)
+		}
+	}
+	slices.SortStableFunc(findings, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Message, b.Message))
+	})
+	separate(findings)
+	return findings
+}
+
+// groupBy groups items by a key, in the order of first appearance.
+func groupBy[T any, K comparable](items []T, key func(T) K) [][]T {
+	var groups [][]T
+	index := map[K]int{}
+	for _, item := range items {
+		k := key(item)
+		if _, seen := index[k]; !seen {
+			index[k], groups = len(groups), append(groups, nil)
+		}
+		groups[index[k]] = append(groups[index[k]], item)
+	}
+	return groups
+}
+
+func (s *session) object(id model.ID) Object {
+	return Object{id.Kind, s.head.rendered.Show(id.Namespace), s.head.rendered.Show(id.Name)}
+}
+
+func (s *session) finding(group []instance) Finding {
+	first, show := group[0], s.head.rendered.Show
+	f := Finding{
+		Rule: first.Rule, Severity: first.Severity, Message: show(first.Message), Location: s.location(first.site.Position),
+		Object: s.object(first.Subject), Fingerprint: first.fingerprint, Clusters: []string{}, Related: []Related{},
+		Label: show(first.Label), Why: show(first.Why), Help: show(first.Help), Snippet: show(first.Snippet),
+	}
+	var others []string
+	for i, member := range group {
+		if member.Cluster != "" {
+			f.Clusters = append(f.Clusters, member.Cluster)
+		}
+		if i == 0 || member.Subject != group[i-1].Subject {
+			f.Fingerprints = append(f.Fingerprints, member.fingerprint)
+		}
+		if i > 0 && member.Subject != group[i-1].Subject {
+			others = append(others, show(member.Subject.String()))
+		}
+	}
+	slices.Sort(f.Clusters)
+	f.Clusters = slices.Compact(f.Clusters)
+	if others != nil {
+		f.Message += "; likewise " + enumerate(others)
+	}
+	f.Message += s.inClusters(f.Clusters)
+
+	for _, related := range first.Related {
+		if pos := siteOf(related.At).Position; pos.File != "" && (pos.File != f.File || pos.Line != f.Line || pos.Base != first.site.Base) {
+			f.Related = append(f.Related, Related{s.location(pos), show(related.Message)})
+		}
+	}
+	if first.Via != nil {
+		f.Via, f.Inputs = show(first.Via.Via()), inputsOf(first.Via)
+	}
+	return f
+}
+
+// inputsOf lists the files that a delivery reads, then those that declare it
+// and the deliveries that lead to it.
+func inputsOf(d *model.Delivery) []string {
+	inputs := slices.Clone(d.Inputs)
+	for ; d != nil && d.Spec != nil; d = d.Parent {
+		if file := d.Spec.At().Locate().File; file != "" {
+			inputs = append(inputs, file)
+		}
+	}
+	return inputs
+}
+
+// enumerate names the first few items and counts the rest.
+func enumerate(items []string) string {
+	const most = 6
+	if len(items) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:most-1], ", "), len(items)-most+1)
+	}
+	return strings.Join(items, ", ")
+}
+
+// inClusters names clusters, if the repository has several.
+func (s *session) inClusters(names []string) string {
+	switch total := len(s.head.clusters); {
+	case total <= 1 || len(names) == 0:
+		return ""
+	case len(names) == 1:
+		return " (cluster " + names[0] + ")"
+	case len(names) == total && total > 3:
+		return fmt.Sprintf(" (all %d clusters)", total)
+	}
+	return " (clusters " + enumerate(names) + ")"
+}
+
+// commonFix returns the fix that suits every instance, if there is one.
+func (s *session) commonFix(group []instance) *Fix {
+	sameEdit := func(a, b model.Edit) bool {
+		x, y := siteOf(a.At), siteOf(b.At)
+		return a.Op == b.Op && a.Value == b.Value && x.Position == y.Position && slices.Equal(x.Field, y.Field)
+	}
+	for _, other := range group[1:] {
+		if !slices.EqualFunc(group[0].Fix, other.Fix, sameEdit) {
+			return nil
+		}
+	}
+	return s.fixOf(group[0])
+}
+
+// separate gives distinct fingerprints to findings about one object on
+// different lines, as when each cluster has its own copy of a file.
+func separate(findings []Finding) {
+	taken := map[string]bool{}
+	for i := range findings {
+		f := &findings[i]
+		for k, mark := range f.Fingerprints {
+			for taken[mark] {
+				mark = fingerprint(append([]string{mark}, f.Clusters...)...)
+			}
+			f.Fingerprints[k], taken[mark] = mark, true
+		}
+		f.Fingerprint = f.Fingerprints[0]
+	}
+}
+
+func (s *session) mergeUnverified(entries []analyzer.Unverified) []Unverified {
+	type key struct {
+		subject model.ID
+		reason  string
+	}
+	var notFetched []string
+	for ref, err := range s.unfetched {
+		notFetched = append(notFetched, ref.String()+" is not in the cache", fmt.Sprintf("%s could not be fetched: %s", ref, err))
+	}
+	explain := strings.NewReplacer(notFetched...)
+
+	merged := []Unverified{}
+	for _, group := range groupBy(entries, func(u analyzer.Unverified) key { return key{u.Subject, u.Reason} }) {
+		first, show := group[0], s.head.rendered.Show
+		pos := siteOf(first.At).Position
+		u := Unverified{Object: s.object(first.Subject), File: pos.File, Line: pos.Line, Reason: show(explain.Replace(first.Reason)), Remedy: show(first.Remedy)}
+		if u.Reason != show(first.Reason) {
+			u.Remedy = "check the address and the credentials, then fetch again"
+		}
+		for _, member := range group {
+			u.Clusters = append(u.Clusters, member.Cluster)
+		}
+		u.Clusters = slices.Compact(u.Clusters)
+		if !s.head.ignores(u.File) {
+			merged = append(merged, u)
+		}
+	}
+	slices.SortStableFunc(merged, func(a, b Unverified) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Reason, b.Reason))
+	})
+	return merged
+}

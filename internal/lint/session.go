@@ -1,0 +1,224 @@
+package lint
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/synclint/synclint/analyzer"
+	"github.com/synclint/synclint/internal/cluster"
+	"github.com/synclint/synclint/internal/fetch"
+	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/source"
+	"github.com/synclint/synclint/internal/tree"
+	"github.com/synclint/synclint/render"
+)
+
+// A session is a run up to the predicted clusters.
+type session struct {
+	opts     Options
+	progress *progress
+	head     *revision
+	base     *revision // may be nil
+	changed  []string
+	notices  []string
+	// unfetched holds why sources could not be fetched.
+	unfetched map[source.Ref]error
+	// lines holds the files that findings point at.
+	lines map[model.Position][]string
+}
+
+func start(ctx context.Context, opts Options) (*session, error) {
+	if opts.Log == nil {
+		opts.Log = io.Discard
+	}
+	s := &session{opts: opts, progress: newProgress(opts), unfetched: map[source.Ref]error{}, lines: map[model.Position][]string{}}
+	if err := s.load(ctx); err != nil {
+		return nil, err
+	}
+	s.progress.step("read the repository")
+	if err := s.render(ctx); err != nil {
+		return nil, err
+	}
+	_ = s.eachRevision(func(r *revision) error {
+		r.clusters = analyzer.Predict(&r.rendered.Rendering, r.config.Policy)
+		return nil
+	})
+	s.progress.step("predict")
+	s.notices = append(s.notices, s.head.rendered.Notices...)
+	if len(s.head.clusters) == 0 {
+		s.notices = append(s.notices, fmt.Sprintf(
+			"found nothing to lint in %s: no Argo CD or Flux object, kustomization, chart, bundle or manifest outside hidden, docs, examples and test directories",
+			cmp.Or(opts.Path, "the repository")))
+	}
+	return s, s.checkCluster()
+}
+
+func (s *session) load(ctx context.Context) error {
+	w, err := openWorkspace(ctx, s.opts)
+	if err != nil {
+		return err
+	}
+	if s.head, err = w.load(w.files, false, s.opts.Config); err != nil || s.opts.Base == "" {
+		return err
+	}
+	var files *tree.Tree
+	if files, s.changed, err = w.base(ctx, s.opts); err != nil {
+		return err
+	}
+	if s.base, err = w.load(files, true, s.opts.Config); err != nil {
+		// The change may be what mends it.
+		s.notices = append(s.notices, "the base's configuration is not valid, so the base is judged by the new one")
+		s.base = &revision{workspace: w, files: files, config: s.head.config}
+		err = s.base.describe(files.Sub(w.project), true)
+	}
+	changed := func(dir string) bool {
+		return slices.ContainsFunc(s.changed, func(name string) bool { return tree.Within(name, path.Join(w.project, dir)) })
+	}
+	s.head.repository.Changed, s.base.repository.Changed = changed, changed
+	return err
+}
+
+func (s *session) revisions() []*revision {
+	if s.base == nil {
+		return []*revision{s.head}
+	}
+	return []*revision{s.head, s.base}
+}
+
+func (s *session) eachRevision(f func(*revision) error) error {
+	errs := make([]error, len(s.revisions()))
+	var wg sync.WaitGroup
+	for i, r := range s.revisions() {
+		wg.Go(func() { errs[i] = f(r) })
+	}
+	wg.Wait()
+	return cmp.Or(errs...)
+}
+
+// cacheDir returns "" if there is nowhere to keep a cache.
+func (s *session) cacheDir() string {
+	if dir := cmp.Or(s.opts.CacheDir, os.Getenv("SYNCLINT_CACHE_DIR")); dir != "" {
+		return dir
+	}
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		return ""
+	}
+	return filepath.Join(dir, "synclint")
+}
+
+// render renders each revision and, if allowed, fetches what they use and
+// renders again, until nothing new arrives.
+func (s *session) render(ctx context.Context) error {
+	options := render.Options{Workers: s.opts.Workers, Timeout: s.opts.Timeout}
+	if dir := s.cacheDir(); dir != "" {
+		if options.Sources = source.NewCache(dir); !s.opts.NoCache {
+			options.CacheDir = filepath.Join(dir, "renders")
+		}
+	} else if s.opts.Fetch {
+		return errors.New("there is no cache directory to fetch into; name one with --cache-dir")
+	}
+	renderer := render.New(options)
+	defer renderer.Close()
+	var fetcher *fetch.Fetcher
+	if s.opts.Fetch {
+		fetcher = fetch.New(options.Sources, fetch.Options{AllowedHosts: s.head.config.AllowedHosts, Log: s.opts.Log})
+	}
+
+	tried := map[source.Ref]bool{}
+	for {
+		stop := s.progress.watch(renderer)
+		err := s.eachRevision(func(r *revision) (err error) {
+			r.rendered, err = renderer.Render(ctx, r.repository)
+			if err != nil && r == s.base && ctx.Err() == nil {
+				r.repository.Common.Existing, r.repository.Clusters = s.head.repository.Common.Existing, s.head.repository.Clusters
+				r.rendered, err = renderer.Render(ctx, r.repository)
+			}
+			return err
+		})
+		stop()
+		if err != nil || fetcher == nil || !s.fetch(ctx, fetcher, options.Sources, tried) {
+			return cmp.Or(err, ctx.Err())
+		}
+	}
+}
+
+// fetch fetches the sources that were not tried yet, and reports whether any changed.
+func (s *session) fetch(ctx context.Context, fetcher *fetch.Fetcher, cache *source.Cache, tried map[source.Ref]bool) bool {
+	var refs []source.Ref
+	before := map[source.Ref]string{}
+	for _, r := range s.revisions() {
+		for _, ref := range r.rendered.Remote {
+			if !tried[ref] {
+				tried[ref], refs = true, append(refs, ref)
+				if revision, ok := cache.Revision(ref); ok {
+					before[ref] = revision
+				}
+			}
+		}
+	}
+	maps.Copy(s.unfetched, fetcher.Fetch(ctx, refs))
+	s.progress.step(fmt.Sprintf("fetch %d sources", len(refs)))
+	return slices.ContainsFunc(refs, func(ref source.Ref) bool {
+		old, had := before[ref]
+		revision, has := cache.Revision(ref)
+		return has && (!had || old != revision)
+	})
+}
+
+// selected returns the clusters that the run is about. A full name beats a short one.
+func (s *session) selected(clusters []*cluster.Cluster) []*cluster.Cluster {
+	name := s.opts.Cluster
+	exact := slices.ContainsFunc(s.head.clusters, func(c *cluster.Cluster) bool { return c.Name == name })
+	return slices.DeleteFunc(slices.Clone(clusters), func(c *cluster.Cluster) bool {
+		return name != "" && c.Name != name && (exact || !slices.Contains(model.ClusterNames(c.Name), name))
+	})
+}
+
+func (s *session) checkCluster() error {
+	if s.opts.Cluster == "" || len(s.selected(s.head.clusters)) > 0 {
+		return nil
+	}
+	var names []string
+	for _, c := range s.head.clusters {
+		names = append(names, c.Name)
+	}
+	return fmt.Errorf("there is no cluster %s; the clusters are: %s", s.opts.Cluster, cmp.Or(strings.Join(names, ", "), "none"))
+}
+
+// A Prediction is the clusters that the working tree leads to.
+type Prediction struct {
+	*model.Rendering
+	// Clusters are those that Options.Cluster selects.
+	Clusters []*cluster.Cluster
+	Notices  []string
+	// Dir is the directory that holds, or would hold, the configuration, and
+	// Top the one that file names are relative to.
+	Dir, Top string
+	// Remote lists the remote sources in use, and Unfetched says which of them
+	// could not be fetched, and why.
+	Remote    []source.Ref
+	Unfetched map[source.Ref]error
+}
+
+// Predict renders the working tree and predicts its clusters, and runs no rule.
+func Predict(ctx context.Context, opts Options) (*Prediction, error) {
+	s, err := start(ctx, opts)
+	if err != nil {
+		return nil, err
+	}
+	return &Prediction{
+		Rendering: &s.head.rendered.Rendering, Clusters: s.selected(s.head.clusters), Notices: s.notices,
+		Dir: filepath.Join(s.head.top, s.head.project), Top: s.head.top, Remote: s.head.rendered.Remote, Unfetched: s.unfetched,
+	}, nil
+}

@@ -1,0 +1,142 @@
+package listing
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/synclint/synclint/internal/cluster"
+	"github.com/synclint/synclint/internal/display"
+	"github.com/synclint/synclint/internal/model"
+)
+
+// Roots is how a repository was understood. Its JSON form is a promise to users.
+type Roots struct {
+	Version  int         `json:"version"`
+	Clusters []Cluster   `json:"clusters"`
+	Roots    []*Delivery `json:"roots"`
+}
+
+// A Cluster is one that --cluster can name.
+type Cluster struct {
+	Name       string `json:"name"`
+	Deliveries int    `json:"deliveries"`
+	Objects    int    `json:"objects"`
+}
+
+// A Delivery is a root, or something that follows from one.
+type Delivery struct {
+	Kind      model.DeliveryKind `json:"kind"`
+	Namespace string             `json:"namespace,omitempty"`
+	Name      string             `json:"name"`
+	Cluster   string             `json:"cluster"`
+	// Reason says why a root is one.
+	Reason  string `json:"reason,omitempty"`
+	Objects int    `json:"objects"`
+	// Unverified and Failures say what is not rendered.
+	Unverified []string    `json:"unverified"`
+	Failures   []string    `json:"failures"`
+	Children   []*Delivery `json:"children"`
+
+	title string
+}
+
+// RootsOf returns the deliveries into the given clusters, and those that lead to them.
+func RootsOf(r *model.Rendering, clusters []*cluster.Cluster) Roots {
+	roots := Roots{Version: 1, Clusters: []Cluster{}, Roots: []*Delivery{}}
+	listed := map[*model.Delivery]*Delivery{}
+	var add func(d *model.Delivery) *Delivery
+	add = func(d *model.Delivery) *Delivery {
+		if listed[d] == nil {
+			listed[d] = describe(r, d)
+			siblings := &roots.Roots
+			if d.Parent != nil {
+				siblings = &add(d.Parent).Children
+			}
+			*siblings = append(*siblings, listed[d])
+		}
+		return listed[d]
+	}
+	for _, c := range clusters {
+		summary := Cluster{Name: c.Name}
+		for _, d := range c.Deliveries {
+			if summary.Objects += add(d).Objects; d.Kind != model.Root {
+				summary.Deliveries++
+			}
+		}
+		roots.Clusters = append(roots.Clusters, summary)
+	}
+	return roots
+}
+
+func describe(r *model.Rendering, d *model.Delivery) *Delivery {
+	out := &Delivery{
+		Kind: d.Kind, Namespace: r.Show(d.Namespace), Name: r.Show(d.Name), Cluster: d.Cluster.Name, Reason: d.Reason,
+		Unverified: []string{}, Failures: []string{}, Children: []*Delivery{}, title: r.Show(d.String()),
+		Objects: len(slices.DeleteFunc(slices.Clone(d.Objects), func(o *model.Object) bool { return o.Implied })),
+	}
+	for _, gap := range d.Gaps {
+		out.Unverified = append(out.Unverified, r.Show(gap.Reason))
+	}
+	for _, failure := range d.Failures {
+		out.Failures = append(out.Failures, r.Show(failure.Cause))
+	}
+	return out
+}
+
+// WriteJSON writes the roots for programs.
+func (r Roots) WriteJSON(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(r)
+}
+
+// WriteText writes the roots for people.
+func (r Roots) WriteText(w io.Writer) error {
+	out := bufio.NewWriter(w)
+	for _, root := range r.Roots {
+		fmt.Fprintln(out, display.Line(fmt.Sprintf("%s (cluster %s): %s", root.title, root.Cluster, root.Reason)))
+		root.writeBeneath(out, "")
+		fmt.Fprintln(out)
+	}
+	for _, c := range r.Clusters {
+		fmt.Fprintf(out, "cluster %s: %s, %s\n", display.Line(c.Name), count(c.Deliveries, "delivery", "deliveries"), count(c.Objects, "object", "objects"))
+	}
+	return out.Flush()
+}
+
+func (d *Delivery) writeBeneath(out io.Writer, indent string) {
+	bar := "  "
+	if len(d.Children) > 0 {
+		bar = "│ "
+	}
+	for _, cause := range d.Failures {
+		fmt.Fprintf(out, "%s%sfails: %s\n", indent, bar, display.Line(cause))
+	}
+	for _, reason := range d.Unverified {
+		fmt.Fprintf(out, "%s%sunverified: %s\n", indent, bar, display.Line(reason))
+	}
+	for i, child := range d.Children {
+		branch, beneath := "├─ ", "│  "
+		if i == len(d.Children)-1 {
+			branch, beneath = "└─ ", "   "
+		}
+		notes := []string{count(child.Objects, "object", "objects")}
+		if child.Cluster != d.Cluster {
+			notes = append(notes, "cluster "+child.Cluster)
+		}
+		fmt.Fprintln(out, indent+branch+display.Line(child.title+" ("+strings.Join(notes, ", ")+")"))
+		child.writeBeneath(out, indent+beneath)
+	}
+}
+
+func count(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprintf("%d %s", n, many)
+}
