@@ -28,12 +28,21 @@ func Main(m *testing.M, program func() int) {
 	os.Exit(status)
 }
 
+// Program prepares a run of the program, as a process that inherits no
+// environment.
+func Program(t testing.TB, args ...string) *exec.Cmd {
+	t.Helper()
+	self, err := os.Executable()
+	require.NoError(t, err)
+	cmd := exec.Command(self, args...)
+	cmd.Env = []string{asProgram + "=1"}
+	return cmd
+}
+
 // Command prepares a run of the program, as a process, in the repository.
 func (r *Repo) Command(args ...string) *exec.Cmd {
 	r.t.Helper()
-	self, err := os.Executable()
-	require.NoError(r.t, err)
-	cmd := exec.Command(self, args...)
-	cmd.Dir, cmd.Env = r.Dir, append(os.Environ(), asProgram+"=1")
+	cmd := Program(r.t, args...)
+	cmd.Dir, cmd.Env = r.Dir, append(os.Environ(), cmd.Env...)
 	return cmd
 }
