@@ -54,6 +54,7 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		fetchCommand(),
 		renderCommand(),
 		rootsCommand(),
+		actionCommand(),
 		versionCommand(),
 	)
 	root.SetArgs(args)
