@@ -64,6 +64,14 @@ func (r *run) bundle(b olm.Bundle, current bool, c *model.Cluster) *model.Delive
 	return d
 }
 
+// installsNothing reports whether a root has no Subscription or ClusterExtension.
+// Beside a bundle, such a root is an input of its generator.
+func (r *run) installsNothing(root *discover.Root) bool {
+	j := r.newJob(nil)
+	root.Render(j, cmp.Or(r.repo.Kubernetes, model.DefaultKubernetes))
+	return !slices.ContainsFunc(j.Objects, func(o *model.Object) bool { return olm.Installs(o) != "" })
+}
+
 func subscribes(c *model.Cluster, name string) bool {
 	return slices.ContainsFunc(c.Deliveries, func(d *model.Delivery) bool {
 		return slices.ContainsFunc(d.Objects, func(o *model.Object) bool { return name != "" && olm.Installs(o) == name })

@@ -42,8 +42,11 @@ func (r *run) discovered() []*walk {
 }
 
 func (r *run) rootsAt(dir string) []*discover.Root {
-	if roots := r.index.Controlled(dir); len(roots) > 0 || len(r.index.Bundles(dir)) > 0 {
+	if roots := r.index.Controlled(dir); len(roots) > 0 {
 		return roots
+	}
+	if len(r.index.Bundles(dir)) > 0 {
+		return slices.DeleteFunc(r.index.Leftovers(dir), r.installsNothing)
 	}
 	return r.index.Leftovers(dir)
 }

@@ -200,7 +200,7 @@ func (ix *Index) isAside(dir string) bool {
 		base, parent := path.Base(dir), path.Dir(dir)
 		isEnvironment := base == "test" && (path.Base(parent) == "clusters" ||
 			slices.ContainsFunc(environmentNames, func(name string) bool { return ix.env.Tree.IsDir(path.Join(parent, name)) }))
-		if base[0] == '.' || slices.Contains(asideNames, base) && !isEnvironment {
+		if base[0] == '.' || slices.Contains(asideNames, base) && !isEnvironment || ix.isSDKInput(dir) {
 			return true
 		}
 	}

@@ -23,6 +23,20 @@ func (ix *Index) Bundles(dir string) []olm.Bundle {
 	return bundles
 }
 
+// isSDKInput reports whether a directory is one that operator-sdk turns into a
+// bundle's description: nobody applies it, and its samples may be mere stubs.
+func (ix *Index) isSDKInput(dir string) bool {
+	config, base := path.Dir(dir), path.Base(dir)
+	return (base == "samples" || base == "manifests") && path.Base(config) == "config" &&
+		ix.env.Tree.IsFile(path.Join(path.Dir(config), "PROJECT"))
+}
+
+// inBundle reports whether a file is one of a bundle's manifests.
+func (ix *Index) inBundle(name string) bool {
+	_, ok := olm.At(ix.env, name)
+	return ok
+}
+
 // Deployments returns the Deployments of a name anywhere in the repository.
 func (ix *Index) Deployments(name string) []*model.Object {
 	var found []*model.Object

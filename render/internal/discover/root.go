@@ -94,7 +94,7 @@ func (ix *Index) Leftovers(dir string) []*Root {
 	}
 	var files []entry
 	for _, e := range ix.files {
-		if tree.Within(e.name, dir) && !ix.isAside(path.Dir(e.name)) && ix.isLoose(e.name) && ix.isManifest(e) {
+		if tree.Within(e.name, dir) && !ix.isAside(path.Dir(e.name)) && ix.isLoose(e.name) && ix.isManifest(e) && !ix.inBundle(e.name) {
 			files = append(files, e)
 		}
 	}
