@@ -85,14 +85,15 @@ func adviseOnJobs(in *awx.Instance, group *awx.Group, s requirements.Shortfall, 
 		f.Why = jobPodsWhy
 	}
 	f.Help, f.Snippet = overrideAdvice(group, s.Key, s.Only)
+	f.Related = append(f.Related, relatedAt(in.Task.Section(s.Key.Section)[s.Key.Name].At, "this reaches only AWX's own pods")...)
 	if supplied {
 		return
 	}
 	if !group.IsDefault() {
-		f.Message += "; no pod_spec_override sets it for container group " + display.And(lacking)
+		f.Message += ": no pod_spec_override sets it for container group " + display.And(lacking)
 		return
 	}
-	f.Message += "; " + awx.OverrideSetting + " does not set it"
+	f.Message += ": " + awx.OverrideSetting + " does not set it"
 	if group.Pod.Template.Object != in.Object {
 		f.Related = append(f.Related, analyzer.Related{At: group.Pod.Template, Message: "the override of the default group"})
 		f.At = in.At("spec")

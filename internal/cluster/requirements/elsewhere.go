@@ -1,6 +1,8 @@
 package requirements
 
 import (
+	"slices"
+
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/cluster/pods"
 	"github.com/synclint/synclint/internal/model"
@@ -20,7 +22,7 @@ func Elsewhere(c *cluster.Cluster, s cluster.Subject, key cluster.Key) (Sighting
 	if entry, ok := s.Section(key.Section.Other())[key.Name]; ok {
 		return Sighting{Entry: entry, Where: "under " + string(key.Section.Other()), Swapped: true}, true
 	}
-	for _, place := range neighbours(c, s) {
+	for _, place := range neighbours(c, s, key) {
 		for _, section := range []model.Section{key.Section, key.Section.Other()} {
 			if entry, ok := place.Section(section)[key.Name]; ok {
 				return Sighting{Entry: entry, Where: place.where}, true
@@ -35,12 +37,15 @@ type neighbour struct {
 	where string
 }
 
-func neighbours(c *cluster.Cluster, s cluster.Subject) []neighbour {
+func neighbours(c *cluster.Cluster, s cluster.Subject, key cluster.Key) []neighbour {
 	var places []neighbour
 	add := func(o *model.Object, where string) { places = append(places, neighbour{cluster.MetadataOf(o), where}) }
 	switch {
 	case s.AsPod != nil:
-		add(s.Object, "on the "+s.Object.Kind+" itself")
+		// A key that an operator copies to the owner's other pods is not misplaced.
+		if !slices.ContainsFunc(pods.OwnedBy(c, s.Object), func(p *cluster.Pod) bool { return p.Has(key) }) {
+			add(s.Object, "on the "+s.Object.Kind+" itself")
+		}
 		if jobs, ok := pods.JobTemplate(s.Object); ok {
 			places = append(places, neighbour{*jobs.Metadata, "on the job template"})
 		}
