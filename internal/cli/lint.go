@@ -34,6 +34,7 @@ not run.`,
 	base := cmd.Flags().String("base", "", "report only what is new since the merge base with `REF`")
 	output := cmd.Flags().String("output", "", "write the report to `FILE`")
 	strict := cmd.Flags().Bool("strict", false, "fail on anything unverified too")
+	run := fixFlag(cmd)
 	format := choose(cmd, "format", "the report's format", report.Formats...)
 	failOn := choose(cmd, "fail-on", "the least severity that fails", "error", "warning", "never")
 
@@ -43,7 +44,7 @@ not run.`,
 		if cmd.Flags().Changed("base") && *base == "" {
 			return errors.New("--base is empty; name a branch or a commit")
 		}
-		r, err := lint.Run(cmd.Context(), opts)
+		r, err := run(opts)
 		if err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package fix
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -17,28 +18,56 @@ import (
 	"github.com/synclint/synclint/internal/yamldoc"
 )
 
+// errStale means that somebody else has written to a file in the meantime.
+var errStale = errors.New("the file has changed since it was read; run again")
+
+// A Revision is a file that has been changed.
+type Revision struct {
+	// Made are the replacements that were made. One that overlaps an earlier
+	// one is left out: it was computed for lines that are no longer there.
+	Made []Replacement
+
+	name, full    string
+	mode          fs.FileMode
+	before, after []byte
+}
+
 // Apply makes replacements in the named file of the checkout at dir. The file
 // changes all at once, and keeps its mode, encoding and line ends.
-//
-// It returns the replacements that it made. One that overlaps an earlier one
-// is left out: it was computed for lines that are no longer there.
-func Apply(dir, name string, replacements []Replacement) ([]Replacement, error) {
-	full, mode, err := locate(dir, name)
-	if err != nil {
+func Apply(dir, name string, replacements []Replacement) (*Revision, error) {
+	r := &Revision{Made: disjoint(replacements), name: name}
+	if err := r.write(dir); err != nil {
 		return nil, fmt.Errorf("fix %s: %w", name, err)
 	}
-	made := disjoint(replacements)
-	data, err := os.ReadFile(full)
-	if err == nil {
-		data, err = rewrite(data, made)
+	return r, nil
+}
+
+func (r *Revision) write(dir string) (err error) {
+	if r.full, r.mode, err = locate(dir, r.name); err != nil {
+		return err
+	}
+	if r.before, err = os.ReadFile(r.full); err != nil {
+		return err
+	}
+	if r.after, err = rewrite(r.before, r.Made); err != nil {
+		return err
+	}
+	return atomicfile.Write(r.full, r.after, r.mode)
+}
+
+// Undo restores the file, unless it has been changed again.
+func (r *Revision) Undo() error {
+	now, err := os.ReadFile(r.full)
+	if err == nil && !bytes.Equal(now, r.after) {
+		err = errStale
 	}
 	if err == nil {
-		err = atomicfile.Write(full, data, mode)
+		err = atomicfile.Write(r.full, r.before, r.mode)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("fix %s: %w", name, err)
+		return fmt.Errorf("restore %s: %w", r.name, err)
 	}
-	return made, nil
+	return nil
 }
 
 // locate follows links, so that they stay links, but not out of the checkout.
@@ -86,7 +115,11 @@ func rewrite(data []byte, replacements []Replacement) ([]byte, error) {
 	done := 0
 	for _, r := range replacements {
 		if r.StartLine <= done || r.EndLine < r.StartLine || r.EndLine > len(lines) {
-			return nil, fmt.Errorf("the file has no lines %d to %d", r.StartLine, r.EndLine)
+			return nil, errStale
+		}
+		old := strings.ReplaceAll(strings.Join(lines[r.StartLine-1:r.EndLine], ""), "\r\n", "\n")
+		if strings.TrimSuffix(old, "\n") != r.Old {
+			return nil, errStale
 		}
 		// A last line may have no end to go by.
 		between := cmp.Or(ending(lines[r.StartLine-1]), ending(lines[0]), "\n")

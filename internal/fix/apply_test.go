@@ -21,9 +21,9 @@ func TestApplyKeepsTheFilesForm(t *testing.T) {
 		dir := t.TempDir()
 		name := filepath.Join(dir, "f")
 		require.NoError(t, os.WriteFile(name, []byte(before), 0o700))
-		made, err := Apply(dir, "f", []Replacement{{1, 1, "x\nz"}, {1, 1, "overlaps"}})
+		revision, err := Apply(dir, "f", []Replacement{{1, 1, "x\nz", "a"}, {1, 1, "overlaps", "a"}})
 		require.NoError(t, err)
-		assert.Len(t, made, 1)
+		assert.Len(t, revision.Made, 1)
 
 		got, err := os.ReadFile(name)
 		require.NoError(t, err)
@@ -31,6 +31,11 @@ func TestApplyKeepsTheFilesForm(t *testing.T) {
 		info, err := os.Stat(name)
 		require.NoError(t, err)
 		assert.Equal(t, os.FileMode(0o700), info.Mode())
+
+		require.NoError(t, revision.Undo())
+		got, err = os.ReadFile(name)
+		require.NoError(t, err)
+		assert.Equal(t, before, string(got))
 	}
 }
 
@@ -41,7 +46,7 @@ func TestApplyFollowsLinksOnlyWithinTheCheckout(t *testing.T) {
 	}
 	require.NoError(t, os.Symlink("f", filepath.Join(dir, "in")))
 	require.NoError(t, os.Symlink(other, filepath.Join(dir, "out")))
-	change := []Replacement{{1, 1, "b"}}
+	change := []Replacement{{1, 1, "b", "a"}}
 
 	_, err := Apply(dir, "out/f", change)
 	require.ErrorIs(t, err, tree.ErrOutside)
@@ -50,7 +55,17 @@ func TestApplyFollowsLinksOnlyWithinTheCheckout(t *testing.T) {
 	got, err := os.ReadFile(filepath.Join(dir, "f"))
 	require.NoError(t, err)
 	assert.Equal(t, "b\n", string(got))
+}
 
-	_, err = Apply(dir, "f", []Replacement{{7, 7, "b"}})
-	assert.ErrorContains(t, err, "no lines 7 to 7")
+func TestOtherWritersAreNotOverwritten(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "f"), []byte("a\n"), 0o600))
+	for _, stale := range []Replacement{{1, 1, "b", "other"}, {7, 7, "b", "a"}} {
+		_, err := Apply(dir, "f", []Replacement{stale})
+		require.ErrorIs(t, err, errStale)
+	}
+	revision, err := Apply(dir, "f", []Replacement{{1, 1, "b", "a"}})
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "f"), []byte("c\n"), 0o600))
+	assert.ErrorIs(t, revision.Undo(), errStale)
 }

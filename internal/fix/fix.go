@@ -29,6 +29,8 @@ type Edit struct {
 type Replacement struct {
 	StartLine, EndLine int
 	Text               string
+	// Old is what those lines hold, in the same form.
+	Old string
 }
 
 // Compute returns the smallest replacement that makes all the edits, in order,
@@ -91,7 +93,8 @@ func difference(before, after string) (Replacement, bool) {
 	default:
 		tail--
 	}
-	return Replacement{head + 1, len(a) - tail, strings.Join(b[head:len(b)-tail], "\n")}, true
+	middle := func(lines []string) string { return strings.Join(lines[head:len(lines)-tail], "\n") }
+	return Replacement{StartLine: head + 1, EndLine: len(a) - tail, Text: middle(b), Old: middle(a)}, true
 }
 
 // A change is an edit of one text: a file, or a block scalar within it.
@@ -105,7 +108,7 @@ type change struct {
 // make returns the changed text, once it has been shown to mean what it should.
 func (c change) make(text string) (string, bool) {
 	docs, err := yamldoc.Parse([]byte(text))
-	if err != nil {
+	if err != nil || slices.ContainsFunc(docs, isEncrypted) {
 		return "", false
 	}
 	want := dataOf(docs)
@@ -130,6 +133,10 @@ func (c change) make(text string) (string, bool) {
 	docs, err = yamldoc.Parse([]byte(edited))
 	return edited, err == nil && slices.EqualFunc(dataOf(docs), want, (*datum).equal)
 }
+
+// isEncrypted reports whether SOPS has sealed a document. Its checksum covers
+// the plain values too, so after any edit sops would refuse to open the file.
+func isEncrypted(doc *yaml.Node) bool { return yamldoc.Get(doc, "sops", "mac") != nil }
 
 // A slot is a node with its place in the collection around it.
 type slot struct {

@@ -94,6 +94,7 @@ func TestCompute(t *testing.T) {
 		{"over a collection", "a: {b: 1}\n", set("a", "v"), ""},
 		{"missing item", "a: 1\n", set("b.0.k", "v"), ""},
 		{"missing key", "a: 1\n", remove("b"), ""},
+		{"encrypted", "a: 1\nsops: {mac: x}\n", set("a", "v"), ""},
 		{"template", "a: 1\n{{- if .x }}\nb: 2\n", set("a", "v"), ""},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
@@ -118,9 +119,9 @@ func TestValuesThatYAMLWouldRetypeAreQuoted(t *testing.T) {
 func TestReplacementIsTheSmallest(t *testing.T) {
 	text := []byte("a:\n  b: 1\nc: 2\nd: 3\n")
 	for want, e := range map[Replacement]Edit{
-		{2, 2, "  b: 1\n  k: v"}: set("a.k", "v"),
-		{3, 3, "c: v"}:           set("c", "v"),
-		{3, 4, "c: 2"}:           remove("d"),
+		{2, 2, "  b: 1\n  k: v", "  b: 1"}: set("a.k", "v"),
+		{3, 3, "c: v", "c: 2"}:             set("c", "v"),
+		{3, 4, "c: 2", "c: 2\nd: 3"}:       remove("d"),
 	} {
 		got, _ := Compute(text, []Edit{e})
 		assert.Equal(t, want, got)

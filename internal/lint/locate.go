@@ -140,5 +140,5 @@ func (s *session) fixOf(f instance) *Fix {
 	if !ok || s.head.rendered.Secrets.In([]byte(r.Text)) {
 		return nil
 	}
-	return &Fix{File: at.File, StartLine: r.StartLine, EndLine: r.EndLine, Text: r.Text}
+	return &Fix{File: at.File, StartLine: r.StartLine, EndLine: r.EndLine, Text: r.Text, Old: r.Old}
 }

@@ -89,6 +89,8 @@ type Fix struct {
 	StartLine int    `json:"startLine"`
 	EndLine   int    `json:"endLine"`
 	Text      string `json:"text"`
+	// Old is what the lines hold now, in the form of Text.
+	Old string `json:"-"`
 }
 
 // Unverified is a check that could not be decided.
