@@ -55,6 +55,7 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		renderCommand(),
 		rootsCommand(),
 		actionCommand(),
+		initCommand(),
 		versionCommand(),
 	)
 	root.SetArgs(args)
