@@ -67,6 +67,10 @@ func (w *walk) settle() []*model.Cluster {
 		}
 		if d.App != nil {
 			d.App.Instance = w.cluster(n.home).instanceOf(n)
+			for i, failure := range d.Failures {
+				// Nothing shows which of several alternatives are still applied.
+				d.Failures[i].Likely = failure.Likely || failure.NoPath && n.isSeed() && n.parent.root.Kind == discover.ArgoCD && !w.sole
+			}
 		}
 		w.applyDefinitions(n)
 		if d.Kind == model.Kustomization {

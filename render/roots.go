@@ -130,19 +130,19 @@ func (r *run) group(walks []*walk) []*walk {
 			continue
 		}
 		argo = append(argo, w)
-		for key := range w.nodes {
+		for _, key := range w.names() {
 			owners[key]++
 		}
 	}
 	var groups []*installation
 	var shared []*walk
 	for _, w := range argo {
-		if !anyKey(w.nodes, func(key nodeKey) bool { return owners[key] > 1 }) {
+		if !slices.ContainsFunc(w.names(), func(key nodeKey) bool { return owners[key] > 1 }) {
 			shared = append(shared, w)
 			continue
 		}
 		fitting := slices.DeleteFunc(slices.Clone(groups), func(g *installation) bool {
-			return anyKey(w.nodes, func(key nodeKey) bool { return g.names[key] })
+			return slices.ContainsFunc(w.names(), func(key nodeKey) bool { return g.names[key] })
 		})
 		if len(fitting) == 0 {
 			fitting = []*installation{{names: map[nodeKey]bool{}}}
@@ -179,18 +179,22 @@ func (r *run) group(walks []*walk) []*walk {
 
 func (g *installation) add(w *walk) {
 	g.walks = append(g.walks, w)
-	for key := range w.nodes {
+	for _, key := range w.names() {
 		g.names[key] = true
 	}
 }
 
-func anyKey[V any](m map[nodeKey]V, test func(nodeKey) bool) bool {
-	for key := range m {
-		if test(key) {
-			return true
+// names lists what a root yields, as far as it tells alternatives apart.
+func (w *walk) names() []nodeKey {
+	var keys []nodeKey
+	for _, n := range w.order[len(w.roots):] {
+		key := nodeKey{n.home, n.declared.ID}
+		if keys = append(keys, key); w.roots[0].root.Built && n.isSeed() {
+			key.id.Namespace = ""
+			keys = append(keys, key)
 		}
 	}
-	return false
+	return unique(keys)
 }
 
 // mostAlike returns the groups whose first root's path shares the most words

@@ -119,6 +119,8 @@ type Failure struct {
 	// Likely marks a failure that rests on a guess, such as that a URL is a
 	// mirror of this repository.
 	Likely bool
+	// NoPath marks the failure of a delivery whose own path does not exist.
+	NoPath bool
 }
 
 // A Chart is one use of a Helm chart.

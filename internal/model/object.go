@@ -96,6 +96,9 @@ type Object struct {
 	// unavailable chart of known shape makes. It has only the fields that
 	// follow from the repository, so the absence of any other proves nothing.
 	Implied bool
+	// Presumed marks an Application that is generated for a cluster which the
+	// repository does not show to exist.
+	Presumed bool
 }
 
 // ParseObject reads the identity and metadata of one JSON document. A field of

@@ -101,7 +101,7 @@ func (a *application) render(s *appSource) []*model.Object {
 	}
 	var ok bool
 	s.dir = job.CleanPath(s.Path)
-	if s.repo, ok = a.repository(s.AppSource, s.doc.At("repoURL"), s.dir); !ok || !a.Dir(s.repo, s.doc.At("path"), s.dir) || !a.override(s) {
+	if s.repo, ok = a.repository(s.AppSource, s.doc.At("repoURL"), s.dir); !ok || !a.exists(func() { a.Dir(s.repo, s.doc.At("path"), s.dir) }) || !a.override(s) {
 		return nil
 	}
 
@@ -124,6 +124,16 @@ func (a *application) render(s *appSource) []*model.Object {
 		return a.chart(s, helm.Load(a.Job, s.repo.Tree, s.dir, s.doc.At("path")))
 	}
 	return a.directory(s)
+}
+
+// exists runs a check that a path exists. Paths are often chosen by cluster, so
+// the lack of one for a presumed cluster may only mean that there is no such cluster.
+func (a *application) exists(check func()) bool {
+	mark := a.Mark()
+	if check(); a.object.Presumed {
+		a.Excuse(mark, "if that cluster exists", clustersRemedy)
+	}
+	return a.CompleteSince(mark)
 }
 
 // isEmpty reports whether a block holds only zero values. Argo CD drops such a

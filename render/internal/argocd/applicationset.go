@@ -88,7 +88,7 @@ func (s *set) instantiate(g generator, sets []paramSet, at origin.Doc) {
 			}
 		}
 		o, err := model.ParseObject(s.complete(app))
-		o.Origin = s.origin(o.JSON, layers, sets[i])
+		o.Origin, o.Presumed = s.origin(o.JSON, layers, sets[i]), sets[i].symbolic
 		if job.Describe(o, kinds.Lookup(o.GroupKind), "", nil); s.Valid(o, err) {
 			s.Objects = append(s.Objects, o)
 		}

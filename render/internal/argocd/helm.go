@@ -84,8 +84,10 @@ func (a *application) values(s *appSource, opts helmOptions) *helm.Values {
 		at := block.At("valueFiles", model.Index(i))
 		t, names := a.valueFiles(s, name, at)
 		for _, name := range names {
-			if !opts.IgnoreMissingValueFiles || t.IsFile(name) {
+			if t.IsFile(name) {
 				values.AddFile(a.Job, t, name, at)
+			} else if !opts.IgnoreMissingValueFiles {
+				a.exists(func() { a.Open(t, at, "values file", name) })
 			}
 		}
 	}

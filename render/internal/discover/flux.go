@@ -96,10 +96,11 @@ func (ix *Index) selfRoot(e entry, o *model.Object) *Root {
 	spec, _ := model.SpecOf[model.KustomizationSpec](o)
 	dir := job.CleanPath(spec.Path)
 	// Any file lies beneath ".", so that path says nothing without its source.
-	if !ix.appliedFrom(dir, e.name) || dir == "." && !ix.isOwnSource(spec.SourceRef) {
+	isPatch := spec.SourceRef.Name == "" || len(ix.usedBy[e.name]) > 0
+	if !ix.appliedFrom(dir, e.name) || dir == "." && (isPatch || !ix.isOwnSource(spec.SourceRef)) {
 		return nil
 	}
-	if spec.SourceRef.Name == "" || len(ix.usedBy[e.name]) > 0 {
+	if isPatch {
 		return ix.seedRoot(e, dir, impliedSync(o.Namespace, o.Name, dir, o), "a patch in "+e.name+" points a Kustomization at it")
 	}
 	return ix.seedRoot(e, dir, o, "Kustomization "+o.Name+" in "+e.name+" applies itself")

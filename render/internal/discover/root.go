@@ -40,6 +40,9 @@ type Root struct {
 	Render func(j *job.Job, kubernetes model.Version)
 	// Existing are settings that stand beside the root and are taken to be applied.
 	Existing []*model.Object
+	// Built is true of a kustomization or a chart, whose variants may put the
+	// same Applications in different namespaces.
+	Built bool
 	// Parts are the root's files as roots of their own, in case they turn out
 	// to be alternatives.
 	Parts []*Root
@@ -141,7 +144,7 @@ func (k Kind) Place(objects []*model.Object) []*model.Object {
 func (ix *Index) kustomizationRoot(kind Kind, dir, reason string) *Root {
 	t := ix.env.Tree
 	file := path.Join(dir, kustomize.FileIn(t, dir))
-	return &Root{Kind: kind, Path: dir, Name: dir, Reason: reason, Files: []string{file}, Render: func(j *job.Job, kubernetes model.Version) {
+	return &Root{Kind: kind, Path: dir, Name: dir, Reason: reason, Built: true, Files: []string{file}, Render: func(j *job.Job, kubernetes model.Version) {
 		j.At = j.Files.Line(t.Entry(file), 1)
 		j.Objects = kustomize.Build(j, kustomize.Options{Tree: t, Dir: dir, Kubernetes: kubernetes, MayBeAbsent: ix.gitIgnores})
 		job.Anchor(kind.Place(j.Objects), j.At)
@@ -160,7 +163,7 @@ func (ix *Index) gitIgnores(name string) bool {
 // counts as a failure.
 func (ix *Index) chartRoot(kind Kind, dir, valuesFile, reason string) *Root {
 	t := ix.env.Tree
-	root := &Root{Kind: kind, Path: dir, Name: dir, Reason: reason, Files: []string{dir}}
+	root := &Root{Kind: kind, Path: dir, Name: dir, Reason: reason, Built: true, Files: []string{dir}}
 	if valuesFile != "" {
 		root.Name = path.Join(dir, strings.TrimSuffix(strings.TrimPrefix(path.Base(valuesFile), "values-"), path.Ext(valuesFile)))
 	}

@@ -85,7 +85,9 @@ func (j *Job) Dir(repo Repo, at model.Place, dir string) bool {
 	}
 	mark := j.Mark()
 	if _, err := repo.Resolve(dir); err != nil {
-		j.FileError(at, "path", dir, nil, err)
+		if j.FileError(at, "path", dir, nil, err); j.FailedSince(mark) {
+			j.Failures[len(j.Failures)-1].NoPath = true
+		}
 	} else if !repo.IsDir(dir) {
 		j.Fail(at, "name the directory that holds it", "path %s is not a directory", dir)
 	}

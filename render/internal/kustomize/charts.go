@@ -3,6 +3,7 @@ package kustomize
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"path"
 
@@ -13,25 +14,47 @@ import (
 	"github.com/synclint/synclint/internal/model"
 	"github.com/synclint/synclint/internal/source"
 	"github.com/synclint/synclint/internal/tree"
+	"github.com/synclint/synclint/internal/yamldoc"
 	"github.com/synclint/synclint/render/internal/helm"
 	"github.com/synclint/synclint/render/internal/origin"
 )
 
-// inflate renders a kustomization's helmCharts, for which Kustomize would run
-// helm, and lists the output among its resources.
+// inflator is the built-in generator that helmCharts is short for.
+const inflator = "HelmChartInflationGenerator"
+
+// An inflation is a chart that a kustomization names, and where it does.
+type inflation struct {
+	types.HelmChart
+	types.HelmGlobals
+	doc origin.Doc
+}
+
+func (p *plan) addInflator(n *node, doc origin.Doc) {
+	in := inflation{doc: doc}
+	if err := json.Unmarshal(yamldoc.NodeJSON(doc.Node()), &in); err != nil {
+		p.job.WrongType(doc, "the "+inflator, err)
+		return
+	}
+	n.inflations = append(n.inflations, in)
+}
+
+// inflate renders a kustomization's charts, for which Kustomize would run helm,
+// and lists the output among its resources.
 func (p *plan) inflate(n *node) {
-	charts := n.spec.HelmCharts
-	if len(charts) == 0 {
+	for i, c := range n.spec.HelmCharts {
+		n.inflations = append(n.inflations, inflation{c, n.file.globals(), n.doc.At("helmCharts", model.Index(i))})
+	}
+	if len(n.inflations) == 0 {
 		return
 	}
 	if setting := p.forbids(HelmCharts); setting != "" {
-		p.job.Fail(n.doc.At("helmCharts"), "enable Helm for Kustomize, or deliver the chart on its own", "helmCharts needs --enable-helm, and %s", setting)
+		p.job.Fail(n.inflations[0].doc, "enable Helm for Kustomize, or deliver the chart on its own", "a chart in a kustomization needs --enable-helm, and %s", setting)
 		return
 	}
 	n.spec.HelmCharts, n.spec.HelmGlobals, n.changed = nil, nil, true
-	for i, c := range charts {
+	for i, c := range n.inflations {
 		var output bytes.Buffer
-		for _, doc := range helm.Render(p.job, p.release(n, c, n.doc.At("helmCharts", model.Index(i)))) {
+		for _, doc := range helm.Render(p.job, p.release(n, c)) {
 			if stage, applied := helm.Stage(doc.Object); stage.IsHook() && c.SkipHooks || !applied && c.SkipTests {
 				continue
 			}
@@ -54,8 +77,8 @@ func markGenerated(text []byte) string {
 	return doc.MustString()
 }
 
-func (p *plan) release(n *node, c types.HelmChart, entry origin.Doc) helm.Release {
-	j := p.job
+func (p *plan) release(n *node, c inflation) helm.Release {
+	j, entry := p.job, c.doc
 	r := helm.Release{Name: c.Name, Version: c.Version, At: entry.At("name"), Settings: helm.Settings{
 		Release: cmp.Or(c.ReleaseName, "release-name"), Namespace: cmp.Or(c.Namespace, n.namespace, "default"),
 		Kubernetes: p.opts.Kubernetes, APIs: c.ApiVersions, Route: helm.Raw, CRDs: c.IncludeCRDs,
@@ -88,7 +111,7 @@ func (p *plan) release(n *node, c types.HelmChart, entry origin.Doc) helm.Releas
 		addFile(name)
 	}
 
-	switch dir := n.join(n.file.chartDir(c)); {
+	switch dir := n.join(chartDir(c.HelmChart, c.HelmGlobals)); {
 	case !j.CompleteSince(mark):
 	case c.Repo == "" || dir.tree.IsDir(dir.name):
 		r.Chart = helm.Load(j, dir.tree, dir.name, r.At)

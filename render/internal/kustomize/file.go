@@ -2,6 +2,7 @@ package kustomize
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"path"
 	"slices"
@@ -65,7 +66,7 @@ func (k *File) Uses() []string {
 		}
 	}
 	for _, c := range k.HelmCharts {
-		names = append(append(names, c.ValuesFile, k.chartDir(c)), c.AdditionalValuesFiles...)
+		names = append(append(names, c.ValuesFile, chartDir(c, k.globals())), c.AdditionalValuesFiles...)
 	}
 	return slices.DeleteFunc(names, func(name string) bool { return name == "" || isInline(name) })
 }
@@ -81,12 +82,16 @@ func (k *File) generators() []types.GeneratorArgs {
 	return all
 }
 
-// chartDir is where Kustomize looks for a chart before it pulls it.
-func (k *File) chartDir(c types.HelmChart) string {
-	home := types.HelmDefaultHome
-	if k.HelmGlobals != nil && k.HelmGlobals.ChartHome != "" {
-		home = k.HelmGlobals.ChartHome
+func (k *File) globals() types.HelmGlobals {
+	if k.HelmGlobals == nil {
+		return types.HelmGlobals{}
 	}
+	return *k.HelmGlobals
+}
+
+// chartDir is where Kustomize looks for a chart before it pulls it.
+func chartDir(c types.HelmChart, globals types.HelmGlobals) string {
+	home := cmp.Or(globals.ChartHome, types.HelmDefaultHome)
 	if c.Version != "" && c.Repo != "" {
 		return path.Join(home, c.Name+"-"+c.Version, c.Name)
 	}

@@ -56,7 +56,9 @@ type node struct {
 
 	files             []resourceFile
 	bases, components []*node
-	charts            []*model.Object
+	// inflations are the charts that it names, and charts what they print.
+	inflations []inflation
+	charts     []*model.Object
 }
 
 type resourceFile struct {
@@ -280,6 +282,7 @@ func (p *plan) component(n *node, entry string) string {
 // generator keeps an entry unless it configures a plugin.
 func (p *plan) generator(n *node, entry string) string {
 	listed, text := entry, []byte(entry)
+	var file *tree.File
 	if !isInline(entry) {
 		var target location
 		if target, listed = p.find(n, "file", entry); listed == "" {
@@ -289,13 +292,17 @@ func (p *plan) generator(n *node, entry string) string {
 			p.load(target, p.entryAt(n, entry), n)
 			return listed
 		}
-		text, _ = target.tree.ReadFile(target.name) // Kustomize reports a fault.
+		file, text, _ = p.job.Open(target.tree, p.entryAt(n, entry), "file", target.name)
 	}
 	docs, _ := yamldoc.Parse(text)
 	for _, doc := range docs {
 		kind := yamldoc.Scalar(doc, "kind")
-		if api := yamldoc.Scalar(doc, "apiVersion"); api != "" && api != konfig.BuiltinPluginApiVersion || kind == "HelmChartInflationGenerator" {
+		if api := yamldoc.Scalar(doc, "apiVersion"); api != "" && api != konfig.BuiltinPluginApiVersion || kind == inflator && (file == nil || len(docs) > 1) {
 			p.job.Gap(p.entryAt(n, entry), pluginRemedy, "the Kustomize plugin %s is not run", kind)
+			return ""
+		}
+		if kind == inflator {
+			p.addInflator(n, p.job.Files.Doc(file, 1))
 			return ""
 		}
 	}
