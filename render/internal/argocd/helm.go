@@ -72,7 +72,7 @@ func (a *application) chart(s *appSource, c *helm.Chart) []*model.Object {
 	if v, ok := model.ParseVersion(opts.KubeVersion.Text); ok {
 		r.Kubernetes = v
 	}
-	return helm.Objects(helm.Render(a.Job, r))
+	return helm.Render(a.Job, r)
 }
 
 var unescapedComma = regexp.MustCompile(`(^|[^\\]),`)

@@ -178,9 +178,9 @@ func (ix *Index) chartRoot(kind Kind, dir, valuesFile, reason string) *Root {
 			values.AddFile(j, t, valuesFile, j.At)
 		}
 		if chart != nil && !chart.IsLibrary() && j.CompleteSince(mark) {
-			j.Objects = helm.Objects(helm.Render(j, helm.Release{Chart: chart, Values: values, At: j.At, Settings: helm.Settings{
+			j.Objects = helm.Render(j, helm.Release{Chart: chart, Values: values, At: j.At, Settings: helm.Settings{
 				Release: chart.Name(), Namespace: kind.namespace(), Kubernetes: kubernetes, CRDs: true,
-			}}))
+			}})
 		}
 		if kind != Bare || !j.FailedSince(mark) || !strings.HasPrefix(j.Failures[len(j.Failures)-1].Cause, "parse error") {
 			j.Excuse(mark, "with the values that are in the repository", "deliver the chart from an Application or a HelmRelease")

@@ -68,7 +68,7 @@ func HelmRelease(j *job.Job, target job.Target, object *model.Object, release *m
 		return
 	}
 
-	objects := helm.Objects(helm.Render(j, rel))
+	objects := helm.Render(j, rel)
 	job.Anchor(objects, j.At)
 	for _, o := range objects {
 		var applied bool

@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 
+	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/provider"
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
+	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/synclint/synclint/internal/model"
 	"github.com/synclint/synclint/internal/yamldoc"
@@ -53,11 +55,8 @@ func decodeChunk(text []byte, source string, s Settings) (decoded [][]byte, viaK
 	if err := yamldoc.Check(text); err != nil {
 		return nil, false, err
 	}
-	if s.Route == Raw {
-		return [][]byte{text}, false, nil
-	}
-	viaKustomize = s.Route == Kustomize && !isCRDFile(source)
-	if !viaKustomize || bytes.Contains(text, []byte(HookAnnotation)) {
+	viaKustomize = s.Route == Inflated || s.Route == Kustomize && !isCRDFile(source)
+	if !viaKustomize || s.Route == Kustomize && bytes.Contains(text, []byte(HookAnnotation)) {
 		docs, err := manifest.Decode(text)
 		for _, doc := range docs {
 			decoded = append(decoded, doc.Object.JSON)
@@ -73,7 +72,15 @@ func decodeChunk(text []byte, source string, s Settings) (decoded [][]byte, viaK
 	if err != nil {
 		return nil, false, err
 	}
-	decoded, err = marshal(resources)
+	for _, r := range resources {
+		// This keeps the namespace transformer off a chart's objects, as in Kustomize 5.8.
+		if s.Route == Inflated && err == nil {
+			err = r.PipeE(kyaml.SetAnnotation(konfig.HelmGeneratedAnnotation, "true"))
+		}
+	}
+	if err == nil {
+		decoded, err = marshal(resources)
+	}
 	return decoded, true, err
 }
 
@@ -116,7 +123,7 @@ func unreadable(source string, chunk yamldoc.Chunk, err error) *worker.Problem {
 	for _, doc := range docs {
 		if key := yamldoc.RepeatedKey(doc); key != nil {
 			p.Line += key.Line - 1
-			p.Message = fmt.Sprintf("%s prints the key %s twice in one map, which helm-controller refuses", file, key.Value)
+			p.Message = fmt.Sprintf("%s prints the key %s twice in one map, and Kustomize, through which it passes, refuses that", file, key.Value)
 			return p
 		}
 	}

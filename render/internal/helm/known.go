@@ -13,18 +13,14 @@ import (
 
 // use records that a release uses a chart. If the chart was not rendered and is
 // of a known shape, it returns the objects that the values imply.
-func use(j *job.Job, r Release, name, version string, values *model.Object, rendered bool) []Doc {
+func use(j *job.Job, r Release, name, version string, values *model.Object, rendered bool) []*model.Object {
 	j.Charts = append(j.Charts, model.Chart{
 		Name: name, Version: version, Release: r.Release, Namespace: r.Namespace, Values: values, Rendered: rendered,
 	})
 	if rendered {
 		return nil
 	}
-	var docs []Doc
-	for _, o := range Imply(name, r.Namespace, values) {
-		docs = append(docs, Doc{o, o.JSON})
-	}
-	return docs
+	return Imply(name, r.Namespace, values)
 }
 
 // The charts whose values are understood without the chart.

@@ -13,7 +13,6 @@ import (
 	"github.com/synclint/synclint/internal/model"
 	"github.com/synclint/synclint/internal/source"
 	"github.com/synclint/synclint/internal/tree"
-	"github.com/synclint/synclint/internal/yamldoc"
 	"github.com/synclint/synclint/render/internal/job"
 	"github.com/synclint/synclint/render/internal/origin"
 	"github.com/synclint/synclint/render/internal/worker"
@@ -27,7 +26,7 @@ type Route uint8
 const (
 	Direct    Route = iota // as kubectl and Argo CD read it
 	Kustomize              // as helm-controller does
-	Raw                    // not at all: it is the input of a Kustomize build
+	Inflated               // as the input of a Kustomize build
 )
 
 // Settings are the parts of a release that the engine needs.
@@ -59,17 +58,10 @@ type Release struct {
 	At model.Place
 }
 
-// A Doc is one document that a chart printed.
-type Doc struct {
-	Object *model.Object
-	// Text is set on the Raw route.
-	Text []byte
-}
-
 // Render returns a release's objects, and records in j what went wrong and
 // which charts were used. Of a chart that is not available it returns what the
 // values imply.
-func Render(j *job.Job, r Release) []Doc {
+func Render(j *job.Job, r Release) []*model.Object {
 	if r.Chart == nil {
 		return use(j, r, r.Name, r.Version, r.Values.document(), false)
 	}
@@ -78,11 +70,11 @@ func Render(j *job.Job, r Release) []Doc {
 	partial := !j.CompleteSince(mark)
 
 	mark = j.Mark()
-	docs := run(j, r, root)
+	objects := run(j, r, root)
 	if partial {
 		j.Forget(mark) // A missing dependency may define what the templates lack.
 	}
-	return append(docs, implied...)
+	return append(objects, implied...)
 }
 
 // A bound chart has its dependencies found.
@@ -115,7 +107,7 @@ func (b *bound) child(name string) *bound {
 
 // resolve does what helm dependency build does: it adds the dependencies that
 // are not vendored, one level deep.
-func resolve(j *job.Job, r Release) (root *bound, implied []Doc) {
+func resolve(j *job.Job, r Release) (root *bound, implied []*model.Object) {
 	root = bind(r.Chart)
 	use(j, r, root.Name(), root.metadata.Version, r.Values.document(), true)
 	if len(root.metadata.Dependencies) == 0 {
@@ -213,7 +205,7 @@ func TopChart(t *tree.Tree) string {
 	return "."
 }
 
-func run(j *job.Job, r Release, root *bound) []Doc {
+func run(j *job.Job, r Release, root *bound) []*model.Object {
 	req := request{Settings: r.Settings, Values: encodeValues(r.Values.merged)}
 	if r.Defaults != nil {
 		req.Defaults = encodeValues(r.Defaults.merged)
@@ -233,34 +225,16 @@ func run(j *job.Job, r Release, root *bound) []Doc {
 		j.Problem(origin.First(j.Files.Line(f, p.Line), t.valuesBlock(), r.At), "correct the template or the values that it is given", p)
 		return nil
 	}
-	var docs []Doc
+	var objects []*model.Object
 	for i, doc := range result.Docs {
 		o, err := result.Object(i)
-		if r.Route == Raw {
-			o, err = rawObject(doc.Data), nil
-		}
 		o.Origin = t.origin(o, doc.Source)
 		if isCRDFile(doc.Source) {
 			o.Stage = model.ChartCRD
 		}
-		if r.Route == Raw || j.Valid(o, err) {
-			docs = append(docs, Doc{o, doc.Data})
+		if j.Valid(o, err) {
+			objects = append(objects, o)
 		}
-	}
-	return docs
-}
-
-func rawObject(text []byte) *model.Object {
-	data, _ := yamldoc.ToJSON(text) // Kustomize reports a fault.
-	o, _ := model.ParseObject(data)
-	return o
-}
-
-// Objects returns the objects of docs.
-func Objects(docs []Doc) []*model.Object {
-	objects := make([]*model.Object, len(docs))
-	for i, doc := range docs {
-		objects[i] = doc.Object
 	}
 	return objects
 }

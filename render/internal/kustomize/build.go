@@ -74,11 +74,9 @@ func Build(j *job.Job, opts Options) []*model.Object {
 	for _, top := range p.pieces() {
 		result := p.run(top)
 		if result.Problem != nil {
-			if j.CompleteSince(mark) {
+			// What was left out may be what a patch is for.
+			if !partial && j.CompleteSince(mark) {
 				p.diagnose(result.Problem)
-			}
-			if partial {
-				j.Forget(mark) // What was left out may be what a patch is for.
 			}
 			return nil
 		}

@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"path"
 
-	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/types"
-	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/synclint/synclint/internal/model"
 	"github.com/synclint/synclint/internal/source"
@@ -54,12 +52,12 @@ func (p *plan) inflate(n *node) {
 	n.spec.HelmCharts, n.spec.HelmGlobals, n.changed = nil, nil, true
 	for i, c := range n.inflations {
 		var output bytes.Buffer
-		for _, doc := range helm.Render(p.job, p.release(n, c)) {
-			if stage, applied := helm.Stage(doc.Object); stage.IsHook() && c.SkipHooks || !applied && c.SkipTests {
+		for _, o := range helm.Render(p.job, p.release(n, c)) {
+			if stage, applied := helm.Stage(o); stage.IsHook() && c.SkipHooks || !applied && c.SkipTests {
 				continue
 			}
-			n.charts = append(n.charts, doc.Object)
-			fmt.Fprintf(&output, "---\n%s\n", markGenerated(doc.Text))
+			n.charts = append(n.charts, o)
+			fmt.Fprintf(&output, "---\n%s\n", o.JSON)
 		}
 		name := fmt.Sprintf("%schart-%d.yaml", mountPrefix, i)
 		p.overlay[path.Join(n.path(), name)] = tree.Bytes("", output.Bytes())
@@ -67,21 +65,11 @@ func (p *plan) inflate(n *node) {
 	}
 }
 
-// markGenerated keeps the namespace transformer off a chart's object, as
-// Kustomize 5.8 does.
-func markGenerated(text []byte) string {
-	doc, err := kyaml.Parse(string(text))
-	if err != nil || doc.DeAnchor() != nil || doc.PipeE(kyaml.SetAnnotation(konfig.HelmGeneratedAnnotation, "true")) != nil {
-		return string(text) // The build reports the fault.
-	}
-	return doc.MustString()
-}
-
 func (p *plan) release(n *node, c inflation) helm.Release {
 	j, entry := p.job, c.doc
 	r := helm.Release{Name: c.Name, Version: c.Version, At: entry.At("name"), Settings: helm.Settings{
 		Release: cmp.Or(c.ReleaseName, "release-name"), Namespace: cmp.Or(c.Namespace, n.namespace, "default"),
-		Kubernetes: p.opts.Kubernetes, APIs: c.ApiVersions, Route: helm.Raw, CRDs: c.IncludeCRDs,
+		Kubernetes: p.opts.Kubernetes, APIs: c.ApiVersions, Route: helm.Inflated, CRDs: c.IncludeCRDs,
 	}}
 	if v, ok := model.ParseVersion(c.KubeVersion); ok {
 		r.Kubernetes = v
