@@ -53,9 +53,11 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		lintCommand(),
 		fetchCommand(),
 		renderCommand(),
+		explainCommand(),
 		rootsCommand(),
 		actionCommand(),
 		initCommand(),
+		rulesCommand(),
 		versionCommand(),
 	)
 	root.SetArgs(args)

@@ -87,7 +87,7 @@ type narrator struct {
 	findings []analyzer.Finding
 }
 
-func (n narrator) show(text string) string { return n.c.Rendering.Placeholders.Display(text) }
+func (n narrator) show(text string) string { return n.c.Rendering.Show(text) }
 
 func (n narrator) fact(relation, text string, at model.Place) Fact {
 	f := Fact{Relation: relation, Text: n.show(text)}
@@ -209,7 +209,7 @@ func (n narrator) key(key cluster.Key) Key {
 func (n narrator) value(key cluster.Key, entry cluster.Entry) string {
 	// Annotations such as kubectl's last-applied-configuration repeat the data.
 	if n.s.Kind == model.SecretKind && key.Section == model.Annotations {
-		return "<hidden>"
+		return model.Masked
 	}
 	return n.show(entry.Text)
 }

@@ -85,7 +85,7 @@ func (t Target) notFound(clusters []*cluster.Cluster) error {
 	var all, similar []string
 	for _, c := range clusters {
 		t.subjects(c, func(namespace, name string) bool {
-			full := c.Rendering.Placeholders.Display(strings.TrimPrefix(namespace+"/"+name, "/"))
+			full := c.Rendering.Show(strings.TrimPrefix(namespace+"/"+name, "/"))
 			all = append(all, full)
 			if strings.Contains(name, t.Name) || strings.Contains(t.Name, name) {
 				similar = append(similar, full)

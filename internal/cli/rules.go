@@ -1,0 +1,61 @@
+package cli
+
+import (
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/synclint/synclint/internal/display"
+	"github.com/synclint/synclint/rules"
+)
+
+func rulesCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "rules",
+		Short: "List the rules",
+		Args:  cobra.NoArgs,
+	}
+	format := choose(cmd, "format", "the format", "text", "json")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if format.value == "json" {
+			return writeJSON(cmd.OutOrStdout(), ruleList())
+		}
+		_, err := io.WriteString(cmd.OutOrStdout(), ruleTable(ruleList()))
+		return err
+	}
+	return cmd
+}
+
+type ruleEntry struct {
+	Name    string `json:"name"`
+	Summary string `json:"summary"`
+}
+
+// ruleList takes each summary from the paragraph beneath its page's heading.
+func ruleList() []ruleEntry {
+	var list []ruleEntry
+	for _, rule := range rules.All() {
+		_, body, _ := strings.Cut(rule.Doc, "\n\n")
+		summary, _, _ := strings.Cut(body, "\n\n")
+		list = append(list, ruleEntry{rule.Name, display.Line(summary)})
+	}
+	return list
+}
+
+func ruleTable(list []ruleEntry) string {
+	const width, gap = 80, 2
+	column := 0
+	for _, rule := range list {
+		column = max(column, len(rule.Name)+gap)
+	}
+	var b strings.Builder
+	for _, rule := range list {
+		lead := rule.Name
+		for _, line := range display.Wrap(rule.Summary, width-column) {
+			b.WriteString(lead + strings.Repeat(" ", column-len(lead)) + line + "\n")
+			lead = ""
+		}
+	}
+	return b.String() + "\nsynclint explain RULE prints a rule's page.\n"
+}
