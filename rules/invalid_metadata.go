@@ -7,7 +7,6 @@ import (
 
 	"github.com/synclint/synclint/analyzer"
 	"github.com/synclint/synclint/internal/cluster/validation"
-	"github.com/synclint/synclint/internal/display"
 	"github.com/synclint/synclint/internal/model"
 )
 
@@ -24,7 +23,7 @@ var invalidMetadata = &analyzer.Rule{
 func checkInvalidMetadata(p *analyzer.Pass) {
 	for _, fault := range validation.Faults(p.Cluster) {
 		f := keyFinding(fault.Subject, fault.Key, model.Error)
-		describeFault(fault, &f)
+		describeFault(fault, shortValue(p.Cluster, fault.Text), &f)
 		if fault.Defect == validation.Placeholder && p.Cluster.Bare {
 			f.Severity = model.Warning
 			f.Message += ", unless it is filled in first"
@@ -34,8 +33,7 @@ func checkInvalidMetadata(p *analyzer.Pass) {
 	checkAWXOverrides(p)
 }
 
-func describeFault(fault validation.Fault, f *analyzer.Finding) {
-	value := display.Clip(display.Line(fault.Text), 80)
+func describeFault(fault validation.Fault, value string, f *analyzer.Finding) {
 	what := fmt.Sprintf("The %s of %s", fault.Key, fault.Subject)
 	outcome := "so the API server will refuse the object"
 	if fault.DropsLabels {

@@ -96,8 +96,14 @@ func keySnippet(key cluster.Key, value string) string {
 }
 
 // keyAndValue returns the form that messages use: "label team=shop".
-func keyAndValue(key cluster.Key, value string) string {
-	return fmt.Sprintf("%s=%s", key, display.Clip(display.Line(value), 80))
+func keyAndValue(c *cluster.Cluster, key cluster.Key, value string) string {
+	return fmt.Sprintf("%s=%s", key, shortValue(c, value))
+}
+
+// shortValue fits a value into a message. It masks first, because part of a
+// secret would not be recognised later.
+func shortValue(c *cluster.Cluster, value string) string {
+	return display.Clip(display.Line(c.Rendering.Show(value)), 80)
 }
 
 // subjectPhrase returns a subject's name as it opens a sentence.

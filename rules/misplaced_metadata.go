@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/synclint/synclint/analyzer"
+	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/cluster/readers"
 	"github.com/synclint/synclint/internal/display"
 	"github.com/synclint/synclint/internal/model"
@@ -27,16 +28,16 @@ func checkMisplacedMetadata(p *analyzer.Pass) {
 		for first.Moves && n < len(strays) && strays[n].Subject.Metadata == first.Subject.Metadata && strays[n].Why == first.Why {
 			n++
 		}
-		p.Report(strayFinding(strays[:n]))
+		p.Report(strayFinding(p.Cluster, strays[:n]))
 		strays = strays[n:]
 	}
 }
 
-func strayFinding(group []readers.Stray) analyzer.Finding {
+func strayFinding(c *cluster.Cluster, group []readers.Stray) analyzer.Finding {
 	first := group[0]
 	f := keyFinding(first.Subject, first.Key, model.Warning)
 	f.Help = first.Help
-	what := keyAndValue(first.Key, first.Text)
+	what := keyAndValue(c, first.Key, first.Text)
 	if first.Moves {
 		what = first.Key.String()
 		if at, ok := first.At.(model.Ref); ok {

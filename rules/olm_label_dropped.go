@@ -212,7 +212,7 @@ func (c csvDeploymentCheck) sourceLabels() {
 	for _, key := range different {
 		f := c.driftFinding(key)
 		f.Message = fmt.Sprintf("will have the %s, where its source Deployment has %s",
-			keyAndValue(key, c.subject.Labels[key.Name].Text), c.source.Labels[key.Name].Text)
+			keyAndValue(c.Cluster, key, c.subject.Labels[key.Name].Text), c.source.Labels[key.Name].Text)
 		f.Help = "generate the bundle again, or make the two agree"
 		c.report(f)
 	}

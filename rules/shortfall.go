@@ -61,7 +61,7 @@ func shortfallFinding(c *cluster.Cluster, s requirements.Shortfall) analyzer.Fin
 		if s.Only != nil {
 			wanted, f.Help = *s.Only, "set it to "+*s.Only
 		}
-		f.Message = fmt.Sprintf("%s will have the %s instead of %s, %s", who, keyAndValue(s.Key, entry.Text), wanted, s.Outcome)
+		f.Message = fmt.Sprintf("%s will have the %s instead of %s, %s", who, keyAndValue(c, s.Key, entry.Text), wanted, s.Outcome)
 		f.Label = "set by " + entry.Writer
 		if value, ok := onlyValue(s); ok {
 			f.Fix = setKeyEdit(s.Subject, s.Key, value)
