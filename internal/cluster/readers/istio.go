@@ -180,5 +180,5 @@ func annotatedOptIn(c *cluster.Cluster, s cluster.Subject) (why, help string) {
 	if s.Has(istioInject) || sidecar(c, s.AsPod) == model.Holds {
 		return "", ""
 	}
-	return "as an annotation it can only opt out", "make it a label of the pod template"
+	return "only the label of that name opts a pod in", "make it a label of the pod template"
 }

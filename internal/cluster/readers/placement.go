@@ -105,14 +105,15 @@ type placed struct {
 }
 
 func (f *finder) noteRead(s cluster.Subject) {
+	d := s.Delivery()
 	for _, key := range knownKeys(s.Metadata) {
-		if Of(s.Kind, key) == nil {
+		if d == nil || Of(s.Kind, key) == nil {
 			continue
 		}
-		// A parent's common metadata reaches the HelmRelease, and its values the pods.
-		if d := s.Delivery(); d != nil {
-			f.read[placed{d, placeOf(s.Kind), key.Name}] = true
-			f.read[placed{d.Parent, placeOf(s.Kind), key.Name}] = true
+		f.read[placed{d, placeOf(s.Kind), key.Name}] = true
+		// Common metadata cannot reach a chart's pods, so values repeat it.
+		if d.Kind == model.HelmRelease && s.AsPod != nil {
+			f.read[placed{d.Parent, Pods, key.Name}] = true
 		}
 	}
 }
@@ -257,7 +258,7 @@ func (f *finder) alsoRead(s *Stray, row *Row) bool {
 	namespace := subject.Namespace
 	if subject.AsNamespace != nil {
 		namespace = subject.Name
-	} else if _, child := f.declared(subject.Object); child != nil && !child.Complete() {
+	} else if _, child := f.declared(subject.Object); child != nil && (!child.Complete() || f.read[placed{child, Pods, s.Key.Name}]) {
 		return true
 	}
 	return f.read[placed{d, Pods, s.Key.Name}] || !d.Complete() || f.c.Namespace(namespace).Unrendered() != nil
