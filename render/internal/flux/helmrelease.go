@@ -42,6 +42,7 @@ func HelmRelease(j *job.Job, target job.Target, object *model.Object, release *m
 	}
 	var doc struct {
 		Spec struct {
+			actions
 			PostRenderers []struct {
 				Kustomize edits `json:"kustomize"`
 			} `json:"postRenderers"`
@@ -72,7 +73,7 @@ func HelmRelease(j *job.Job, target job.Target, object *model.Object, release *m
 	job.Anchor(objects, j.At)
 	for _, o := range objects {
 		var applied bool
-		if o.Stage, applied = helm.Stage(o); !applied || spec.Install.DisableHooks && (o.Stage == model.PreHook || o.Stage == model.PostHook) {
+		if o.Stage, applied = doc.Spec.stage(o); !applied {
 			continue
 		}
 		if o.Stage == model.MainStage || o.Stage.IsHook() && rel.PostRenderersHooks {
@@ -85,6 +86,34 @@ func HelmRelease(j *job.Job, target job.Target, object *model.Object, release *m
 	for _, o := range j.Objects {
 		job.Describe(o, kinds.Lookup(o.GroupKind), rel.Namespace, TargetAt(object, spec.TargetNamespace))
 	}
+}
+
+// actions are the blocks of a HelmRelease that can each turn their hooks off.
+type actions struct {
+	Install   action `json:"install"`
+	Upgrade   action `json:"upgrade"`
+	Rollback  action `json:"rollback"`
+	Uninstall action `json:"uninstall"`
+}
+
+type action struct {
+	DisableHooks bool `json:"disableHooks"`
+}
+
+// stage is helm.Stage, less the events whose hooks are turned off.
+func (a actions) stage(o *model.Object) (model.Stage, bool) {
+	stage, applied := helm.Stage(o)
+	if !applied || !stage.IsHook() {
+		return stage, applied
+	}
+	events := helm.HookEvents(o, helm.HookAnnotation)
+	runs := func(name string, block action) bool {
+		return !block.DisableHooks && (slices.Contains(events, "pre-"+name) || slices.Contains(events, "post-"+name))
+	}
+	if runs("install", a.Install) {
+		return stage, true
+	}
+	return model.LateHook, runs("upgrade", a.Upgrade) || runs("rollback", a.Rollback) || runs("delete", a.Uninstall)
 }
 
 // TargetAt returns the field that chooses a release's namespace.
