@@ -1,0 +1,218 @@
+//go:build oracle
+
+package differential
+
+import (
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"os/exec"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/testrepo"
+	"github.com/synclint/synclint/internal/tree"
+	"github.com/synclint/synclint/render"
+)
+
+var (
+	repository  = flag.String("repository", "", "absolute path of a Git repository to compare instead of the cases")
+	onlyCluster = flag.String("cluster", "", "compare only the clusters whose name holds this text")
+)
+
+func TestMain(m *testing.M) { testrepo.Main(m, nil) }
+
+// TestRenderMatchesPrograms renders the head revision of every case or, with
+// -repository, of a real repository.
+func TestRenderMatchesPrograms(t *testing.T) {
+	for _, program := range []string{"kustomize", "helm", "flux"} {
+		_, err := exec.LookPath(program)
+		require.NoError(t, err, "the differential tests need %s", program)
+	}
+	s := suite{renderer: render.New(render.Options{}), deliveries: map[outcome]int{}}
+	t.Cleanup(s.renderer.Close)
+	t.Cleanup(func() { s.report(t) })
+	if *repository != "" {
+		c := checkout{t: t, top: t.TempDir(), home: t.TempDir()}
+		c.git("clone", "--shared", *repository, ".")
+		s.compareAll(c, strings.TrimSpace(c.git("-C", *repository, "remote", "get-url", "origin")))
+		return
+	}
+	for _, c := range testrepo.Cases(t, "../../testdata/cases") {
+		t.Run(c.Name, func(t *testing.T) {
+			t.Parallel()
+			repo := testrepo.New(t, c.Revision("head"))
+			repo.Git("add", "--all", "--force")
+			s.compareAll(checkout{t: t, top: repo.Dir, home: t.TempDir()}, testrepo.Origin)
+		})
+	}
+}
+
+// A suite counts outcomes, so that a run says how much it compared.
+type suite struct {
+	renderer *render.Renderer
+
+	mu         sync.Mutex
+	deliveries map[outcome]int
+	objects    int
+}
+
+func (s *suite) compareAll(c checkout, url string) {
+	result, err := s.renderer.Render(c.t.Context(), render.Repository{
+		Tree: tree.Checkout(c.top, strings.Split(strings.TrimSuffix(c.git("ls-files", "-z"), "\x00"), "\x00")),
+		URLs: []string{url}, Branches: []string{"main", "master"},
+	})
+	require.NoError(c.t, err)
+	for _, cluster := range result.Clusters {
+		for _, d := range cluster.Deliveries {
+			if !strings.Contains(cluster.Name, *onlyCluster) {
+				continue
+			}
+			ended := compare(c, d)
+			if ended != notCompared {
+				c.restore()
+			}
+			s.count(d, ended)
+		}
+	}
+}
+
+func (s *suite) count(d *model.Delivery, ended outcome) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.deliveries[ended]++
+	if ended == compared {
+		s.objects += len(d.Objects)
+	}
+}
+
+func (s *suite) report(t *testing.T) {
+	for _, ended := range []outcome{compared, bothRefuse, onlyWeFail, notCompared} {
+		t.Logf("%d deliveries %s", s.deliveries[ended], ended)
+	}
+	t.Logf("%d objects were compared", s.objects)
+	assert.NotZero(t, s.deliveries[compared]+s.deliveries[bothRefuse], "nothing was compared")
+}
+
+// An outcome is how a comparison ended, if it did not fail the test.
+type outcome string
+
+const (
+	compared    outcome = "were compared"
+	bothRefuse  outcome = "are refused by both"
+	onlyWeFail  outcome = "fail in the controller, after the program's part"
+	notCompared outcome = "have no program, or something unknown"
+)
+
+// compare renders a delivery with the real programs. Whatever they refuse must
+// be a failure of ours. The reverse does not follow, for a controller refuses
+// more than they do; the cases themselves say which failures are right.
+func compare(c checkout, d *model.Delivery) outcome {
+	if len(d.Gaps) > 0 || hasUnknown(d) {
+		return notCompared
+	}
+	theirs, err := c.render(d)
+	switch {
+	case errors.Is(err, errNoProgram):
+		return notCompared
+	case err != nil:
+		assert.NotEmpty(c.t, d.Failures, "%s renders, but: %v", d, err)
+		return bothRefuse
+	case len(d.Failures) > 0:
+		c.t.Logf("%s: only the controller refuses it: %s", d, d.Failures[0].Cause)
+		return onlyWeFail
+	}
+	ours := c.ours(d)
+	if d.Kind == model.Kustomization {
+		blurTypes(theirs)
+		blurTypes(ours)
+	}
+	assert.Equal(c.t, c.canonical(theirs), c.canonical(ours), "objects of %s", d)
+	return compared
+}
+
+func hasUnknown(d *model.Delivery) bool {
+	for _, o := range d.Objects {
+		if model.IsUnknown(string(o.JSON)) {
+			return true
+		}
+	}
+	return false
+}
+
+func (c checkout) render(d *model.Delivery) ([]object, error) {
+	switch {
+	case d.Spec != nil && d.Spec.Implied:
+	case d.Kind == model.Application:
+		return application{c, d}.render()
+	case d.Kind == model.Kustomization:
+		return c.fluxBuild(d)
+	case d.Kind == model.HelmRelease:
+		return c.helmRelease(d)
+	case d.Kind == model.Root && c.kustomization(d.Name) != "":
+		return c.kustomizeBuild(c.path(d.Name))
+	}
+	return nil, errNoProgram
+}
+
+// ours returns a delivery's objects at the stage at which the program prints
+// them. Only flux build goes on to add common metadata.
+func (c checkout) ours(d *model.Delivery) []object {
+	var objects []object
+	for _, o := range d.Objects {
+		if o.Implied {
+			continue
+		}
+		var printed object
+		require.NoError(c.t, json.Unmarshal(o.JSON, &printed.Object))
+		if d.Kind == model.Kustomization {
+			var meta mapping
+			data, err := json.Marshal(o.Meta)
+			require.NoError(c.t, errors.Join(err, json.Unmarshal(data, &meta)))
+			printed.Object = merged(printed.Object, mapping{"metadata": meta})
+		}
+		objects = append(objects, printed)
+	}
+	return objects
+}
+
+// blurTypes makes strings of the values whose type flux build changes as it
+// prints them, and kustomize-controller does not.
+func blurTypes(objects []object) {
+	for _, o := range objects {
+		for _, path := range [][]string{{"metadata", "labels"}, {"stringData"}} {
+			field, _, _ := unstructured.NestedFieldNoCopy(o.Object, path...)
+			entries, _ := field.(mapping)
+			for key, value := range entries {
+				entries[key] = fmt.Sprint(value)
+			}
+		}
+	}
+}
+
+func keyOf(o object) string {
+	return fmt.Sprintf("%s %s/%s", o.GroupVersionKind().GroupKind(), o.GetNamespace(), o.GetName())
+}
+
+// canonical prints objects by identity, without the empty metadata maps that
+// mean nothing to the API server.
+func (c checkout) canonical(objects []object) string {
+	byKey := map[string][]mapping{}
+	for _, o := range objects {
+		for _, section := range []string{"labels", "annotations"} {
+			value, _, _ := unstructured.NestedFieldNoCopy(o.Object, "metadata", section)
+			if entries, isMap := value.(mapping); value == nil || isMap && len(entries) == 0 {
+				unstructured.RemoveNestedField(o.Object, "metadata", section)
+			}
+		}
+		byKey[keyOf(o)] = append(byKey[keyOf(o)], o.Object)
+	}
+	return string(c.marshal(byKey))
+}

@@ -1,0 +1,222 @@
+//go:build oracle
+
+package differential
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/stretchr/testify/require"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
+
+	"github.com/synclint/synclint/internal/model"
+)
+
+type reference struct{ Kind, Name, ValuesKey, TargetPath string }
+
+// data returns the entries of a ConfigMap or Secret beside a delivery's spec.
+func (r reference) data(d *model.Delivery) map[string]string {
+	objects := slices.Clone(d.Home.Existing)
+	for _, other := range d.Home.Deliveries {
+		objects = append(objects, other.Objects...)
+	}
+	for _, o := range objects {
+		if o.ID == (model.GroupKind{Kind: r.Kind}).ID(d.Namespace, r.Name) {
+			return o.Data()
+		}
+	}
+	return nil
+}
+
+// fluxBuild runs flux build. With no cluster to ask that ignores substituteFrom,
+// so the variables are handed to it inline.
+func (c checkout) fluxBuild(d *model.Delivery) ([]object, error) {
+	var doc struct {
+		Spec struct {
+			Path      string
+			SourceRef reference
+			PostBuild struct {
+				Substitute     map[string]string
+				SubstituteFrom []reference
+			}
+		}
+	}
+	var spec mapping
+	if json.Unmarshal(d.Spec.JSON, &doc) != nil || json.Unmarshal(d.Spec.JSON, &spec) != nil || doc.Spec.SourceRef.Kind != "GitRepository" {
+		return nil, errNoProgram
+	}
+	variables := map[string]string{}
+	for _, from := range doc.Spec.PostBuild.SubstituteFrom {
+		maps.Copy(variables, from.data(d))
+	}
+	maps.Copy(variables, doc.Spec.PostBuild.Substitute)
+	if len(variables) > 0 {
+		require.NoError(c.t, unstructured.SetNestedStringMap(spec, variables, "spec", "postBuild", "substitute"))
+	}
+	require.NoError(c.t, unstructured.SetNestedField(spec, d.Namespace, "metadata", "namespace"))
+	spec["apiVersion"] = "kustomize.toolkit.fluxcd.io/v1"
+
+	c.keepArtifact()
+	objects, err := c.objects(c.top, "flux", "build", "kustomization", d.Name, "--dry-run",
+		option("namespace", d.Namespace), option("path", c.path(doc.Spec.Path)), option("kustomization-file", c.scratch(c.marshal(spec))))
+	for _, o := range objects {
+		unstructured.RemoveNestedField(o.Object, "metadata", "labels", "kustomize.toolkit.fluxcd.io/name")
+		unstructured.RemoveNestedField(o.Object, "metadata", "labels", "kustomize.toolkit.fluxcd.io/namespace")
+	}
+	return objects, err
+}
+
+// keepArtifact removes what source-controller leaves out, which flux build reads.
+func (c checkout) keepArtifact() {
+	rules := []string{"--exclude=.github/", "--exclude=.sops.yaml"}
+	if c.git("ls-files", "*.sourceignore") != "" {
+		rules = []string{"--exclude-per-directory=.sourceignore"}
+	}
+	for name := range strings.SplitSeq(c.git(append([]string{"ls-files", "-z", "--cached", "--ignored"}, rules...)...), "\x00") {
+		if name != "" {
+			require.NoError(c.t, os.Remove(c.path(name)))
+		}
+	}
+}
+
+type releaseSpec struct {
+	ReleaseName, TargetNamespace, PostRenderStrategy string
+
+	Chart struct {
+		Spec struct {
+			Chart       string
+			SourceRef   reference
+			ValuesFiles []string
+		}
+	}
+	Install, Upgrade, Rollback, Uninstall struct {
+		CRDs         string
+		DisableHooks bool
+	}
+	ValuesFrom    []reference
+	Values        mapping
+	PostRenderers []struct{ Kustomize mapping }
+}
+
+// helmRelease does with helm and kustomize what helm-controller does with their
+// libraries.
+func (c checkout) helmRelease(d *model.Delivery) ([]object, error) {
+	var doc struct{ Spec releaseSpec }
+	if json.Unmarshal(d.Spec.JSON, &doc) != nil || doc.Spec.Chart.Spec.SourceRef.Kind != "GitRepository" {
+		return nil, errNoProgram
+	}
+	spec, chart := doc.Spec, doc.Spec.Chart.Spec.Chart
+	if err := c.replaceValues(chart, spec.Chart.Spec.ValuesFiles); err != nil {
+		return nil, err
+	}
+	args := []string{
+		option("name-template", spec.releaseName(d.Name)), option("namespace", cmp.Or(spec.TargetNamespace, d.Namespace)),
+		option("kube-version", d.Cluster.Kubernetes), "--skip-tests",
+	}
+	for _, from := range spec.ValuesFrom {
+		text, found := from.data(d)[cmp.Or(from.ValuesKey, "values.yaml")]
+		if found && from.TargetPath != "" {
+			args = append(args, option("set", from.TargetPath+"="+text))
+		} else if found {
+			args = append(args, option("values", c.scratch([]byte(text))))
+		}
+	}
+	args = append(args, option("values", c.scratch(c.marshal(spec.Values))))
+	out, err := c.helmTemplate(chart, args...)
+	if err != nil {
+		return nil, err
+	}
+	objects, err := c.postRender(out, spec, d.Home.Flux.Version.AtLeast(2, 8) && spec.PostRenderStrategy != "nohooks")
+	objects = slices.DeleteFunc(objects, spec.disables)
+	if err != nil || spec.Install.CRDs == "Skip" {
+		return objects, err
+	}
+	crds, err := c.objects(c.path(chart), "helm", "show", "crds", ".")
+	return append(objects, crds...), err
+}
+
+// disables reports whether an object is a hook, and only of actions that run none.
+func (s releaseSpec) disables(o object) bool {
+	hooks := annotation(o, "helm.sh/hook")
+	for action, disabled := range map[string]bool{
+		"install": s.Install.DisableHooks, "upgrade": s.Upgrade.DisableHooks,
+		"rollback": s.Rollback.DisableHooks, "delete": s.Uninstall.DisableHooks,
+	} {
+		if strings.Contains(hooks, action) && !disabled {
+			return false
+		}
+	}
+	return hooks != ""
+}
+
+func (s releaseSpec) releaseName(name string) string {
+	if s.TargetNamespace != "" {
+		name = s.TargetNamespace + "-" + name
+	}
+	if name = cmp.Or(s.ReleaseName, name); len(name) > 53 {
+		sum := sha256.Sum256([]byte(name))
+		return fmt.Sprintf("%s-%x", name[:40], sum[:6])
+	}
+	return name
+}
+
+// replaceValues packages a chart as source-controller does under valuesFiles.
+func (c checkout) replaceValues(chart string, files []string) error {
+	if len(files) == 0 {
+		return nil
+	}
+	var values mapping
+	for _, file := range files {
+		data, err := os.ReadFile(c.path(file))
+		if err != nil {
+			return err
+		}
+		var layer mapping
+		require.NoError(c.t, yaml.Unmarshal(data, &layer))
+		values = merged(values, layer)
+	}
+	return os.WriteFile(c.path(chart, "values.yaml"), c.marshal(values), 0o600)
+}
+
+// postRender passes a chart's output through Kustomize: once for the origin
+// labels that helm-controller always adds, and once for each post-renderer.
+func (c checkout) postRender(manifests []byte, spec releaseSpec, withHooks bool) ([]object, error) {
+	dir := c.t.TempDir()
+	var hooks []object
+	for i, renderer := range append([]struct{ Kustomize mapping }{{}}, spec.PostRenderers...) {
+		kustomization := merged(renderer.Kustomize, mapping{"resources": []string{"all.yaml"}})
+		require.NoError(c.t, os.WriteFile(filepath.Join(dir, "all.yaml"), manifests, 0o600))
+		require.NoError(c.t, os.WriteFile(filepath.Join(dir, "kustomization.yaml"), c.marshal(kustomization), 0o600))
+		var err error
+		if manifests, err = c.run(dir, "kustomize", "build"); err != nil {
+			return nil, err
+		}
+		if i == 0 && !withHooks {
+			manifests, hooks = splitHooks(c, manifests)
+		}
+	}
+	objects, err := decodeAll(manifests)
+	return append(objects, hooks...), err
+}
+
+func splitHooks(c checkout, manifests []byte) (rest []byte, hooks []object) {
+	objects, err := decodeAll(manifests)
+	require.NoError(c.t, err)
+	var others []string
+	for _, o := range objects {
+		if annotation(o, "helm.sh/hook") != "" {
+			hooks = append(hooks, o)
+		} else {
+			others = append(others, string(c.marshal(o.Object)))
+		}
+	}
+	return []byte(strings.Join(others, "---\n")), hooks
+}
