@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strings"
 )
 
 // A Section is one of the two maps in an object's metadata.
@@ -20,7 +21,7 @@ const (
 var Sections = []Section{Labels, Annotations}
 
 // Noun returns "label" or "annotation".
-func (s Section) Noun() string { return string(s[:len(s)-1]) }
+func (s Section) Noun() string { return strings.TrimSuffix(string(s), "s") }
 
 // Other returns the section that s is not.
 func (s Section) Other() Section {

@@ -57,6 +57,29 @@ type request struct {
 	c *cluster.Cluster
 	// template is set if the subject is a workload whose pods are in question.
 	template *cluster.Pod
+	// closed takes the keys that are known for all that there are.
+	closed bool
+}
+
+// seen returns the metadata that a policy's conditions are matched against.
+func (r request) seen(s cluster.Subject) *cluster.Metadata {
+	m := s.Hedged()
+	if r.closed {
+		m.Unknown = nil
+	}
+	return m
+}
+
+// whyUndecided explains why it is unknown whether a rule matches.
+func (r request) whyUndecided(v rule) model.Gap {
+	gap := r.Hedged().Unknown
+	if n := r.namespace(); gap == nil && n != nil {
+		gap = n.Subject().Hedged().Unknown
+	}
+	if r.closed = true; gap == nil || v.match(r) == model.Unknown {
+		return unevaluated(v.policy, "applies only on conditions that were not evaluated")
+	}
+	return model.Gap{At: gap.At, Reason: "the policy selects by label, and " + gap.Reason, Remedy: gap.Remedy}
 }
 
 // name returns the name that admission sees.
@@ -96,9 +119,9 @@ func (r request) versionAndResource() (version, resource string) {
 
 // selects applies a policy's selectors for objects and for namespaces.
 func (r request) selects(objects, namespaces cluster.Selector) model.Verdict {
-	verdict := objects.Match(r.Hedged())
+	verdict := objects.Match(r.seen(r.Subject))
 	if n := r.namespace(); n != nil {
-		verdict = verdict.And(namespaces.Match(n.Subject().Hedged()))
+		verdict = verdict.And(namespaces.Match(r.seen(n.Subject())))
 	}
 	return verdict
 }
@@ -188,7 +211,10 @@ func Demands(c *cluster.Cluster, s cluster.Subject) []cluster.Demand {
 				continue
 			}
 			for _, d := range v.demand(r) {
-				demands = append(demands, d.Provided(matches, unevaluated(v.policy, "applies only on conditions that were not evaluated")))
+				if matches == model.Unknown {
+					d = d.Provided(matches, r.whyUndecided(v))
+				}
+				demands = append(demands, d)
 			}
 		}
 	}

@@ -74,14 +74,14 @@ func (d *kyvernoResources) matches(r request) model.Verdict {
 	if len(d.Kinds) > 0 && !slices.ContainsFunc(d.Kinds, r.isKyvernoKind) {
 		return model.Fails
 	}
-	verdict := onCreate(d.Operations).And(globsMatch(model.Annotations, d.Annotations, r.Hedged()))
+	verdict := onCreate(d.Operations).And(globsMatch(model.Annotations, d.Annotations, r.seen(r.Subject)))
 	if d.Name != "" {
 		verdict = verdict.And(cluster.Glob(d.Name, r.name()))
 	}
 	if len(d.Names) > 0 {
 		verdict = verdict.And(cluster.AnyGlob(d.Names, r.name()))
 	}
-	verdict = verdict.And(wildcardMatch(d.Selector, r.Hedged()))
+	verdict = verdict.And(wildcardMatch(d.Selector, r.seen(r.Subject)))
 
 	n := r.namespace()
 	switch {
@@ -92,7 +92,7 @@ func (d *kyvernoResources) matches(r request) model.Verdict {
 	case len(d.Namespaces) > 0:
 		verdict = verdict.And(cluster.AnyGlob(d.Namespaces, n.Name))
 	}
-	return verdict.And(wildcardMatch(d.NamespaceSelector, n.Subject().Hedged()))
+	return verdict.And(wildcardMatch(d.NamespaceSelector, r.seen(n.Subject())))
 }
 
 // isKyvernoKind matches Kind, version/Kind and group/version/Kind. Forms that
