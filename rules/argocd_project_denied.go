@@ -52,20 +52,26 @@ func checkArgocdProjectDenied(p *analyzer.Pass) {
 }
 
 func refusalFinding(app *model.Delivery, project *argocd.Project, r argocd.Refusal) analyzer.Finding {
+	forKind, outcome := r.Object != model.ID{}, "will not sync"
+	if r.Likely {
+		outcome = "is unlikely to sync"
+	}
+	if forKind {
+		outcome += " " + r.Object.String()
+	}
 	f := analyzer.Finding{
 		Severity: model.Error,
 		Subject:  app.ID(),
 		Key:      project.Name + " " + r.What,
 		Causes:   []analyzer.Cause{{Object: app.ID()}},
-		Message:  fmt.Sprintf("%s will not sync: %s does not allow %s", app, project.ID, r.What),
+		Message:  fmt.Sprintf("%s %s: %s does not allow %s", app, outcome, project.ID, r.What),
 		At:       r.At,
 		Help:     fmt.Sprintf("allow it in the project's spec.%s, or use another project", r.Field),
 		Via:      app,
 	}
 	if r.Likely {
 		f.Severity = model.Warning
-		f.Message = fmt.Sprintf("%s is unlikely to sync: %s does not allow %s", app, project.ID, r.What)
-		if r.Kind {
+		if forKind {
 			f.Why = fmt.Sprintf("CreateNamespace=true needs it unless namespace %s is made by other means", app.Target)
 		}
 	}
@@ -76,9 +82,9 @@ func refusalFinding(app *model.Delivery, project *argocd.Project, r argocd.Refus
 	// A project's list of kinds is the one cause for all its Applications.
 	list := project.Object.At("spec", r.Field).Key()
 	switch {
-	case r.Kind && project.Object.Delivery != nil:
+	case forKind && project.Object.Delivery != nil:
 		f.At, f.Related = list, []analyzer.Related{{At: r.At, Message: "needed here"}}
-	case r.Kind:
+	case forKind:
 		f.At, f.Related = app.Spec.At("spec", "project"), []analyzer.Related{{At: list, Message: "the project's list"}, {At: r.At, Message: "needed here"}}
 	default:
 		f.Related = []analyzer.Related{{At: list, Message: "the project's list"}}

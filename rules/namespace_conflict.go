@@ -4,6 +4,7 @@ import (
 	_ "embed"
 
 	"github.com/synclint/synclint/analyzer"
+	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/cluster/conflict"
 	"github.com/synclint/synclint/internal/model"
 )
@@ -24,15 +25,19 @@ func checkNamespaceConflict(p *analyzer.Pass) {
 		if c == nil {
 			continue
 		}
+		edit, other := c.Second, c.First
+		if c.First.Way == cluster.HelmCreates {
+			edit, other = other, edit
+		}
 		f := analyzer.Finding{
 			Severity: model.Warning,
 			Subject:  n.ID(),
 			Causes:   namespaceKeyCauses(n, c.Keys),
 			Message:  c.Summary,
-			At:       c.At(c.Second),
-			Related:  []analyzer.Related{{At: c.At(c.First), Message: c.First.Delivery.String() + " writes it here"}},
+			At:       c.At(edit),
+			Related:  []analyzer.Related{{At: c.At(other), Message: other.Delivery.String() + " writes it here"}},
 			Help:     c.Cure,
-			Via:      c.Second.Delivery,
+			Via:      edit.Delivery,
 		}
 		if c.Proven {
 			f.Severity = model.Error

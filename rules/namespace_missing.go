@@ -65,8 +65,12 @@ func reportUnprovided(p *analyzer.Pass, n *cluster.Namespace, uses []cluster.Use
 }
 
 // addCreateNamespace returns the edit that makes an Application create its
-// destination, unless its project or its account might then fail the sync.
+// destination, unless it declines to, or its project or its account might then
+// fail the sync.
 func addCreateNamespace(c *cluster.Cluster, app *model.Delivery) []model.Edit {
+	if slices.Contains(app.App.SyncPolicy.SyncOptions, "CreateNamespace=false") {
+		return nil
+	}
 	if _, project := argocd.ProjectOf(c, app); project == nil || !project.AllowsNamespace(app.Target) || argocd.Impersonates(c, app) {
 		return nil
 	}

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/synclint/synclint/internal/model"
@@ -62,9 +63,8 @@ func targetField(d *model.Delivery) model.Ref {
 	}
 }
 
-// MayProvide returns the reason to think that a namespace without providers has
-// one out of sight: its name is unknown, or manifests that were not rendered are
-// aimed at it.
+// MayProvide returns the reason to think that a namespace in use, which has no
+// providers, has one out of sight.
 func (c *Cluster) MayProvide(n *Namespace) (model.Gap, bool) {
 	if model.IsUnknown(n.Name) {
 		return c.Why(n.Name), true
@@ -72,6 +72,29 @@ func (c *Cluster) MayProvide(n *Namespace) (model.Gap, bool) {
 	isChart := func(d *model.Delivery) bool { return d.Release != nil || len(d.Charts) > 0 }
 	if gap := doubt(slices.DeleteFunc(slices.Clone(n.Targeted), isChart)); gap != nil {
 		return *gap, true
+	}
+	if !c.Remote {
+		return model.Gap{}, false
+	}
+	// A cluster generator's stand-in may be any of the clusters that have names.
+	for _, other := range c.Rendering.Clusters {
+		provided := c.Peer(other).namespaces[n.Name]
+		if provided == nil || provided.Owner() == nil || !model.IsUnknown(c.Name+other.Name) {
+			continue
+		}
+		if d := provided.Owner().Delivery; d != nil && d.Home == c.Deliveries[0].Home {
+			return model.Gap{
+				Reason: fmt.Sprintf("%s does, on a cluster that may be this one", d),
+				Remedy: "list the clusters and their labels under clusters in the configuration",
+			}, true
+		}
+	}
+	// Adding roles or settings to someone else's namespace is how a hub configures a cluster.
+	if len(n.Targeted) == 0 && !slices.ContainsFunc(c.Pods, func(p *Pod) bool { return p.Namespace == n.Name }) {
+		return model.Gap{
+			Reason: "the cluster is set up by other means, and the repository runs nothing in the namespace",
+			Remedy: "list the namespace's manifest under existing in the configuration",
+		}, true
 	}
 	return model.Gap{}, false
 }

@@ -3,6 +3,7 @@ package argocd
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/model"
@@ -20,8 +21,8 @@ type Refusal struct {
 	Field string
 	// At is the line that asks for it.
 	At model.Ref
-	// Kind is true if a kind of object is refused.
-	Kind bool
+	// Object is set if the refusal is for its kind.
+	Object model.ID
 }
 
 // Refusals lists what the project holds against an Application, each thing once.
@@ -108,7 +109,7 @@ func (r *refusals) object(o *model.Object) {
 		r.destination(o.Namespace, o.At("metadata", "namespace"))
 	}
 	if verdict != model.Holds {
-		r.add(Refusal{Verdict: verdict, What: describeKind(o.GroupKind), Field: field, At: o.At("kind"), Kind: true})
+		r.add(Refusal{Verdict: verdict, What: r.describe(o.ID), Field: field, At: o.At("kind"), Object: o.ID})
 	}
 }
 
@@ -123,14 +124,22 @@ func (r *refusals) createdNamespace(c *cluster.Cluster) {
 	}
 	verdict, field := r.allowsKind(n.ID(), false)
 	r.add(Refusal{
-		Verdict: verdict, Likely: !managed, Kind: true,
-		What: describeKind(model.NamespaceKind), Field: field, At: cluster.CreateOption(r.app),
+		Verdict: verdict, Likely: !managed, Object: n.ID(),
+		What: r.describe(n.ID()), Field: field, At: cluster.CreateOption(r.app),
 	})
 }
 
-func describeKind(gk model.GroupKind) string {
-	if gk.Group == "" {
-		return "the kind " + gk.Kind
+// describe names what the project refuses of an object: its kind, unless the
+// project tells objects of that kind apart.
+func (p *Project) describe(id model.ID) string {
+	byName := func(r kindRule) bool {
+		return r.Name != "" && inList([]kindRule{r}, id, false) == model.Holds
 	}
-	return fmt.Sprintf("the kind %s (%s)", gk.Kind, gk.Group)
+	switch {
+	case id.Namespace == "" && slices.ContainsFunc(slices.Concat(p.spec.ClusterWhitelist, p.spec.ClusterBlacklist), byName):
+		return "the name " + id.Name + " for the kind " + id.Kind
+	case id.Group == "":
+		return "the kind " + id.Kind
+	}
+	return fmt.Sprintf("the kind %s (%s)", id.Kind, id.Group)
 }

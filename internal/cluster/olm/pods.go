@@ -51,4 +51,3 @@ func (d *Deployment) pod(c *cluster.Cluster, install *Install) *cluster.Pod {
 	}
 	return pod
 }
-

@@ -159,29 +159,54 @@ func (n Needs) permissions() []*permission {
 	return list
 }
 
-// String completes "the account cannot": "get or patch deployments in namespace shop".
+// String completes "the account cannot": "get or patch deployments or services
+// in namespace shop, nor create namespaces at cluster scope".
 func (n Needs) String() string {
-	const shown = 3
-	permissions := n.permissions()
-	var parts []string
-	for _, p := range permissions[:min(shown, len(permissions))] {
-		text := display.Or(p.verbs) + " " + p.resource
+	type clause struct{ verbs, scope string }
+	var clauses []clause
+	resources := map[clause][]string{}
+	for _, p := range n.permissions() {
+		c, resource := clause{display.Or(p.verbs), p.scope()}, p.resource
 		if p.name != "" {
-			text += " named " + p.name
+			resource += " named " + p.name
 		}
-		switch {
-		case p.namespace == "":
-			text += " at cluster scope"
-		case p.resource != "namespaces":
-			text += " in namespace " + p.namespace
+		if resources[c] == nil {
+			clauses = append(clauses, c)
 		}
-		parts = append(parts, text)
+		resources[c] = append(resources[c], resource)
+	}
+
+	const mostClauses, mostResources = 4, 5
+	var parts []string
+	omitted := 0
+	for i, c := range clauses {
+		shown := min(len(resources[c]), mostResources)
+		if i >= mostClauses {
+			omitted += len(resources[c])
+			continue
+		}
+		omitted += len(resources[c]) - shown
+		part := c.verbs + " " + display.Or(resources[c][:shown])
+		if i+1 == min(len(clauses), mostClauses) || clauses[i+1].scope != c.scope {
+			part += c.scope
+		}
+		parts = append(parts, part)
 	}
 	text := strings.Join(parts, ", nor ")
-	if more := len(permissions) - shown; more > 0 {
-		text += fmt.Sprintf(" (and %d more)", more)
+	if omitted > 0 {
+		text += fmt.Sprintf(" (and %d more)", omitted)
 	}
 	return text
+}
+
+func (p *permission) scope() string {
+	switch {
+	case p.namespace == "":
+		return " at cluster scope"
+	case p.resource == "namespaces":
+		return ""
+	}
+	return " in namespace " + p.namespace
 }
 
 // Why joins the first distinct explanations of the needs.

@@ -122,7 +122,8 @@ func TestCureMeetsTheNeedsAndNoMore(t *testing.T) {
 
 	before := Of(predict(parse(t, bindingTo("view")))).Principal(deployer)
 	denied, _ := before.Review(needs)
-	assert.Equal(t, "list or create secrets in namespace shop, nor create services in namespace shop, nor patch deployments in namespace bank (and 2 more)", denied.String())
+	assert.Equal(t, "list or create secrets, nor create services in namespace shop, nor patch deployments in namespace bank, "+
+		"nor patch namespaces named bank at cluster scope (and 1 more)", denied.String())
 
 	after := Of(predict(parse(t, bindingTo("view")+"---\n"+before.Cure(denied, "web")))).Principal(deployer)
 	denied, gaps := after.Review(needs)
