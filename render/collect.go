@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/synclint/synclint/internal/model"
 	"github.com/synclint/synclint/render/internal/discover"
@@ -45,6 +46,7 @@ func (w *walk) settle() []*model.Cluster {
 		c := &model.Cluster{
 			Name: w.clusterName(destination), Key: w.name + ":" + destination,
 			Bare: w.roots[0].root.Kind == discover.Bare && len(w.nodes) == 0, Remote: destination != "",
+			Symbolic: strings.HasPrefix(destination, "<"),
 			Existing: index.existing, Kubernetes: cmp.Or(w.repo.Kubernetes, model.DefaultKubernetes), Flux: index.flux(),
 		}
 		for _, namespace := range slices.Sorted(maps.Keys(index.instances())) {

@@ -38,15 +38,22 @@ func checkArgocdProjectDenied(p *analyzer.Pass) {
 			continue
 		}
 		for _, r := range project.Refusals(p.Cluster, app) {
-			if r.Verdict == model.Fails {
+			switch {
+			case project.MayInherit && r.Inheritable():
+				unverified(id, model.Gap{
+					At:     app.Spec.At("spec", "project"),
+					Reason: fmt.Sprintf("what %s allows: it may inherit from a global project, and argocd-cm is not known", id),
+					Remedy: "list argocd-cm under existing in the configuration",
+				})
+			case r.Verdict == model.Unknown:
+				unverified(id, model.Gap{
+					At:     r.At,
+					Reason: fmt.Sprintf("whether %s allows %s: the answer rests on a name or a scope that is not known", id, r.What),
+					Remedy: "list cluster Secrets and CustomResourceDefinitions under existing in the configuration",
+				})
+			default:
 				p.Report(refusalFinding(app, project, r))
-				continue
 			}
-			unverified(id, model.Gap{
-				At:     r.At,
-				Reason: fmt.Sprintf("whether %s allows %s: the answer rests on a name or a scope that is not known", id, r.What),
-				Remedy: "list cluster Secrets and CustomResourceDefinitions under existing in the configuration",
-			})
 		}
 	}
 }

@@ -140,11 +140,11 @@ func checkArgoAccount(p *analyzer.Pass, app *model.Delivery) {
 		at = app.Spec.At("spec", "project")
 	}
 	switch {
-	case matches == model.Unknown:
+	case matches == model.Unknown, matches == model.Fails && project.MayInherit:
 		p.Unverified(app.ID(), model.Gap{
 			At:     at,
-			Reason: fmt.Sprintf("which account %s syncs as: its destination is not fully known", app),
-			Remedy: "list the cluster's Secret under existing in the configuration",
+			Reason: fmt.Sprintf("which account %s syncs as: its destination, or what its project inherits, is not known", app),
+			Remedy: "list the cluster's Secret and argocd-cm under existing in the configuration",
 		})
 	case matches == model.Fails && argocd.InsistsOnAccount(p.Cluster, app):
 		p.Report(analyzer.Finding{

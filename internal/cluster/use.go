@@ -1,7 +1,9 @@
 package cluster
 
 import (
+	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/synclint/synclint/internal/model"
@@ -31,7 +33,7 @@ func (n *Namespace) Uses() []Use {
 		}
 	}
 	for _, d := range n.Targeted {
-		if len(d.Gaps) > 0 && (d.Release != nil || len(d.Charts) > 0) {
+		if len(d.Gaps) > 0 && isChart(d) {
 			add(d, "its chart's objects", targetField(d))
 		}
 	}
@@ -69,8 +71,7 @@ func (c *Cluster) MayProvide(n *Namespace) (model.Gap, bool) {
 	if model.IsUnknown(n.Name) {
 		return c.Why(n.Name), true
 	}
-	isChart := func(d *model.Delivery) bool { return d.Release != nil || len(d.Charts) > 0 }
-	if gap := doubt(slices.DeleteFunc(slices.Clone(n.Targeted), isChart)); gap != nil {
+	if gap := cmp.Or(doubt(slices.DeleteFunc(slices.Clone(n.Targeted), isChart)), clusterWideDoubt(c)); gap != nil {
 		return *gap, true
 	}
 	if !c.Remote {
@@ -79,7 +80,7 @@ func (c *Cluster) MayProvide(n *Namespace) (model.Gap, bool) {
 	// A cluster generator's stand-in may be any of the clusters that have names.
 	for _, other := range c.Rendering.Clusters {
 		provided := c.Peer(other).namespaces[n.Name]
-		if provided == nil || provided.Owner() == nil || !model.IsUnknown(c.Name+other.Name) {
+		if provided == nil || provided.Owner() == nil || !c.Symbolic && !other.Symbolic {
 			continue
 		}
 		if d := provided.Owner().Delivery; d != nil && d.Home == c.Deliveries[0].Home {
@@ -90,7 +91,7 @@ func (c *Cluster) MayProvide(n *Namespace) (model.Gap, bool) {
 		}
 	}
 	// Adding roles or settings to someone else's namespace is how a hub configures a cluster.
-	if len(n.Targeted) == 0 && !slices.ContainsFunc(c.Pods, func(p *Pod) bool { return p.Namespace == n.Name }) {
+	if len(n.Targeted) == 0 && !runsPods(c)[n.Name] {
 		return model.Gap{
 			Reason: "the cluster is set up by other means, and the repository runs nothing in the namespace",
 			Remedy: "list the namespace's manifest under existing in the configuration",
@@ -98,6 +99,28 @@ func (c *Cluster) MayProvide(n *Namespace) (model.Gap, bool) {
 	}
 	return model.Gap{}, false
 }
+
+func isChart(d *model.Delivery) bool { return d.Release != nil || len(d.Charts) > 0 }
+
+// clusterWideName matches the names of deliveries that set up a cluster, whose
+// target namespace is a formality.
+var clusterWideName = regexp.MustCompile(`cluster|namespace|tenant`)
+
+// clusterWideDoubt returns the gap of the first delivery of manifests that was
+// not rendered and is not confined to one namespace.
+var clusterWideDoubt = Derive(func(c *Cluster) *model.Gap {
+	return doubt(slices.DeleteFunc(slices.Clone(c.unrendered), func(d *model.Delivery) bool {
+		return isChart(d) || d.App == nil && d.Flux == nil || d.Target != "" && !clusterWideName.MatchString(d.Name)
+	}))
+})
+
+var runsPods = Derive(func(c *Cluster) map[string]bool {
+	namespaces := map[string]bool{}
+	for _, p := range c.Pods {
+		namespaces[p.Namespace] = true
+	}
+	return namespaces
+})
 
 // MadeByProject reports whether an OpenShift Project brings a namespace about.
 func (c *Cluster) MadeByProject(name string) bool {

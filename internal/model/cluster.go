@@ -27,6 +27,9 @@ type Cluster struct {
 	// Remote is true if the cluster is only known as a destination, so that
 	// much of it is set up by other means.
 	Remote bool
+	// Symbolic is true for a cluster generator's stand-in for the clusters that
+	// the repository does not list.
+	Symbolic bool
 
 	// Deliveries are those whose objects land here, parents first.
 	Deliveries []*Delivery

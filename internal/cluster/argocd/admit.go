@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/model"
@@ -23,6 +24,11 @@ type Refusal struct {
 	At model.Ref
 	// Object is set if the refusal is for its kind.
 	Object model.ID
+}
+
+// Inheritable reports whether a global project could lift the refusal.
+func (r Refusal) Inheritable() bool {
+	return r.Field != "sourceNamespaces" && !strings.HasSuffix(r.Field, "Blacklist")
 }
 
 // Refusals lists what the project holds against an Application, each thing once.

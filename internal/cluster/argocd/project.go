@@ -20,6 +20,9 @@ type Project struct {
 	model.ID
 	// Object is nil for the default project where nothing defines it.
 	Object *model.Object
+	// MayInherit is true if argocd-cm is not known and there are signs of a
+	// global project: labels to select this one by, and another that nothing uses.
+	MayInherit bool
 
 	spec             projectSpec
 	sources          []rule
@@ -68,7 +71,7 @@ func ProjectOf(c *cluster.Cluster, app *model.Delivery) (model.ID, *Project) {
 }
 
 var projectsOf = cluster.Derive(func(c *cluster.Cluster) map[model.ID]*Project {
-	projects := map[model.ID]*Project{}
+	projects, spare := map[model.ID]*Project{}, spareProjects(c)
 	for _, o := range c.OfKind(model.AppProjectKind) {
 		spec, ok := model.SpecOf[projectSpec](o)
 		if !ok || projects[o.ID] != nil {
@@ -82,13 +85,38 @@ var projectsOf = cluster.Derive(func(c *cluster.Cluster) map[model.ID]*Project {
 			}
 		}
 		projects[o.ID] = newProject(o.ID, o, spec, versionOf(instance))
+		_, known := instance.Setting(globalProjectsKey)
+		projects[o.ID].MayInherit = !known && spare[o.Namespace] && slices.ContainsFunc(o.Labels.Keys(), isOwnLabel)
 	}
 	return projects
 })
 
+const globalProjectsKey = "globalProjects"
+
+// spareProjects tells the namespaces that hold a project which no Application uses.
+func spareProjects(c *cluster.Cluster) map[string]bool {
+	used := map[string]bool{"default": true}
+	for _, other := range c.Rendering.Clusters {
+		for _, app := range Apps(c.Peer(other)) {
+			used[app.App.Project] = used[app.App.Project] || app.Home == c.Cluster
+		}
+	}
+	spare := map[string]bool{}
+	for _, o := range c.OfKind(model.AppProjectKind) {
+		spare[o.Namespace] = spare[o.Namespace] || !used[o.Name]
+	}
+	return spare
+}
+
+// isOwnLabel rules out the labels that tools put on everything.
+func isOwnLabel(key string) bool {
+	prefix, _, _ := strings.Cut(key, "/")
+	return prefix != "app.kubernetes.io" && prefix != "helm.sh"
+}
+
 // globalProjects names the projects that argocd-cm makes o inherit from.
 func globalProjects(instance *model.ArgoInstance, o *model.Object) []string {
-	setting, _ := instance.Setting("globalProjects")
+	setting, _ := instance.Setting(globalProjectsKey)
 	var globals []struct {
 		LabelSelector metav1.LabelSelector `json:"labelSelector"`
 		ProjectName   string               `json:"projectName"`

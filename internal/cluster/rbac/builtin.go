@@ -53,18 +53,23 @@ func fluxObjects(c *cluster.Cluster) []runtime.Object {
 		objects = append(objects, fluxRole("flux-edit", "edit", "create", "delete", "deletecollection", "patch", "update"))
 	}
 	if !rendered(ClusterRoleBindingKind, "cluster-reconciler") {
-		reconciler := &rbacv1.ClusterRoleBinding{
-			ObjectMeta: metav1.ObjectMeta{Name: "cluster-reconciler"},
-			RoleRef:    rbacv1.RoleRef{Kind: ClusterRoleKind.Kind, Name: "cluster-admin"},
-		}
-		for _, namespace := range homes {
-			for _, name := range []string{"kustomize-controller", "helm-controller"} {
-				reconciler.Subjects = append(reconciler.Subjects, Account{namespace, name}.subject())
-			}
-		}
-		objects = append(objects, reconciler)
+		objects = append(objects, clusterAdmins("cluster-reconciler", homes, "kustomize-controller", "helm-controller"))
 	}
-	return objects
+	// flux-operator is installed by hand, and then upgrades its own chart as itself.
+	return append(objects, clusterAdmins("flux-operator-bootstrap", homes, "flux-operator"))
+}
+
+func clusterAdmins(name string, namespaces []string, accounts ...string) *rbacv1.ClusterRoleBinding {
+	b := &rbacv1.ClusterRoleBinding{
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+		RoleRef:    rbacv1.RoleRef{Kind: ClusterRoleKind.Kind, Name: "cluster-admin"},
+	}
+	for _, namespace := range namespaces {
+		for _, account := range accounts {
+			b.Subjects = append(b.Subjects, Account{namespace, account}.subject())
+		}
+	}
+	return b
 }
 
 // fluxNamespaces lists where Flux's controllers may run. It is nil if the
