@@ -105,7 +105,7 @@ func kyvernoExceptions(c *cluster.Cluster) map[string]bool {
 }
 
 func (k kyvernoRule) matcher(policy *model.Object, certain bool) func(request) model.Verdict {
-	certain = certain && k.Preconditions == nil && len(k.CELPreconditions) == 0
+	applies := preconditions(k.Preconditions).And(understood(certain && len(k.CELPreconditions) == 0))
 	return func(r request) model.Verdict {
 		if k.Mutate != nil && len(k.Mutate.Targets) > 0 {
 			// The match block names the trigger, and the targets change later.
@@ -120,7 +120,7 @@ func (k kyvernoRule) matcher(policy *model.Object, certain bool) func(request) m
 		if verdict == model.Fails || !kyvernoSees(r) || policy.Kind == "Policy" && r.Namespace != policy.Namespace {
 			return model.Fails
 		}
-		return verdict.And(k.Exclude.matches(r).Not()).And(understood(certain))
+		return verdict.And(k.Exclude.matches(r).Not()).And(applies)
 	}
 }
 
