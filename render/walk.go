@@ -49,7 +49,7 @@ type nodeKey struct {
 func (r *run) newWalk(name string, roots ...*discover.Root) *walk {
 	w := &walk{run: r, name: name}
 	for _, root := range roots {
-		w.roots = append(w.roots, &node{root: root, dirty: true, delivery: model.Delivery{Kind: model.Root, Name: root.Name, Reason: root.Reason}})
+		w.roots = append(w.roots, &node{root: root, dirty: true, delivery: model.Delivery{Kind: model.Root, Name: root.Name, Path: root.Path, Reason: root.Reason}})
 	}
 	return w
 }

@@ -29,6 +29,8 @@ type Delivery struct {
 	Spec *Object
 	// Reason says why a Root or Bundle was taken for one.
 	Reason string
+	// Path is where a Root lies. Its Name may add a variant, such as a values file.
+	Path string
 	// Parent applies Spec. It is nil for a Root or Bundle.
 	Parent *Delivery
 	// Home is the cluster that holds Spec and runs the controller; Cluster is
