@@ -101,3 +101,25 @@ spec: {path: ./, prune: true, sourceRef: {kind: GitRepository, name: flux-system
 	report, _ := lintJSON(t, repo.Dir)
 	assert.Empty(t, report.Findings)
 }
+
+func TestInitListsRootsByTheirPaths(t *testing.T) {
+	repo := testrepo.New(t, testrepo.Parse(`
+-- apps/Chart.yaml --
+{apiVersion: v2, name: apps, version: 1.0.0}
+-- apps/values-prod.yaml --
+name: prod
+-- apps/templates/app.yaml --
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: "{{ .Values.name }}", namespace: argocd}
+spec:
+  project: default
+  destination: {server: "https://kubernetes.default.svc", namespace: default}
+  source: {repoURL: "https://charts.example.com", chart: app, targetRevision: 1.0.0}
+`))
+	before, _ := lintJSON(t, repo.Dir)
+	require.Equal(t, exitPassed, run(t, "init", repo.Dir).status)
+	useSuggestions(repo, ".synclint.yaml")
+	after, _ := lintJSON(t, repo.Dir)
+	assert.Equal(t, before.Summary.Deliveries, after.Summary.Deliveries)
+}

@@ -16,7 +16,10 @@ func configText(clusters []*cluster.Cluster) string {
 	p.WriteString("version: 1\n")
 	p.requirements(clusters)
 	p.existing(outsiders(clusters))
-	p.roots(roots(clusters))
+	// A repository of OLM bundles has clusters but needs no root.
+	if paths := roots(clusters); len(paths) > 0 || len(clusters) == 0 {
+		p.roots(paths)
+	}
 	p.clusters(clusters)
 
 	p.WriteString("\n")

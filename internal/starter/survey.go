@@ -91,8 +91,8 @@ func roots(clusters []*cluster.Cluster) []string {
 	var paths []string
 	for _, c := range clusters {
 		for _, d := range c.Deliveries {
-			if d.Kind == model.Root {
-				paths = append(paths, d.Name)
+			if d.Kind == model.Root && d.Path != "" {
+				paths = append(paths, d.Path)
 			}
 		}
 	}
