@@ -56,7 +56,10 @@ func vaultSecrets(c *cluster.Cluster) []cluster.Demand {
 			continue
 		}
 		// Any value will do: false is a choice, and a bad one is invalid.
-		want := cluster.Want{Key: vaultInject, Only: new("true")}
+		want := cluster.Want{Key: vaultInject}
+		if p.Has(vaultRole) || !needsVaultRole(p) {
+			want.Only = new("true") // Without a role, that edit would get the pods refused.
+		}
 		demands = append(demands, c.Demand(p.Subject(), want, cluster.Source{
 			At: p.Annotations[first].At, Severity: model.Warning,
 			Outcome: "so the secret " + strings.TrimPrefix(first, vaultSecret.Name) + " will not be injected",
@@ -65,15 +68,18 @@ func vaultSecrets(c *cluster.Cluster) []cluster.Demand {
 	return demands
 }
 
-func vaultLogins(c *cluster.Cluster) []cluster.Demand {
+func needsVaultRole(p *cluster.Pod) bool {
 	const prefix = "vault.hashicorp.com/"
+	method := p.Annotations[prefix+"auth-type"].Text
+	return (method == "" || method == "kubernetes") &&
+		!p.Has(cluster.Annotation(prefix+"agent-configmap")) && !p.Has(cluster.Annotation(prefix+"auth-config-role"))
+}
+
+func vaultLogins(c *cluster.Cluster) []cluster.Demand {
 	var demands []cluster.Demand
 	for _, p := range c.Pods {
 		inject := p.Annotations[vaultInject.Name]
-		on, _ := strconv.ParseBool(inject.Text)
-		method := p.Annotations[prefix+"auth-type"].Text
-		if !on || method != "" && method != "kubernetes" ||
-			p.Has(cluster.Annotation(prefix+"agent-configmap")) || p.Has(cluster.Annotation(prefix+"auth-config-role")) {
+		if on, _ := strconv.ParseBool(inject.Text); !on || !needsVaultRole(p) {
 			continue
 		}
 		demands = append(demands, c.Demand(p.Subject(), cluster.Want{Key: vaultRole}, cluster.Source{
