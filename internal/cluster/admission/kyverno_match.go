@@ -98,6 +98,9 @@ func (d *kyvernoResources) matches(r request) model.Verdict {
 // isKyvernoKind matches Kind, version/Kind and group/version/Kind. Forms that
 // name a subresource match nothing that Git applies.
 func (r request) isKyvernoKind(pattern string) bool {
+	if !strings.ContainsAny(pattern, "/*?") {
+		return pattern == r.Kind.Kind
+	}
 	version, _ := r.versionAndResource()
 	actual := []string{r.Kind.Group, version, r.Kind.Kind}
 	parts := strings.Split(pattern, "/")
