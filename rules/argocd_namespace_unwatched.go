@@ -70,7 +70,8 @@ func checkWatched(p *analyzer.Pass, o *model.Object, controller argocd.Controlle
 		Via:      o.Delivery,
 	}
 	if watch.Doubtful {
-		f.Severity, f.Why = model.Warning, "unless an instance that the repository does not show runs in that namespace"
+		f.Severity = model.Warning
+		f.Message += ", as far as the repository shows"
 	}
 	if setting := instance.Params[controller.Param()]; setting.At != nil {
 		f.Related = []analyzer.Related{{At: setting.At, Message: "the namespaces that it watches beside its own"}}

@@ -112,7 +112,7 @@ func reportProvidedLate(p *analyzer.Pass, order *flux.Order, n *cluster.Namespac
 			f.Message = fmt.Sprintf("%s will not apply on a fresh cluster: it puts %s in namespace %s, whose only creator, %s, waits for it",
 				d, use.What, n.Name, provider.Delivery)
 			f.Why = "Flux applies nothing of a delivery while one of its objects fails, so neither can go first"
-			f.Help = fmt.Sprintf("move the Namespace into %s, or into something that it depends on", d)
+			f.Help = fmt.Sprintf("move the Namespace into %s or something that it depends on; if a bootstrap step makes it, list it under existing", d)
 		}
 		p.Report(f)
 		return

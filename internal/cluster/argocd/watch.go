@@ -190,7 +190,7 @@ type Watch struct {
 	Instance *model.ArgoInstance
 	// Confined is true if the operator ignores the instance's lists.
 	Confined bool
-	// Doubtful is true if an instance that is out of sight may be there.
+	// Doubtful is true if an instance or a parameter that is out of sight may decide.
 	Doubtful bool
 }
 
@@ -209,6 +209,11 @@ func Watched(c *cluster.Cluster, o *model.Object, controller Controller) Watch {
 	}
 	// What is declared in the namespace itself cannot install its own controller.
 	unrendered := func(d *model.Delivery) bool { return !d.Complete() && (d.Release != nil || d.Namespace != o.Namespace) }
+	// Those who keep argocd-cm in Git keep the parameters there too, if they set any.
+	settings := c.Object(model.ConfigMapKind.ID(instance.Namespace, "argocd-cm"))
+	if instance.Params == nil && settings != nil && settings.Delivery != nil && !model.IsUnknown(o.Namespace) {
+		return Watch{Verdict: verdict, Instance: instance, Doubtful: true}
+	}
 	return Watch{
 		Verdict:  verdict.Or(w.covers(instance, controller, o.Namespace)),
 		Instance: instance,

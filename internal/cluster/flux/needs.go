@@ -79,10 +79,10 @@ func (n *Needs) apply(c, base *cluster.Cluster, d *model.Delivery) {
 			n.First.Create(o, true)
 		}
 		if awaited(d, o) {
-			n.First.Add(rbac.On(o), "", "get")
+			n.First.Add(applied(o, creates), "", "get")
 		}
 		if r, ok := rbac.Escalation(o, true); ok && bindsNewRole(c, base, o) {
-			n.First.Add(r, "the dry run of "+o.ID.String()+" cannot find a Role that the same Kustomization has yet to create", r.Verb)
+			n.First.Add(r, "the dry run of "+o.String()+" cannot find a Role that the same Kustomization has yet to create", r.Verb)
 		} else {
 			n.First.Grant(o, true)
 		}
@@ -180,7 +180,7 @@ func (n *Needs) chartObject(c *cluster.Cluster, o *model.Object) {
 // write appends what Helm needs to bring an object about.
 func write(needs *rbac.Needs, c *cluster.Cluster, o *model.Object) {
 	serverSide, creates := !o.Delivery.Release.Helm3, c.Creates(o)
-	needs.Add(rbac.On(o), "", "get")
+	needs.Add(applied(o, creates), "", "get")
 	if creates {
 		needs.Create(o, serverSide)
 	}
@@ -213,9 +213,9 @@ func (n *Needs) change(before, after *model.Delivery) {
 	for _, old := range before.Objects {
 		switch now := current[old.ID]; {
 		case now == nil && Prunes(after, old):
-			n.Change.Add(rbac.On(old), "the change removes "+old.ID.String(), "get", "delete")
+			n.Change.Add(rbac.On(old), "the change removes "+old.String(), "get", "delete")
 		case now != nil && after.Release != nil && now.Stage == model.MainStage && !bytes.Equal(old.JSON, now.JSON):
-			n.Change.Add(rbac.On(now), "the change alters "+now.ID.String(), "patch")
+			n.Change.Add(rbac.On(now), "the change alters "+now.String(), "patch")
 		}
 	}
 }

@@ -111,7 +111,7 @@ func NeedsEarly(release *model.Delivery, manifest *model.Object) string {
 	}
 	for _, o := range release.Objects {
 		if o.Stage == model.PreHook && o.Namespace == manifest.Name && o.Scope == model.Namespaced {
-			return "the pre-install hook " + o.ID.String()
+			return "the pre-install hook " + o.String()
 		}
 	}
 	return ""
