@@ -70,8 +70,7 @@ func (w *walk) settle() []*model.Cluster {
 		if d.App != nil {
 			d.App.Instance = w.cluster(n.home).instanceOf(n)
 			for i, failure := range d.Failures {
-				// Nothing shows which of several alternatives are still applied.
-				d.Failures[i].Likely = failure.Likely || failure.NoPath && n.isSeed() && n.parent.root.Kind == discover.ArgoCD && !w.sole
+				d.Failures[i].Likely = failure.Likely || failure.NoPath && w.mayBeRetired(n)
 			}
 		}
 		w.applyDefinitions(n)
@@ -81,6 +80,12 @@ func (w *walk) settle() []*model.Cluster {
 		d.Cluster.Deliveries = append(d.Cluster.Deliveries, d)
 	}
 	return sorted
+}
+
+// mayBeRetired reports whether nothing shows that an Application in a root is
+// still applied, as with one of several alternatives.
+func (w *walk) mayBeRetired(n *node) bool {
+	return n.isSeed() && n.parent.root.Kind == discover.ArgoCD && (!w.sole || n.parent.root.Unlisted)
 }
 
 // unique returns the first occurrence of each item.

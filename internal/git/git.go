@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
@@ -58,11 +57,19 @@ func records(out string) []string {
 	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 })
 }
 
-// Files lists the files that are tracked, or that would be if they were added.
-func (r *Repo) Files(ctx context.Context) ([]string, error) {
-	out, err := r.run(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-	// A name that ends in a slash is another repository that happens to lie here.
-	return slices.DeleteFunc(records(out), func(name string) bool { return strings.HasSuffix(name, "/") }), err
+// Files lists the files that are tracked, or that would be if they were added,
+// and those of them that a sparse checkout may leave out.
+func (r *Repo) Files(ctx context.Context) (names, sparse []string, err error) {
+	out, err := r.run(ctx, "ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard")
+	for _, record := range records(out) {
+		// A name that ends in a slash is another repository that happens to lie here.
+		if tag, name, _ := strings.Cut(record, " "); !strings.HasSuffix(name, "/") {
+			if names = append(names, name); tag == "S" {
+				sparse = append(sparse, name)
+			}
+		}
+	}
+	return names, sparse, err
 }
 
 // Remotes lists the URLs of the remotes.

@@ -98,7 +98,7 @@ func openWorkspace(ctx context.Context, opts Options) (*workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	var names []string
+	var names, sparse []string
 	var wg sync.WaitGroup
 	if w.git == nil {
 		w.branches = []string{"main", "master"}
@@ -110,13 +110,13 @@ func openWorkspace(ctx context.Context, opts Options) (*workspace, error) {
 				opts.Branch = w.git.BranchOf(ctx, opts.Base)
 			}
 		})
-		names, err = w.git.Files(ctx)
+		names, sparse, err = w.git.Files(ctx)
 	}
 	// The configuration counts even if Git ignores it.
 	for _, name := range config.Names {
 		names = append(names, path.Join(w.project, name))
 	}
-	w.files = tree.Checkout(w.top, names)
+	w.files = tree.Checkout(w.top, names, sparse)
 	if wg.Wait(); opts.Branch != "" {
 		w.branches = append(w.branches, opts.Branch)
 	}

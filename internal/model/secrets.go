@@ -1,12 +1,14 @@
 package model
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 )
 
 // Masked stands in for a Secret's value in all output.
@@ -16,9 +18,9 @@ const Masked = "<secret>"
 // variables and chart values, so that no report shows them. The zero value is
 // ready, and safe for concurrent use.
 type Secrets struct {
-	mu       sync.Mutex
-	values   map[string]bool
-	replacer *strings.Replacer
+	mu      sync.Mutex
+	values  map[string]bool
+	ordered []string
 }
 
 // Add records a value. Masking a very short one or a boolean would garble
@@ -34,27 +36,39 @@ func (s *Secrets) Add(value string) {
 	}
 	if !s.values[value] {
 		quoted, _ := json.Marshal(value) // Strings always encode.
-		s.values[value], s.values[string(quoted[1:len(quoted)-1])], s.replacer = true, true, nil
+		s.values[value], s.values[string(quoted[1:len(quoted)-1])] = true, true
 	}
 }
 
 // In reports whether text holds a recorded value, as it is or within JSON.
-func (s *Secrets) In(text []byte) bool { return s.Mask(string(text)) != string(text) }
+func (s *Secrets) In(text []byte) bool {
+	return slices.ContainsFunc(s.sorted(), func(value string) bool { return bytes.Contains(text, []byte(value)) })
+}
 
-// Mask replaces every recorded value in text.
+// Mask replaces every recorded value in text. A short one inside a longer word
+// is a coincidence, and masking it would give the value away.
 func (s *Secrets) Mask(text string) string {
+	const short = 12
+	inWord := func(i int) bool {
+		return i >= 0 && i < len(text) && (unicode.IsLetter(rune(text[i])) || unicode.IsDigit(rune(text[i])))
+	}
+	for _, value := range s.sorted() {
+		for from := 0; strings.Contains(text[from:], value); {
+			start := from + strings.Index(text[from:], value)
+			if from = start + len(value); len(value) >= short || !inWord(start-1) && !inWord(from) {
+				text, from = text[:start]+Masked+text[from:], start+len(Masked)
+			}
+		}
+	}
+	return text
+}
+
+// sorted returns the values, the longest first.
+func (s *Secrets) sorted() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.values) == 0 {
-		return text
+	if len(s.ordered) != len(s.values) {
+		s.ordered = slices.SortedFunc(maps.Keys(s.values), func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) })
 	}
-	if s.replacer == nil {
-		longestFirst := func(a, b string) int { return cmp.Or(len(b)-len(a), cmp.Compare(a, b)) }
-		var pairs []string
-		for _, value := range slices.SortedFunc(maps.Keys(s.values), longestFirst) {
-			pairs = append(pairs, value, Masked)
-		}
-		s.replacer = strings.NewReplacer(pairs...)
-	}
-	return s.replacer.Replace(text)
+	return s.ordered
 }

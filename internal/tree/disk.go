@@ -8,9 +8,13 @@ import (
 )
 
 // Checkout returns the tree of the named files beneath dir, as the repository
-// under review. Names that are no longer on disk are left out.
-func Checkout(dir string, names []string) *Tree {
+// under review. Names that are no longer on disk are left out, except the
+// sparse ones, which were never there and cannot be read.
+func Checkout(dir string, names, sparse []string) *Tree {
 	files := make(map[string]*File, len(names))
+	for _, name := range sparse {
+		files[name] = NewFile(name, func() ([]byte, error) { return nil, fmt.Errorf("%s %w", name, ErrSparse) })
+	}
 	// A listed file may since have come to lie beneath a link, which must not
 	// be followed on the repository's word.
 	plain := map[string]bool{".": true}

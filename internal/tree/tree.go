@@ -24,6 +24,8 @@ const MaxFileSize = 32 << 20
 var (
 	ErrTooLarge = fmt.Errorf("exceeds the limit of %d MiB for a file", MaxFileSize>>20)
 	ErrOutside  = errors.New("leads outside the repository")
+	// ErrSparse is returned for a file that a sparse checkout leaves out.
+	ErrSparse = errors.New("is not checked out")
 	// ErrSubmodule is returned for a path in a submodule that is not checked out.
 	ErrSubmodule = errors.New("lies in a submodule that is not checked out")
 )

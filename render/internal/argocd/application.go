@@ -56,6 +56,10 @@ func Render(j *job.Job, target job.Target, object *model.Object, spec *model.App
 		objects = append(objects, rendered...)
 	}
 
+	if object.Presumed && bytes.Contains(object.JSON, []byte("{{")) {
+		j.Excuse(job.Mark{}, "with parameters that only a real cluster would give", clustersRemedy)
+	}
+
 	last := map[model.ID]*model.Object{}
 	for _, o := range objects {
 		job.Describe(o, kinds.Lookup(o.GroupKind), spec.Destination.Namespace, object.At("spec", "destination", "namespace"))

@@ -81,7 +81,7 @@ func (ix *Index) builtRoot(dir string, files []entry) *Root {
 
 func (ix *Index) looseRoot(dir string, files []entry) *Root {
 	newRoot := func(name string, files []entry) *Root {
-		root := &Root{Kind: ArgoCD, Path: dir, Name: name, Reason: "Applications stand there in plain files"}
+		root := &Root{Kind: ArgoCD, Path: dir, Name: name, Reason: "Applications stand there in plain files", Unlisted: ix.kustomizations[dir] != nil}
 		for _, e := range files {
 			root.Files = append(root.Files, e.name)
 		}

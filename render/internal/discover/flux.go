@@ -210,13 +210,29 @@ func (ix *Index) looseFluxRoots(scope string) []*Root {
 		}
 	}
 
-	found := map[string]*Root{}
+	found, loose := map[string]*Root{}, map[string]bool{}
 	for _, e := range files {
 		for _, top := range ix.tops(e.name) {
 			found[top] = ix.kustomizationRoot(Flux, top, reason)
 		}
-		if dir := path.Dir(e.name); found[dir] == nil && ix.isLoose(e.name) {
-			found[dir] = ix.manifestRoot(Flux, dir, ix.looseManifests(dir), reason)
+		if ix.isLoose(e.name) {
+			loose[path.Dir(e.name)] = true
+		}
+	}
+	// Flux reads a directory with all that lies beneath it.
+	manifests := map[string][]entry{}
+	for _, dir := range slices.Sorted(maps.Keys(loose)) {
+		top := dir
+		for above := dir; above != "."; {
+			if above = path.Dir(above); loose[above] {
+				top = above
+			}
+		}
+		manifests[top] = append(manifests[top], ix.looseManifests(dir)...)
+	}
+	for dir, files := range manifests {
+		if found[dir] == nil {
+			found[dir] = ix.manifestRoot(Flux, dir, files, reason)
 		}
 	}
 	return slices.Collect(maps.Values(found))

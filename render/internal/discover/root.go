@@ -43,6 +43,9 @@ type Root struct {
 	// Built is true of a kustomization or a chart, whose variants may put the
 	// same Applications in different namespaces.
 	Built bool
+	// Unlisted is true of files that the kustomization beside them leaves out,
+	// which may well be retired.
+	Unlisted bool
 	// Parts are the root's files as roots of their own, in case they turn out
 	// to be alternatives.
 	Parts []*Root

@@ -249,7 +249,7 @@ func (a *attempt) excuse(r request, p *worker.Problem) {
 		because, p.Remedy = "some values are unknown", "give the unknown values in the configuration"
 	case a.unserved != "":
 		because, p.Remedy = "no known CRD defines "+a.unserved, "list the CRD under existing in the configuration"
-	case a.files == nil && a.values != nil && usesLookup(a.chart):
+	case len(a.files) == 0 && a.values != nil && usesLookup(a.chart):
 		because, p.Remedy = "the chart looks objects up in the cluster", "set the values that the chart would look up"
 	default:
 		return

@@ -143,6 +143,8 @@ func (j *Job) FileError(at model.Place, what, name string, f *tree.File, err err
 		j.Fail(at, "correct the path, or commit what it names", "%s %s does not exist", what, name)
 	case errors.Is(err, tree.ErrSubmodule):
 		j.Gap(at, "check the submodules out", "%s", err)
+	case errors.Is(err, tree.ErrSparse):
+		j.Gap(at, "check the whole repository out", "%s", err)
 	case errors.Is(err, tree.ErrOutside):
 		j.Gap(at, "keep what is rendered within the repository", "%s", err)
 	case errors.Is(err, tree.ErrTooLarge):

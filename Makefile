@@ -1,0 +1,49 @@
+# One set of build settings for every target, so that they share Go's cache.
+export CGO_ENABLED := 0
+
+# The real programs that oracle tests, benchmarks and linting need, from conda-forge.
+TOOLS := $(CURDIR)/.tools
+PACKAGES := kubernetes-server=1.34 etcd=3.4 kustomize=5.8 kubernetes-helm=4.2 flux=2.8 golangci-lint=2.12 actionlint=1.7
+WITH_TOOLS := PATH="$(TOOLS)/bin:$$PATH"
+ORACLE_PACKAGES = $(sort $(dir $(addprefix ./,$(shell grep -rl --include='*_test.go' '^//go:build oracle' internal render))))
+
+.PHONY: build demo test test-oracle test-race lint bench tools clean
+
+build:
+	go build -o bin/synclint ./cmd/synclint
+
+demo: build
+	examples/demo.sh bin/synclint
+
+test:
+	go test ./...
+
+test-oracle: tools
+	$(WITH_TOOLS) go test -tags oracle $(ORACLE_PACKAGES)
+
+# The race detector needs a C compiler, and a build of its own.
+test-race:
+	CGO_ENABLED=1 go test -race -run 'TestCache|TestFleet' ./internal/cli
+
+lint: tools
+	@unformatted=$$(git ls-files -z '*.go' | xargs -0 gofmt -l); \
+	if [ -n "$$unformatted" ]; then echo "gofmt would change:" $$unformatted; exit 1; fi
+	go vet -tags oracle ./...
+	$(WITH_TOOLS) golangci-lint run
+	$(WITH_TOOLS) actionlint
+
+# make bench APPS=4000 ONLY=synclint leaves out the slow comparisons.
+APPS := 400
+bench: build tools
+	$(WITH_TOOLS) go run ./internal/fleet/bench -synclint bin/synclint -apps $(APPS) -only '$(ONLY)'
+
+tools: $(TOOLS)/installed
+
+$(TOOLS)/installed: Makefile
+	@command -v micromamba >/dev/null || { echo "this target needs micromamba: https://mamba.readthedocs.io" >&2; exit 1; }
+	rm -rf "$(TOOLS)"
+	micromamba create --yes --quiet --prefix "$(TOOLS)" --override-channels --channel conda-forge $(PACKAGES)
+	touch "$@"
+
+clean:
+	rm -rf bin dist .tools
