@@ -1,6 +1,7 @@
 package action
 
 import (
+	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -12,15 +13,20 @@ import (
 // A diff is a pull request's changed files, by their names on each side.
 type diff struct {
 	head, base map[string]*github.File
+	// removed holds the deleted files of each directory.
+	removed map[string][]*github.File
 }
 
 func newDiff(files []github.File) diff {
-	d := diff{head: map[string]*github.File{}, base: map[string]*github.File{}}
+	d := diff{head: map[string]*github.File{}, base: map[string]*github.File{}, removed: map[string][]*github.File{}}
 	for i, f := range files {
 		if f.TooLarge {
 			continue
 		}
 		d.head[f.Path] = &files[i]
+		if dir := path.Dir(f.Path); f.Removed {
+			d.removed[dir] = append(d.removed[dir], &files[i])
+		}
 		if f.PreviousPath != "" {
 			d.base[f.PreviousPath] = &files[i]
 		}
@@ -120,6 +126,7 @@ func (d diff) cause(f lint.Finding) (github.Anchor, bool) {
 	return best, true
 }
 
+// dependencies returns the changed files that a finding depends on, nearest first.
 func (d diff) dependencies(f lint.Finding) []*github.File {
 	names := slices.Concat([]string{f.File}, f.Inputs)
 	for _, related := range f.Related {
@@ -130,6 +137,12 @@ func (d diff) dependencies(f lint.Finding) []*github.File {
 	for _, name := range names {
 		if file := d.file(name); !seen[file] {
 			files, seen[file] = append(files, file), true
+		}
+	}
+	// A deleted file is no longer anyone's input, but its neighbours are.
+	for _, name := range names {
+		if len(files) == 0 {
+			files = d.removed[path.Dir(name)]
 		}
 	}
 	return files

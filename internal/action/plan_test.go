@@ -18,6 +18,7 @@ func sampleDiff() diff {
 			"@@ -4,4 +4,3 @@\n labels:\n-  team: geo\n   tier: web\n spec:\n@@ -30,2 +29,2 @@\n-namespace: maps\n+namespace: shop\n end")},
 		{Path: "one.yaml", Hunks: github.ParsePatch("@@ -8 +8 @@\n-version: 1\n+version: 2")},
 		{Path: "many.yaml", Hunks: github.ParsePatch("@@ -0,0 +1,3 @@\n+x\n+y\n+z")},
+		{Path: "shop/gone.yaml", Removed: true, Hunks: github.ParsePatch("@@ -1,2 +0,0 @@\n-x\n-kind: ConfigMap")},
 		{Path: "large.yaml", TooLarge: true},
 	})
 }
@@ -41,6 +42,7 @@ func TestPlace(t *testing.T) {
 		"a likely deletion":     {lint.Finding{Location: head("app.yaml", 90), Message: "lacks team=geo"}, "{app.yaml LEFT 5 5}"},
 		"the only change":       {lint.Finding{Location: away, Inputs: []string{"one.yaml"}}, "{one.yaml RIGHT 8 8}"},
 		"a changed input":       {lint.Finding{Location: away, Inputs: []string{"many.yaml"}}, "{many.yaml  0 0}"},
+		"a deleted neighbour":   {lint.Finding{Location: away, Message: "a ConfigMap", Inputs: []string{"shop/kept.yaml"}}, "{shop/gone.yaml LEFT 2 2}"},
 		"a withheld patch":      {lint.Finding{Location: head("large.yaml", 1)}, ""},
 		"nothing changed":       {lint.Finding{Location: away, Related: related(away)}, ""},
 	} {

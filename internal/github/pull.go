@@ -37,6 +37,7 @@ type Comment struct {
 // A File is one that the pull request changes.
 type File struct {
 	Path, PreviousPath string
+	Removed            bool
 	// Hunks is empty if only the name changed, or if TooLarge. GitHub takes no
 	// comment on a file whose patch it withholds.
 	Hunks    []Hunk
@@ -58,6 +59,7 @@ func (c *Client) Files(ctx context.Context) ([]File, error) {
 	for i, f := range listed {
 		files[i] = File{
 			Path: f.GetFilename(), PreviousPath: f.GetPreviousFilename(), Hunks: ParsePatch(f.GetPatch()),
+			Removed:  f.GetStatus() == "removed",
 			TooLarge: f.GetPatch() == "" && (f.GetStatus() != "renamed" || f.GetChanges() > 0),
 		}
 	}

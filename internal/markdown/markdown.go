@@ -15,7 +15,7 @@ import (
 
 // Code returns s as a code span.
 func Code(s string) string {
-	s = display.Line(s)
+	s = fenceable(display.Line(s))
 	ticks := strings.Repeat("`", longestTickRun(s)+1)
 	if s == "" || len(ticks) > 1 {
 		s = " " + s + " "
@@ -23,14 +23,28 @@ func Code(s string) string {
 	return ticks + s + ticks
 }
 
-// Block returns text as a fenced code block. The text is kept as it is,
-// because a suggestion is applied byte for byte.
+// Block returns text as a fenced code block.
 func Block(info, text string) string {
+	text = fenceable(text)
 	fence := strings.Repeat("`", max(3, longestTickRun(text)+1))
 	if text != "" {
 		text += "\n"
 	}
 	return fence + info + "\n" + text + fence
+}
+
+// IsVerbatim reports whether a Block shows text just as it is, as a suggestion
+// must.
+func IsVerbatim(text string) bool { return !display.HasControl(text) && fenceable(text) == text }
+
+// fenceable spells out backticks that no fence could outgrow: cmark-gfm, which
+// is GitHub's parser, gives up on a span opened by more than 80.
+func fenceable(s string) string {
+	const longestRun = 16
+	if longestTickRun(s) > longestRun {
+		return strings.ReplaceAll(s, "`", `\x60`)
+	}
+	return s
 }
 
 func longestTickRun(s string) int {
@@ -47,8 +61,9 @@ func longestTickRun(s string) int {
 }
 
 var (
-	// A word ends at a space, unless its author put it in backticks.
-	wordPattern = regexp.MustCompile("`[^`]+`[^ ]*|[^ ]+")
+	// A word ends at a space, unless its author put it in backticks, or it is
+	// YAML such as "example.com/key: value" that ends a clause.
+	wordPattern = regexp.MustCompile("`[^`]+`[^ ]*|" + `[a-z0-9-]+\.[a-z0-9.-]+/[\w.-]+: [^ ]+(?:[,;] |$)|[^ ]+`)
 	backticked  = regexp.MustCompile("^`([^`]+)`$")
 	plainWord   = regexp.MustCompile(`^[\pL\pN]+(?:[-'’][\pL\pN]+)*'?$`)
 	// GitHub links these although they look like words.
@@ -66,7 +81,7 @@ func Prose(s string, names ...string) string {
 	words := wordPattern.FindAllString(display.Line(s), -1)
 	previous := ""
 	for i, word := range words {
-		before, core, after := splitPunctuation(word)
+		before, core, after := splitPunctuation(strings.TrimSuffix(word, " "))
 		isName := slices.Contains(names, core) && introducesName.MatchString(previous)
 		if strings.HasSuffix(before, `"`) && strings.HasPrefix(after, `"`) {
 			isName, before, after = true, before[:len(before)-1], after[1:]
@@ -105,16 +120,23 @@ func Link(text, url string) string {
 	return "[" + text + "](" + strings.NewReplacer("(", "%28", ")", "%29", " ", "%20").Replace(url) + ")"
 }
 
-// Row returns a table row of cells that are Markdown already.
-func Row(cells ...string) string {
+// Table returns a table of cells that are Markdown already. A column that is
+// empty in every row is left out.
+func Table(header []string, rows [][]string) string {
 	// A table is split into cells before code spans are looked for. Parsers
 	// disagree on `\\|`, so a backslash is kept away from the escape.
 	escape := strings.NewReplacer(`\|`, `\ \|`, "|", `\|`)
-	var b strings.Builder
-	for _, cell := range cells {
-		b.WriteString("| " + escape.Replace(cell) + " ")
+	all := slices.Concat([][]string{header, slices.Repeat([]string{"---"}, len(header))}, rows)
+	lines := make([]string, len(all))
+	for column := range header {
+		if !slices.ContainsFunc(rows, func(row []string) bool { return row[column] != "" }) {
+			continue
+		}
+		for i, row := range all {
+			lines[i] += "| " + escape.Replace(row[column]) + " "
+		}
 	}
-	return b.String() + "|"
+	return strings.Join(lines, "|\n") + "|"
 }
 
 // Quote returns text, which is Markdown already, as a block quote.

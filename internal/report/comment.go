@@ -9,7 +9,11 @@ import (
 	"github.com/synclint/synclint/internal/model"
 )
 
-const relatedPerComment = 5
+const (
+	relatedPerComment = 5
+	// More YAML than this would push the diff off the screen, and is folded.
+	openSnippetLines = 15
+)
 
 // A Comment is one finding as a review comment: what will happen, why, and
 // what to edit.
@@ -61,7 +65,7 @@ func (c Comment) edit() string {
 	f := c.Finding
 	text := f.Snippet
 	if f.Fix != nil {
-		if c.Suggest && len(f.Fix.Text) <= snippetLimit && !display.HasControl(f.Fix.Text) {
+		if c.Suggest && len(f.Fix.Text) <= snippetLimit && markdown.IsVerbatim(f.Fix.Text) {
 			return markdown.Block("suggestion", f.Fix.Text)
 		}
 		if text == "" {
@@ -71,7 +75,12 @@ func (c Comment) edit() string {
 	if text == "" {
 		return ""
 	}
-	return markdown.Block("yaml", display.Clip(strings.Join(display.Lines(text), "\n"), snippetLimit))
+	lines := display.Lines(text)
+	block := markdown.Block("yaml", display.Clip(strings.Join(lines, "\n"), snippetLimit))
+	if len(lines) > openSnippetLines {
+		return markdown.Details("YAML to paste", block)
+	}
+	return block
 }
 
 func headline(f lint.Finding) string { return badge(f.Severity) + " " + proseAbout(f, f.Message) }

@@ -153,14 +153,14 @@ func (s Summary) namespaces(items int) string {
 	others := slices.DeleteFunc(slices.Clone(s.Report.Namespaces), func(c lint.NamespaceChange) bool { return c.Deleted })
 	shown, rest := firstOf(slices.Concat(deleted, others), items)
 
-	rows := []string{markdown.Row("Namespace", "Change", "Labels gained", "Labels lost", "Clusters"), "|---|---|---|---|---|"}
+	var rows [][]string
 	for _, c := range shown {
-		rows = append(rows, markdown.Row(code(c.Name), fate(c), codes(c.Gained), codes(c.Lost), codes(c.Clusters)))
+		rows = append(rows, []string{code(c.Name), fate(c), codes(c.Gained), codes(c.Lost), codes(c.Clusters)})
 	}
 	if rest > 0 {
-		rows = append(rows, markdown.Row(fmt.Sprintf("and %d more", rest), "", "", "", ""))
+		rows = append(rows, []string{fmt.Sprintf("and %d more", rest), "", "", "", ""})
 	}
-	table := strings.Join(rows, "\n")
+	table := markdown.Table([]string{"Namespace", "Change", "Labels gained", "Labels lost", "Clusters"}, rows)
 	if len(shown) > openFindings {
 		table = markdown.Details(fmt.Sprintf("%d changed, of which %d deleted", len(s.Report.Namespaces), len(deleted)), table)
 	}
