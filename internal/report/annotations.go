@@ -42,7 +42,7 @@ func Annotations(r *lint.Report, perSeverity int) string {
 
 func unverifiedLines(entries []lint.Unverified) []string {
 	lines := []string{display.Count(len(entries), "check") + " could not be decided"}
-	shown, rest := firstOf(entries, listedAtMost)
+	shown, rest := firstOf(entries, unverifiedAtMost)
 	for _, u := range shown {
 		lines = append(lines, placed(headLine(u.File, u.Line), u.Reason))
 	}

@@ -16,9 +16,11 @@ const (
 	textWidth = 80
 	// More findings of one kind than foldAbove are shown as one and a list.
 	foldAbove = 3
-	// listedAtMost bounds a list of findings that are not errors, or of
-	// unverified checks with one remedy.
+	// listedAtMost bounds a list of findings that are not errors.
 	listedAtMost = 10
+	// unverifiedAtMost keeps a repository's uncached charts from pushing its
+	// findings off the screen.
+	unverifiedAtMost = 5
 )
 
 // A style is a terminal's graphic rendition.
@@ -136,7 +138,7 @@ func (t *textWriter) finding(f lint.Finding) {
 func (t *textWriter) unverified(entries []lint.Unverified) {
 	t.gutter = " "
 	t.line(t.paint(cyan, "unverified") + t.paint(bold, ": "+display.Count(len(entries), "check")+" could not be decided"))
-	shown, rest := firstOf(entries, listedAtMost)
+	shown, rest := firstOf(entries, unverifiedAtMost)
 	for _, u := range shown {
 		t.hanging("  - ", blue, placed(headLine(u.File, u.Line), u.Reason))
 	}
