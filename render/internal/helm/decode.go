@@ -25,7 +25,11 @@ import (
 func decode(printed []worker.Doc, s Settings) *worker.Result {
 	var docs, rerendered []worker.Doc
 	for _, file := range printed {
-		for _, chunk := range yamldoc.Split(file.Data) {
+		if yamldoc.IsUTF16(file.Data) && !isCRDFile(file.Source) {
+			_, name := splitSource(file.Source)
+			return &worker.Result{Problem: &worker.Problem{Source: file.Source, Line: 1, Message: name + " is in UTF-16, and Helm reads templates as UTF-8"}}
+		}
+		for _, chunk := range split(file) {
 			decoded, viaKustomize, err := decodeChunk(chunk.Text, file.Source, s)
 			if err != nil {
 				return &worker.Result{Problem: unreadable(file.Source, chunk, err)}
