@@ -75,12 +75,15 @@ func (p *plan) release(n *node, c inflation) helm.Release {
 		r.Kubernetes = v
 	}
 
+	if dir := n.join(chartDir(c.HelmChart, c.HelmGlobals)); c.Repo == "" || dir.tree.IsDir(dir.name) {
+		r.Chart = helm.Load(j, dir.tree, dir.name, r.At)
+	} else {
+		r.Chart = helm.Remote(j, source.Ref{Kind: source.Chart, URL: c.Repo, Name: c.Name, Version: c.Version}, r.At)
+	}
+
 	mark := j.Mark()
 	r.Values = &helm.Values{AddAt: entry.At("valuesInline").Origin()}
 	addFile := func(name string) {
-		if name == "" {
-			return
-		}
 		if file, listed := p.find(n, "values file", name); listed != "" {
 			r.Values.AddFile(j, file.tree, file.name, p.entryAt(n, name))
 		}
@@ -89,8 +92,16 @@ func (p *plan) release(n *node, c inflation) helm.Release {
 	if inline && c.ValuesMerge == "merge" {
 		r.Values.Add(c.ValuesInline, r.Values.AddAt)
 	}
-	if !inline || c.ValuesMerge != "replace" {
+	switch {
+	case inline && c.ValuesMerge == "replace":
+	case c.ValuesFile != "":
 		addFile(c.ValuesFile)
+	case r.Chart != nil:
+		// Kustomize takes the chart's own values for valuesFile, so they must
+		// exist, and beat what is merged in.
+		if own := path.Join(r.Chart.Dir, "values.yaml"); c.ValuesMerge == "merge" || !r.Chart.Tree.IsFile(own) {
+			r.Values.AddFile(j, r.Chart.Tree, own, r.At)
+		}
 	}
 	if inline && c.ValuesMerge != "merge" {
 		r.Values.Add(c.ValuesInline, r.Values.AddAt)
@@ -99,12 +110,8 @@ func (p *plan) release(n *node, c inflation) helm.Release {
 		addFile(name)
 	}
 
-	switch dir := n.join(chartDir(c.HelmChart, c.HelmGlobals)); {
-	case !j.CompleteSince(mark):
-	case c.Repo == "" || dir.tree.IsDir(dir.name):
-		r.Chart = helm.Load(j, dir.tree, dir.name, r.At)
-	default:
-		r.Chart = helm.Remote(j, source.Ref{Kind: source.Chart, URL: c.Repo, Name: c.Name, Version: c.Version}, r.At)
+	if !j.CompleteSince(mark) {
+		r.Chart = nil
 	}
 	return r
 }
