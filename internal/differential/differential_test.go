@@ -7,7 +7,10 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"maps"
+	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -32,27 +35,52 @@ func TestMain(m *testing.M) { testrepo.Main(m, nil) }
 // TestRenderMatchesPrograms renders the head revision of every case or, with
 // -repository, of a real repository.
 func TestRenderMatchesPrograms(t *testing.T) {
-	for _, program := range []string{"kustomize", "helm", "flux"} {
-		_, err := exec.LookPath(program)
-		require.NoError(t, err, "the differential tests need %s", program)
-	}
-	s := suite{renderer: render.New(render.Options{}), deliveries: map[outcome]int{}}
-	t.Cleanup(s.renderer.Close)
-	t.Cleanup(func() { s.report(t) })
+	s := newSuite(t)
 	if *repository != "" {
 		c := checkout{t: t, top: t.TempDir(), home: t.TempDir()}
 		c.git("clone", "--shared", *repository, ".")
-		s.compareAll(c, strings.TrimSpace(c.git("-C", *repository, "remote", "get-url", "origin")))
+		s.compareAll(c, strings.TrimSpace(c.git("-C", *repository, "remote", "get-url", "origin")), func(d *model.Delivery) bool {
+			return strings.Contains(d.Cluster.Name, *onlyCluster)
+		})
 		return
 	}
 	for _, c := range testrepo.Cases(t, "../../testdata/cases") {
 		t.Run(c.Name, func(t *testing.T) {
 			t.Parallel()
-			repo := testrepo.New(t, c.Revision("head"))
-			repo.Git("add", "--all", "--force")
-			s.compareAll(checkout{t: t, top: repo.Dir, home: t.TempDir()}, testrepo.Origin)
+			s.compareAll(unpack(t, c.Revision("head")), testrepo.Origin, func(*model.Delivery) bool { return true })
 		})
 	}
+}
+
+// TestSavedFormsMatchPrograms saves one file at a time in another form. Here
+// the programs must refuse whatever we do, too.
+func TestSavedFormsMatchPrograms(t *testing.T) {
+	s := newSuite(t)
+	text, err := os.ReadFile("../../testdata/cases/input/every-kind-of-file.txtar")
+	require.NoError(t, err)
+	files := testrepo.Parse(string(text))
+	for _, form := range testrepo.Forms() {
+		for name := range files {
+			if strings.HasSuffix(name, ".sourceignore") {
+				continue // Git stands in for its reader.
+			}
+			t.Run(form.Name+"/"+name, func(t *testing.T) {
+				t.Parallel()
+				saved := maps.Clone(files)
+				saved[name] = form.Save(files[name])
+				s.compareAll(unpack(t, saved), testrepo.Origin, func(d *model.Delivery) bool {
+					return slices.ContainsFunc(d.Inputs, func(input string) bool { return tree.Within(name, input) })
+				})
+			})
+		}
+	}
+	t.Cleanup(func() { assert.Zero(t, s.deliveries[onlyWeFail]) })
+}
+
+func unpack(t *testing.T, files testrepo.Files) checkout {
+	repo := testrepo.New(t, files)
+	repo.Git("add", "--all", "--force")
+	return checkout{t: t, top: repo.Dir, home: t.TempDir()}
 }
 
 // A suite counts outcomes, so that a run says how much it compared.
@@ -64,7 +92,18 @@ type suite struct {
 	objects    int
 }
 
-func (s *suite) compareAll(c checkout, url string) {
+func newSuite(t *testing.T) *suite {
+	for _, program := range []string{"kustomize", "helm", "flux"} {
+		_, err := exec.LookPath(program)
+		require.NoError(t, err, "the differential tests need %s", program)
+	}
+	s := &suite{renderer: render.New(render.Options{}), deliveries: map[outcome]int{}}
+	t.Cleanup(s.renderer.Close)
+	t.Cleanup(func() { s.report(t) })
+	return s
+}
+
+func (s *suite) compareAll(c checkout, url string, wanted func(*model.Delivery) bool) {
 	result, err := s.renderer.Render(c.t.Context(), render.Repository{
 		Tree: tree.Checkout(c.top, strings.Split(strings.TrimSuffix(c.git("ls-files", "-z"), "\x00"), "\x00")),
 		URLs: []string{url}, Branches: []string{"main", "master"},
@@ -72,7 +111,7 @@ func (s *suite) compareAll(c checkout, url string) {
 	require.NoError(c.t, err)
 	for _, cluster := range result.Clusters {
 		for _, d := range cluster.Deliveries {
-			if !strings.Contains(cluster.Name, *onlyCluster) {
+			if !wanted(d) {
 				continue
 			}
 			ended := compare(c, d)
@@ -125,8 +164,8 @@ func compare(c checkout, d *model.Delivery) outcome {
 	case err != nil:
 		assert.NotEmpty(c.t, d.Failures, "%s renders, but: %v", d, err)
 		return bothRefuse
-	case len(d.Failures) > 0:
-		c.t.Logf("%s: only the controller refuses it: %s", d, d.Failures[0].Cause)
+	case len(d.Failures) > 0 && len(d.Objects) == 0, slices.ContainsFunc(d.Failures, func(f model.Failure) bool { return !f.Likely }):
+		c.t.Logf("%s: %s: only the controller refuses it: %s", c.t.Name(), d, d.Failures[0].Cause)
 		return onlyWeFail
 	}
 	ours := c.ours(d)
@@ -156,10 +195,15 @@ func (c checkout) render(d *model.Delivery) ([]object, error) {
 		return c.fluxBuild(d)
 	case d.Kind == model.HelmRelease:
 		return c.helmRelease(d)
-	case d.Kind == model.Root && c.kustomization(d.Name) != "":
+	case d.Kind == model.Root && c.kustomization(d.Name) != "" && !bootstrapsFlux(d):
 		return c.kustomizeBuild(c.path(d.Name))
 	}
 	return nil, errNoProgram
+}
+
+// bootstrapsFlux reports whether a root leaves its objects to a Kustomization.
+func bootstrapsFlux(root *model.Delivery) bool {
+	return slices.ContainsFunc(root.Cluster.Deliveries, func(d *model.Delivery) bool { return d.Parent == root && d.Kind == model.Kustomization })
 }
 
 // ours returns a delivery's objects at the stage at which the program prints

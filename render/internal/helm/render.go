@@ -74,6 +74,7 @@ func Render(j *job.Job, r Release) []*model.Object {
 	if partial {
 		j.Forget(mark) // A missing dependency may define what the templates lack.
 	}
+	r.warnOfUTF16(j)
 	return append(objects, implied...)
 }
 

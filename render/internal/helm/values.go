@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"iter"
@@ -26,6 +27,8 @@ type Values struct {
 
 	merged map[string]any
 	layers []layer
+	// files are those that AddFile has read.
+	files []*tree.File
 }
 
 // A layer is one source of values. Its map is shared, and must not be changed.
@@ -87,6 +90,23 @@ func (v *Values) AddFile(j *job.Job, t *tree.Tree, name string, at model.Place) 
 		return
 	}
 	v.Add(values, j.Files.Doc(f, 1).Origin())
+	v.files = append(v.files, f)
+}
+
+// warnOfUTF16 finds the values files that Helm 3 reads and Helm 4 does not. It
+// cuts them into lines first, which breaks little-endian UTF-16.
+func (r Release) warnOfUTF16(j *job.Job) {
+	files := r.Values.files
+	if own := r.Chart.files["values.yaml"]; own != nil && r.Defaults == nil {
+		files = append([]*tree.File{own}, files...)
+	}
+	mark := j.Mark()
+	for _, f := range files {
+		if data, err := f.Read(); err == nil && bytes.HasPrefix(data, []byte("\xff\xfe")) && f.Source != "" && !r.Helm3 {
+			j.Fail(j.Files.Line(f, 1), "save the file as UTF-8", "%s is in UTF-16, which Helm 4 cannot read", f.Source)
+		}
+	}
+	j.Doubt(mark)
 }
 
 // Set applies an assignment in the syntax of helm --set, or of --set-string.

@@ -91,6 +91,7 @@ func Build(j *job.Job, opts Options) []*model.Object {
 	if !j.Unique(objects) {
 		return nil
 	}
+	p.warnOfUTF16()
 	return objects
 }
 
