@@ -34,7 +34,7 @@ func checkInvalidMetadata(p *analyzer.Pass) {
 }
 
 func describeFault(fault validation.Fault, value string, f *analyzer.Finding) {
-	what := fmt.Sprintf("The %s of %s", fault.Key, fault.Subject)
+	what := fmt.Sprintf("The %s on %s", fault.Key, fault.Subject)
 	outcome := "so the API server will refuse the object"
 	if fault.DropsLabels {
 		outcome = "so Flux will drop all the object's labels and still report Ready"

@@ -29,10 +29,11 @@ func checkSelectorMismatch(p *analyzer.Pass) {
 			continue
 		}
 		f := analyzer.Finding{Severity: model.Warning, Subject: owner.ID, At: m.At.Key(), Via: owner.Delivery}
+		target := m.Target.String()
 		if m.Proven {
-			f.Severity = model.Error
+			f.Severity, target = model.Error, "its own pods"
 		}
-		f.Message = fmt.Sprintf("%s does not select %s%s: %s", owner.ID, m.Target, unmetClause(m), m.Outcome)
+		f.Message = fmt.Sprintf("%s does not select %s%s: %s", owner.ID, target, unmetClause(m), m.Outcome)
 		f.Help = "change the selector"
 		if len(m.Unmet) > 0 {
 			pointAtLabel(p, m, &f)
@@ -71,7 +72,7 @@ func pointAtLabel(p *analyzer.Pass, m selectors.Mismatch, f *analyzer.Finding) {
 	f.Related = relatedAt(label, "the labels of "+m.Target.String())
 	if m.Blame && label != nil {
 		f.Subject, f.At, f.Via = m.Target.ID(), label, m.Target.Delivery()
-		f.Related = relatedAt(m.At, "the selector of "+m.At.Object.ID.String())
+		f.Related = relatedAt(m.At, "the selector of "+m.At.Object.String())
 	}
 	if seen, ok := requirements.Elsewhere(p.Cluster, m.Target, key); ok && !m.Target.Has(key) {
 		f.Why = fmt.Sprintf("%s stands %s, where the selector does not look", key.Name, seen.Where)

@@ -26,7 +26,7 @@ func reportShortfall(p *analyzer.Pass, s requirements.Shortfall) {
 func reportUndecided(p *analyzer.Pass, d cluster.Demand, gap model.Gap) {
 	what := "the metadata"
 	if d.Key != (cluster.Key{}) && !model.IsUnknown(d.Key.Name) {
-		what = "the " + d.Want.String()
+		what = fmt.Sprint("the ", d.Want)
 	}
 	gap.Reason = fmt.Sprintf("cannot check %s of %s for %s: %s", what, d.Subject, d.By, gap.Reason)
 	if gap.At == nil {

@@ -48,13 +48,13 @@ func (p *Pod) ID() model.ID {
 func (p *Pod) String() string {
 	switch {
 	case p.Owner.GroupKind == PodKind:
-		return p.Owner.ID.String()
+		return p.Owner.String()
 	case p.ID() == p.Owner.ID:
-		return "pods of " + p.Owner.ID.String()
+		return "pods of " + p.Owner.String()
 	case p.Namespace == "":
-		return "pods " + p.Name + " of " + p.Owner.ID.String()
+		return "pods " + p.Name + " of " + p.Owner.String()
 	}
-	return "pods " + p.Namespace + "/" + p.Name + " of " + p.Owner.ID.String()
+	return "pods " + p.Namespace + "/" + p.Name + " of " + p.Owner.String()
 }
 
 // ServiceAccount returns the account that the pods run as, if Spec is known.

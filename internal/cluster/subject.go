@@ -52,8 +52,11 @@ func (s Subject) ID() model.ID {
 
 // String returns the form that messages use.
 func (s Subject) String() string {
-	if s.AsPod != nil {
+	switch {
+	case s.AsPod != nil:
 		return s.AsPod.String()
+	case s.Kind.Kind == "Job" && s.Object.Kind == "CronJob":
+		return "the job template of " + s.Object.String()
 	}
 	return s.ID().String()
 }
@@ -79,7 +82,7 @@ func (s Subject) Hedged() *Metadata {
 	if hedged.Unknown == nil && s.AsPod != nil && s.AsPod.Approximate {
 		hedged.Unknown = &model.Gap{
 			At:     s.AsPod.Template,
-			Reason: "the operator of " + s.Object.ID.String() + " may add keys to its pods",
+			Reason: "the operator of " + s.Object.String() + " may add keys to its pods",
 			Remedy: "set the key in the resource's pod metadata",
 		}
 	}

@@ -120,7 +120,7 @@ func (n narrator) origins() []Fact {
 			facts = append(facts, n.fact("made by", describe(p), p.At))
 		}
 	case n.s.AsPod != nil:
-		facts = append(facts, n.fact("made from", "the template in "+n.s.Object.ID.String(), n.s.AsPod.Template.Key()))
+		facts = append(facts, n.fact("made from", "the template in "+n.s.Object.String(), n.s.AsPod.Template.Key()))
 	default:
 		facts = append(facts, n.fact("made by", cluster.WriterOf(n.s.Object), n.s.Object.At("metadata", "name")))
 	}
@@ -220,11 +220,11 @@ func (n narrator) readers(key cluster.Key) []Fact {
 		facts = append(facts, n.fact("read by", row.Reader+", for "+row.Gives, nil))
 	}
 	if p := n.s.AsPod; p != nil && p.Selector != nil && slices.ContainsFunc(p.Selector.Wants(), func(w cluster.Want) bool { return w.Key == key }) {
-		facts = append(facts, n.fact("read by", "the selector of "+p.Owner.ID.String(), p.Owner.At("spec", "selector").Key()))
+		facts = append(facts, n.fact("read by", "the selector of "+p.Owner.String(), p.Owner.At("spec", "selector").Key()))
 	}
 	for _, use := range selectors.Reading(n.c, n.s, key) {
 		if cluster.CheckAll(use.Wants, n.s.Metadata) == model.Holds {
-			facts = append(facts, n.fact("read by", "a selector of "+use.At.Object.ID.String(), use.At.Key()))
+			facts = append(facts, n.fact("read by", "a selector of "+use.At.Object.String(), use.At.Key()))
 		}
 	}
 	return slices.Compact(facts)

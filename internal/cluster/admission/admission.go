@@ -224,14 +224,14 @@ func Demands(c *cluster.Cluster, s cluster.Subject) []cluster.Demand {
 func unevaluated(policy *model.Object, clause string) model.Gap {
 	return model.Gap{
 		At:     policy.At("metadata", "name"),
-		Reason: policy.ID.String() + " " + clause,
+		Reason: policy.String() + " " + clause,
 		Remedy: "test the policy with its engine's own command line",
 	}
 }
 
 // enforcement describes the demands of a policy that refuses or only reports.
 func enforcement(policy *model.Object, at model.Place, refuses bool, message string) cluster.Source {
-	source := cluster.Source{By: policy.ID.String(), At: at, Why: message, Severity: model.Warning}
+	source := cluster.Source{By: policy.String(), At: at, Why: message, Severity: model.Warning}
 	source.Outcome = "so " + source.By + " will report a violation"
 	if refuses {
 		source.Severity, source.Outcome = model.Error, "so "+source.By+" will deny admission"

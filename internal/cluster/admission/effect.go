@@ -45,7 +45,7 @@ func (e effect) apply(r request, policy *model.Object) {
 
 	old, present := s.Section(key.Section)[key.Name]
 	_, open := s.Open[key]
-	entry := cluster.Entry{Value: model.Value{Text: model.Varying}, At: e.at, Writer: policy.ID.String()}
+	entry := cluster.Entry{Value: model.Value{Text: model.Varying}, At: e.at, Writer: policy.String()}
 	switch {
 	case present && (e.ifAbsent || e.value != nil && *e.value == old.Text):
 	case e.unsure:

@@ -116,7 +116,7 @@ func (c *comparison) reader(before *cluster.Metadata, s cluster.Subject, key clu
 		}
 	}
 	if use, ok := c.brokenSelector(before, s, key); ok && source.By == "" {
-		source.By, source.At = use.At.Object.ID.String(), use.At
+		source.By, source.At = use.At.Object.String(), use.At
 		source.Outcome = "so a selector of " + source.By + " will no longer match"
 	}
 

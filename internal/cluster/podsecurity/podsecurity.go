@@ -80,7 +80,7 @@ func Decide(c *cluster.Cluster, p *cluster.Pod) Decision {
 	}
 	switch {
 	case p.SpecMutator != nil:
-		d.Unless = p.SpecMutator.ID.String() + " mends them"
+		d.Unless = p.SpecMutator.String() + " mends them"
 	case c.ForOpenShift() && len(evaluate(c, level, p, withConstraints(withDefaults(p.Spec)))) == 0:
 		d.Unless = "an OpenShift SecurityContextConstraint fills in the fields"
 	case p.Idle:
@@ -126,7 +126,7 @@ func enforced(c *cluster.Cluster, n *cluster.Namespace) (api.LevelVersion, Decis
 		if policy.Version, err = api.ParseVersion(entry.Text); err != nil {
 			return open, d
 		}
-		if !policy.Version.Latest() {
+		if !policy.Latest() {
 			d.Level += " " + entry.Text
 		}
 	}

@@ -56,7 +56,7 @@ func secretStoreConditions(c *cluster.Cluster) []cluster.Demand {
 		if spec.Store.Kind == storeKind.Kind {
 			demands = append(demands, demandOfNamespace(c, o, stores[spec.Store.Name], cluster.Source{
 				At: o.At("spec", "secretStoreRef", "name"), Severity: model.Error,
-				Outcome: "so ClusterSecretStore " + spec.Store.Name + " will refuse " + o.ID.String(),
+				Outcome: "so ClusterSecretStore " + spec.Store.Name + " will refuse " + o.String(),
 				Why:     "the store serves only the namespaces that one of its conditions admits",
 			})...)
 		}
@@ -129,7 +129,7 @@ func gatewayListeners(c *cluster.Cluster) []cluster.Demand {
 				gateway := gatewayKind.ID(cmp.Or(parent.Namespace, route.Namespace), parent.Name)
 				demands = append(demands, demandOfNamespace(c, route, parent.selectorsFor(route, listeners[gateway]), cluster.Source{
 					At: route.At("spec", "parentRefs", model.Index(i), "name"), Severity: model.Error,
-					Outcome: "so " + gateway.String() + " will not accept " + route.ID.String(),
+					Outcome: "so " + gateway.String() + " will not accept " + route.String(),
 					Why:     "a listener takes routes only from the namespaces that its allowedRoutes admits",
 				})...)
 			}

@@ -62,7 +62,7 @@ func ipTargets(c *cluster.Cluster) []cluster.Demand {
 	for _, at := range slices.Concat(settings.ipIngresses(c), settings.ipServices(c), ipBindings(c)) {
 		demands = append(demands, demandOfNamespace(c, at.Object, [][]cluster.Want{wants}, cluster.Source{
 			At: at, Severity: model.Warning,
-			Outcome: "so rollouts behind " + at.Object.ID.String() + " can drop requests",
+			Outcome: "so rollouts behind " + at.Object.String() + " can drop requests",
 			Why:     "with IP targets, only a readiness gate keeps old pods until the load balancer finds the new ones healthy",
 		})...)
 	}

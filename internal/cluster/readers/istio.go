@@ -120,7 +120,7 @@ func meshPolicies(c *cluster.Cluster) []cluster.Demand {
 		if p, covered := firstOutside(c, o.Namespace, spec.Selector); p != nil {
 			d := c.Demand(c.Namespace(o.Namespace).Subject(), cluster.WantValue(istioInjection, "enabled"), cluster.Source{
 				At: o.At("metadata", "name"), Severity: model.Warning,
-				Outcome: "so " + o.ID.String() + " will not protect " + p.String(),
+				Outcome: "so " + o.String() + " will not protect " + p.String(),
 				Why:     "only an Istio proxy enforces the policy, and nothing puts the pods in the mesh",
 			})
 			d.Choice = true // A revision or ambient mode would do.

@@ -25,8 +25,11 @@ func (x *index) add(s cluster.Subject) {
 	}
 	x.all = append(x.all, s)
 	x.byName[s.Name] = append(x.byName[s.Name], s)
-	if s.Hedged().Unknown != nil || len(s.Open) > 0 {
+	if s.Hedged().Unknown != nil {
 		x.vague[""] = append(x.vague[""], s)
+	}
+	for key := range s.Open {
+		x.vague[key.Name] = append(x.vague[key.Name], s)
 	}
 	for name, entry := range s.Labels {
 		if pair := [2]string{name, entry.Text}; entry.Known() {

@@ -5,6 +5,7 @@ package validation
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	apivalidation "k8s.io/apimachinery/pkg/api/validation"
@@ -72,6 +73,9 @@ var faultsOf = cluster.Derive(func(c *cluster.Cluster) []Fault {
 			v.subject(d.Subject(&olm.Install{}))
 		}
 	}
+	for _, d := range c.Deliveries {
+		v.unrendered(d)
+	}
 	return v.faults
 })
 
@@ -96,6 +100,26 @@ func (v *validator) namespace(n *cluster.Namespace) {
 		}
 		v.subject(s)
 	}
+}
+
+// unrendered checks the common metadata of a delivery that has no object to
+// show it on, such as a release whose chart is not at hand.
+func (v *validator) unrendered(d *model.Delivery) {
+	var common model.Meta
+	switch {
+	case d.Complete() || slices.ContainsFunc(d.Objects, cluster.Judged):
+		return
+	case d.Flux != nil:
+		common = d.Flux.CommonMetadata
+	case d.Release != nil:
+		common = d.Release.Spec.CommonMetadata
+	default:
+		return
+	}
+	s := cluster.SubjectOf(d.Spec)
+	s.Metadata = &cluster.Metadata{AddAt: d.Spec.At("spec", "commonMetadata")}
+	s.Write(common, s.AddAt, d.String())
+	v.subject(s)
 }
 
 func (v *validator) sound(o *model.Object) bool {
@@ -141,7 +165,7 @@ func (v *validator) subject(s cluster.Subject) {
 // starts from GetLabels, which returns nothing for a map that is not all strings.
 func fluxDropsLabels(s cluster.Subject, key cluster.Key) bool {
 	o := s.Object
-	if o == nil || o.GroupKind != s.Kind || o.Delivery.Flux == nil {
+	if o == nil || o.Delivery == nil || o.Delivery.Flux == nil || !slices.Equal(s.AddAt.Path, model.Path{"metadata"}) {
 		return false
 	}
 	_, common := o.Delivery.Flux.CommonMetadata.Labels[key.Name]
