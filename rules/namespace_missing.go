@@ -61,6 +61,9 @@ func reportUnprovided(p *analyzer.Pass, n *cluster.Namespace, uses []cluster.Use
 		f.Why = "the sync fails unless the chart, which was not rendered, or something outside Git creates the namespace"
 		f.Fix = nil
 	}
+	if p.Base != nil && len(p.Base.Namespace(n.Name).Providers) > 0 {
+		f.Why = "the change removes what created it: the running cluster may keep the namespace, but a fresh one will lack it"
+	}
 	p.Report(f)
 }
 

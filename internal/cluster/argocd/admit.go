@@ -45,6 +45,9 @@ func (p *Project) Refusals(c *cluster.Cluster, app *model.Delivery) []Refusal {
 	}
 	sources, paths := app.App.ActiveSources()
 	for i, source := range sources {
+		if source.RepoURL == "" {
+			continue // That is a render-error.
+		}
 		r.add(Refusal{
 			Verdict: p.allowsSource(source.RepoURL),
 			What:    "the source " + source.RepoURL, Field: "sourceRepos", At: app.Spec.At(paths[i].Join("repoURL")...),
