@@ -20,7 +20,7 @@ func (ix *Index) argoRoots() []*Root {
 	built, loose := map[string][]entry{}, map[string][]entry{}
 	var roots []*Root
 	for _, e := range ix.files {
-		if len(ix.applicationsIn(e)) > 0 {
+		if len(ix.applicationsIn(e)) > 0 || ix.isBrokenApplication(e) {
 			for _, top := range ix.tops(e.name) {
 				built[top] = append(built[top], e)
 			}
@@ -61,6 +61,16 @@ func (ix *Index) applicationsIn(e entry) []*model.Object {
 	return slices.DeleteFunc(ix.objectsIn(e, model.ApplicationKind, model.ApplicationSetKind), func(o *model.Object) bool {
 		return len(ix.includedBy[e.name]) == 0 && !e.mentions("destination")
 	})
+}
+
+// isBrokenApplication reports whether a file plainly holds an Application, and
+// is no template of one, but cannot be read. It must not vanish in silence.
+func (ix *Index) isBrokenApplication(e entry) bool {
+	if !e.mayHold(model.ApplicationKind) || !startsLine(e.text, "kind: Application") || !e.mentions("destination") || e.mentions("{{", "{%", "${", "<%", "#@") {
+		return false
+	}
+	_, err := manifest.Read(ix.env, e.file)
+	return err != nil
 }
 
 // builtRoot is a kustomization that lists Applications. If it cannot be built
