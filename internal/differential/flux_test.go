@@ -44,8 +44,9 @@ func (c checkout) fluxBuild(d *model.Delivery) ([]object, error) {
 			Path      string
 			SourceRef reference
 			PostBuild struct {
-				Substitute     map[string]string
-				SubstituteFrom []reference
+				SubstituteStrategy string
+				Substitute         map[string]string
+				SubstituteFrom     []reference
 			}
 		}
 	}
@@ -54,6 +55,9 @@ func (c checkout) fluxBuild(d *model.Delivery) ([]object, error) {
 		return nil, errNoProgram
 	}
 	variables := map[string]string{}
+	if doc.Spec.PostBuild.SubstituteStrategy == "Always" {
+		variables["unused"] = "flux 2.8 substitutes only if a variable is defined"
+	}
 	for _, from := range doc.Spec.PostBuild.SubstituteFrom {
 		maps.Copy(variables, from.data(d))
 	}
