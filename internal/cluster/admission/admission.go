@@ -70,6 +70,17 @@ func (r request) seen(s cluster.Subject) *cluster.Metadata {
 	return m
 }
 
+// probablyEscapes reports whether a rule would match only by a label that an
+// unrendered source happened to add. The source is listed as
+// unverified already, and once is enough.
+func (r request) probablyEscapes(v rule) bool {
+	if n := r.namespace(); r.Unknown != nil || r.AsPod != nil && r.AsPod.Approximate || n != nil && n.Unknown != nil {
+		return false
+	}
+	r.closed = true
+	return v.match(r) == model.Fails
+}
+
 // whyUndecided explains why it is unknown whether a rule matches.
 func (r request) whyUndecided(v rule) model.Gap {
 	gap := r.Hedged().Unknown
@@ -207,7 +218,7 @@ func Demands(c *cluster.Cluster, s cluster.Subject) []cluster.Demand {
 	for _, r := range requests(c, s) {
 		for _, v := range policiesOf(c).validators {
 			matches := v.match(r)
-			if matches == model.Fails {
+			if matches == model.Fails || matches == model.Unknown && r.probablyEscapes(v) {
 				continue
 			}
 			for _, d := range v.demand(r) {

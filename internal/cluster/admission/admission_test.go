@@ -200,3 +200,13 @@ func TestDemands(t *testing.T) {
 		})
 	}
 }
+
+func TestDoubtDoesNotDrawInAPolicy(t *testing.T) {
+	c := predict(t, object("constraints.gatekeeper.sh/v1beta1", "K8sRequiredLabels",
+		"match: {labelSelector: {matchLabels: {tenant: a}}}, parameters: {labels: [team]}"))
+	n := c.Namespace("shop")
+	n.Doubt = &model.Gap{Reason: "a chart was not rendered"}
+	assert.Empty(t, admission.Demands(c, n.Subject()))
+	n.Unknown = n.Doubt
+	assert.Len(t, admission.Demands(c, n.Subject()), 1)
+}
