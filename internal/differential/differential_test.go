@@ -105,7 +105,7 @@ func newSuite(t *testing.T) *suite {
 
 func (s *suite) compareAll(c checkout, url string, wanted func(*model.Delivery) bool) {
 	result, err := s.renderer.Render(c.t.Context(), render.Repository{
-		Tree: tree.Checkout(c.top, strings.Split(strings.TrimSuffix(c.git("ls-files", "-z"), "\x00"), "\x00")),
+		Tree: tree.Checkout(c.top, strings.Split(strings.TrimSuffix(c.git("ls-files", "-z"), "\x00"), "\x00"), nil),
 		URLs: []string{url}, Branches: []string{"main", "master"},
 	})
 	require.NoError(c.t, err)
