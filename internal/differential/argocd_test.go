@@ -233,7 +233,8 @@ func (a application) helm(dir string, h argoHelm) ([]object, error) {
 // would have a gap.
 func (a application) resolve(dir, name string) string {
 	if strings.HasPrefix(name, "$") && !strings.HasPrefix(name, "$ARGOCD_") {
-		name = name[strings.Index(name, "/"):]
+		_, rest, _ := strings.Cut(name, "/")
+		name = "/" + rest
 	}
 	if path.IsAbs(name) {
 		return a.expand(name)

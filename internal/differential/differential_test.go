@@ -235,7 +235,10 @@ func blurTypes(objects []object) {
 			field, _, _ := unstructured.NestedFieldNoCopy(o.Object, path...)
 			entries, _ := field.(mapping)
 			for key, value := range entries {
-				entries[key] = fmt.Sprint(value)
+				if _, isString := value.(string); !isString {
+					text, _ := json.Marshal(value) // It came from JSON.
+					entries[key] = string(text)
+				}
 			}
 		}
 	}

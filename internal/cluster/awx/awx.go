@@ -145,7 +145,7 @@ func fromChart(d *model.Delivery, chart model.Chart) *Instance {
 	o.JSON, _ = json.Marshal(map[string]any{"spec": values.AWX.Spec}) // It came from JSON.
 	return &Instance{Object: o, externalDatabase: values.AWX.Postgres.Enabled, doubt: &model.Gap{
 		At:     o.At(),
-		Reason: "chart awx-operator was not rendered, so " + o.ID.String() + " is inferred from its values",
+		Reason: "chart awx-operator was not rendered, so " + o.String() + " is inferred from its values",
 		Remedy: "run synclint fetch",
 	}}
 }

@@ -77,7 +77,7 @@ func (in *Instance) annotate(c *cluster.Cluster, pod *cluster.Pod, field, text s
 	err := yaml.Unmarshal([]byte(text), &values)
 	at := in.At("spec", field)
 	if _, scalar := values[model.NotAMap]; err != nil || scalar {
-		gap := model.Gap{Reason: "spec." + field + " of " + in.ID.String() + " is not a YAML mapping", Remedy: "write one annotation to a line"}
+		gap := model.Gap{Reason: "spec." + field + " of " + in.String() + " is not a YAML mapping", Remedy: "write one annotation to a line"}
 		if model.IsUnknown(text) {
 			gap = c.Why(text)
 		}

@@ -59,7 +59,7 @@ func (in *Instance) setting(c *cluster.Cluster, name string) []*source {
 	var sources []*source
 	for i, extra := range in.spec.ExtraSettings {
 		if extra.Setting == name {
-			s := &source{name: name + " of " + in.ID.String(), at: in.At("spec", "extra_settings", model.Index(i), "value")}
+			s := &source{name: name + " of " + in.String(), at: in.At("spec", "extra_settings", model.Index(i), "value")}
 			s.paste(c, extra.Value)
 			sources = append(sources, s)
 		}

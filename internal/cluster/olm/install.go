@@ -35,7 +35,7 @@ func (in *Install) writer() string {
 	if in.Object == nil {
 		return ""
 	}
-	return in.Object.ID.String()
+	return in.Object.String()
 }
 
 func (in *Install) knownNamespace() string { return cmp.Or(in.Namespace, model.Varying) }
