@@ -116,7 +116,8 @@ func (d *disk) store(k key, variants []variant) {
 	d.write(d.path(k), append(data, sum[:]...))
 }
 
-// write replaces a file atomically, so that runs can share the cache.
+// write replaces a file atomically, so that runs can share the cache. Unlike
+// package atomicfile it does not wait for the disk: the checksum covers a crash.
 func (d *disk) write(path string, data []byte) {
 	temp, err := os.CreateTemp(d.dir, "partial-")
 	if errors.Is(err, os.ErrNotExist) && os.MkdirAll(d.dir, 0o700) == nil {
