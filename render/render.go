@@ -98,6 +98,9 @@ type Repository struct {
 	// replace the discovered ones. Ignore hides files from discovery.
 	Scope         string
 	Roots, Ignore []string
+	// Only names the one cluster that is wanted, so that roots which cannot lead
+	// to it may be skipped.
+	Only string
 	// Changed reports whether the change touches a directory. It may be nil.
 	Changed func(dir string) bool
 
@@ -134,15 +137,18 @@ type Result struct {
 	Remote, Missing []source.Ref
 	// Notices tell how the repository was understood.
 	Notices []string
+	// Narrowed is true if roots were skipped because of Repository.Only.
+	Narrowed bool
 }
 
 // A run is the rendering of one revision.
 type run struct {
 	*Renderer
-	ctx   context.Context
-	repo  Repository
-	env   *job.Env
-	index *discover.Index
+	ctx      context.Context
+	repo     Repository
+	env      *job.Env
+	index    *discover.Index
+	narrowed bool
 }
 
 // Render renders a revision. A source that fails is part of the result; the

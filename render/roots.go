@@ -38,7 +38,7 @@ func (r *run) discovered() []*walk {
 			return walks
 		}
 	}
-	return r.survey(r.rootsAt(scope))
+	return r.survey(r.narrow(r.rootsAt(scope)))
 }
 
 func (r *run) rootsAt(dir string) []*discover.Root {
@@ -170,7 +170,7 @@ func (r *run) group(walks []*walk) []*walk {
 			w = r.newWalk(w.name, roots...)
 			joint = append(joint, w)
 		}
-		w.sole, done = len(groups) == 1, append(done, w)
+		w.sole, done = len(groups) == 1 && !r.narrowed, append(done, w)
 	}
 	r.finish(joint)
 	slices.SortStableFunc(done, func(a, b *walk) int { return cmp.Compare(a.name, b.name) })

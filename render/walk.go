@@ -1,7 +1,6 @@
 package render
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 
@@ -67,76 +66,6 @@ func (w *walk) finish() {
 		}
 		each(w.slots, pending, w.render)
 	}
-}
-
-// link finds the deliveries that the roots reach through the output so far.
-func (w *walk) link() {
-	old, applied := w.nodes, w.appliedSpecs()
-	w.nodes, w.order, w.clash = make(map[nodeKey]*node, len(old)), slices.Clone(w.roots), false
-	adopt := func(parent *node, key nodeKey, spec *model.Object) {
-		if n := w.nodes[key]; n != nil {
-			w.clash = w.clash || !n.isSeed() && !bytes.Equal(n.declared.JSON, spec.JSON) || n.isSeed() && parent.root != nil && n.seed != spec
-			return
-		}
-		if parent.depth >= maxNesting || len(w.nodes) >= maxDeliveries {
-			parent.overflow = true
-			return
-		}
-		n := old[key]
-		if n == nil {
-			n = &node{home: key.home, destination: key.home}
-		}
-		n.parent, n.depth = parent, parent.depth+1
-		if parent.root != nil {
-			// What a controller applies replaces what was applied by hand, and
-			// stays if that controller then fails.
-			if n.seed = spec; applied[key] != nil {
-				spec = applied[key]
-			} else if n.declared != nil && n.declared != n.seed {
-				spec = n.declared
-			}
-		}
-		n.declare(spec)
-		w.nodes[key], w.order = n, append(w.order, n)
-	}
-
-	// A root's delivery that another applies is that one's child, unless they
-	// form a circle.
-	next := len(w.order)
-	for _, firstPass := range []bool{true, false} {
-		for _, root := range w.roots {
-			for key, spec := range root.children {
-				if (applied[key] == nil) == firstPass && w.nodes[key] == nil || firstPass && w.nodes[key] != nil {
-					adopt(root, key, spec)
-				}
-				for ; !firstPass && next < len(w.order); next++ {
-					w.adoptChildren(w.order[next], adopt)
-				}
-			}
-		}
-		for ; next < len(w.order); next++ {
-			w.adoptChildren(w.order[next], adopt)
-		}
-	}
-}
-
-func (w *walk) adoptChildren(parent *node, adopt func(*node, nodeKey, *model.Object)) {
-	for key, spec := range parent.children {
-		adopt(parent, key, spec)
-	}
-}
-
-// appliedSpecs returns the specs that controllers applied in the last round.
-func (w *walk) appliedSpecs() map[nodeKey]*model.Object {
-	specs := map[nodeKey]*model.Object{}
-	for _, n := range w.order {
-		for key, spec := range n.children {
-			if n.root == nil && specs[key] == nil && (!spec.Implied || n.delivery.Kind != model.HelmRelease || key.id.Group != model.KustomizationKind.Group) {
-				specs[key] = spec
-			}
-		}
-	}
-	return specs
 }
 
 // pending returns what to render next. A delivery waits for its parent, which

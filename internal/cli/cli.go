@@ -8,6 +8,8 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -34,10 +36,23 @@ var errFindings = errors.New("the check failed")
 // Main runs the program and returns its exit status.
 func Main() int {
 	render.ServeIfWorker()
+	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" {
+		tuneCollector()
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // A second signal ends the program at once.
 	return Run(ctx, os.Args[1:], os.Stdout, os.Stderr)
+}
+
+// tuneCollector puts off collecting garbage until there is 128 MiB of it, which
+// most runs never reach, and goes on as usual from then.
+func tuneCollector() {
+	usualPercent, usualLimit := debug.SetGCPercent(-1), debug.SetMemoryLimit(128<<20)
+	runtime.AddCleanup(new([64]byte), func(struct{}) {
+		debug.SetGCPercent(usualPercent)
+		debug.SetMemoryLimit(usualLimit)
+	}, struct{}{})
 }
 
 // Run runs one command line.

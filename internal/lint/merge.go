@@ -115,11 +115,11 @@ func enumerate(items []string) string {
 // inClusters names clusters, if the repository has several.
 func (s *session) inClusters(names []string) string {
 	switch total := len(s.head.clusters); {
-	case total <= 1 || len(names) == 0:
+	case total <= 1 && !s.head.rendered.Narrowed || len(names) == 0:
 		return ""
 	case len(names) == 1:
 		return " (cluster " + names[0] + ")"
-	case len(names) == total && total > 3:
+	case len(names) == total && total > 3 && !s.head.rendered.Narrowed:
 		return fmt.Sprintf(" (all %d clusters)", total)
 	}
 	return " (clusters " + enumerate(names) + ")"

@@ -135,6 +135,11 @@ func (s *session) render(ctx context.Context) error {
 		fetcher = fetch.New(options.Sources, fetch.Options{AllowedHosts: s.head.config.AllowedHosts, Log: s.opts.Log})
 	}
 
+	// The base is rendered whole if the cluster is new there, as it may be
+	// another under a new name.
+	for _, r := range s.revisions() {
+		r.repository.Only = s.opts.Cluster
+	}
 	tried := map[source.Ref]bool{}
 	for {
 		stop := s.progress.watch(renderer)

@@ -116,11 +116,20 @@ func RepeatedKey(doc *yaml.Node) *yaml.Node {
 
 // NodeJSON returns a node as JSON, or null if it has no such form.
 func NodeJSON(n *yaml.Node) []byte {
-	var value any
-	if n != nil && n.Decode(&value) == nil {
-		if data, err := json.Marshal(value); err == nil {
+	if n != nil {
+		if data, err := Marshal(n); err == nil {
 			return data
 		}
 	}
 	return []byte("null")
+}
+
+// Marshal returns a node as JSON, by YAML 1.2. It gives what kyaml's MarshalJSON
+// does, without printing the node and parsing it again.
+func Marshal(n *yaml.Node) ([]byte, error) {
+	var value any
+	if err := n.Decode(&value); err != nil {
+		return nil, err
+	}
+	return json.Marshal(value)
 }

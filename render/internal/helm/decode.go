@@ -91,7 +91,7 @@ func decodeChunk(text []byte, source string, s Settings) (decoded [][]byte, viaK
 func marshal(resources []*resource.Resource) (docs [][]byte, err error) {
 	docs = make([][]byte, len(resources))
 	for i, r := range resources {
-		if docs[i], err = r.MarshalJSON(); err != nil {
+		if docs[i], err = yamldoc.Marshal(r.YNode()); err != nil {
 			return nil, err
 		}
 	}

@@ -3,8 +3,11 @@
 package kustomize
 
 import (
+	"crypto/sha256"
 	"path"
+	"slices"
 	"strings"
+	"sync"
 
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/types"
@@ -71,8 +74,7 @@ func Build(j *job.Job, opts Options) []*model.Object {
 	var objects []*model.Object
 	trace := newTrace(p)
 	mark = j.Mark()
-	for _, top := range p.pieces() {
-		result := p.run(top)
+	for _, result := range p.runAll(p.pieces()) {
 		if result.Problem != nil {
 			// What was left out may be what a patch is for.
 			if !partial && j.CompleteSince(mark) {
@@ -95,15 +97,36 @@ func Build(j *job.Job, opts Options) []*model.Object {
 	return objects
 }
 
+// runAll builds each of the top kustomizations, at once.
+func (p *plan) runAll(tops [][]byte) []*worker.Result {
+	if len(tops) == 1 {
+		return []*worker.Result{p.run(tops[0])}
+	}
+	results := make([]*worker.Result, len(tops))
+	inputs := len(p.job.Inputs)
+	var wg sync.WaitGroup
+	for i, top := range tops {
+		wg.Go(func() { results[i] = p.run(top) })
+	}
+	wg.Wait()
+	slices.Sort(p.job.Inputs[inputs:]) // They were read in any order.
+	return results
+}
+
 func (p *plan) run(top []byte) *worker.Result {
 	task := worker.NewTask(Task, request{Dir: p.top.path()})
-	if top != nil {
-		p.overlay[path.Join(p.top.path(), p.top.fileName)] = tree.Bytes("", top)
-	}
-	// Tasks that differ only in their overlay are cached apart, so that they
-	// neither wait for nor evict each other.
+	// Tasks that differ in their edits are cached apart, so that they neither
+	// wait for nor evict each other.
 	task.Variant = top
-	return p.job.Run(task, p.answer)
+	topFile := path.Join(p.top.path(), p.top.fileName)
+	return p.job.Run(task, func(q worker.Query) worker.Answer {
+		if top != nil && q.Name == topFile {
+			return worker.Answer{Found: true, Path: topFile, Data: top, Digest: sha256.Sum256(top)}
+		}
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		return p.answer(q)
+	})
 }
 
 // FileIn returns the name of a directory's kustomization file, or "".

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 
+	"github.com/synclint/synclint/internal/yamldoc"
 	"github.com/synclint/synclint/render/internal/worker"
 )
 
@@ -42,7 +43,7 @@ func build(r request, ask worker.Host) *worker.Result {
 	}
 	result := &worker.Result{}
 	for _, resource := range built.Resources() {
-		data, err := resource.MarshalJSON()
+		data, err := yamldoc.Marshal(resource.YNode())
 		if err != nil {
 			return worker.Failed(err)
 		}

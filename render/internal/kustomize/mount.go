@@ -90,7 +90,7 @@ func (p *plan) answer(q worker.Query) worker.Answer {
 func (p *plan) kustomizationFiles(dir location) []string {
 	var names []string
 	for _, name := range konfig.RecognizedKustomizationFileNames() {
-		if file := dir.join(name); p.overlay[file.path()] != nil || dir.tree.IsFile(file.name) {
+		if file := dir.join(name); dir.path() == p.top.path() && name == p.top.fileName || dir.tree.IsFile(file.name) {
 			names = append(names, name)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/types"
@@ -36,6 +37,8 @@ type plan struct {
 
 	mounts  map[string]*tree.Tree
 	overlay map[string]*tree.File
+	// mu guards the job and the following while pieces are built.
+	mu      sync.Mutex
 	refused map[string]bool
 	absent  string // the last path that Kustomize asked for in vain
 }
