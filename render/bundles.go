@@ -14,7 +14,7 @@ import (
 // the clusters that subscribe to it, or else in one of its own.
 func (r *run) addBundles(result *Result) {
 	bundles, delivered := r.index.Bundles(r.repo.Scope), result.Clusters
-	for i, current := range olm.Current(bundles) {
+	for i, current := range olm.Current(r.env, bundles) {
 		b := bundles[i]
 		if !current && (r.repo.Changed == nil || !r.repo.Changed(b.Dir)) {
 			continue

@@ -43,24 +43,34 @@ func At(env *job.Env, csvFile string) (Bundle, bool) {
 	return Bundle{}, false
 }
 
-// Current reports for each bundle whether it is the highest version among its
-// siblings. Siblings that are not named for versions are variants, and all count.
-func Current(bundles []Bundle) []bool {
+// Current reports for each bundle whether it has the highest version among its
+// siblings of the same package. Variants share a version, and so all count.
+func Current(env *job.Env, bundles []Bundle) []bool {
+	type line struct{ parent, name string }
+	lineOf := func(b Bundle) line { return line{path.Dir(b.Dir), b.Package} }
 	versions := make([]*semver.Version, len(bundles))
-	highest := map[string]*semver.Version{}
+	highest := map[line]*semver.Version{}
 	for i, b := range bundles {
-		if v, err := semver.NewVersion(path.Base(b.Dir)); err == nil {
-			if parent := path.Dir(b.Dir); highest[parent] == nil || v.GreaterThan(highest[parent]) {
-				highest[parent] = v
-			}
-			versions[i] = v
+		versions[i] = b.version(env)
+		if v, top := versions[i], highest[lineOf(b)]; v != nil && (top == nil || v.GreaterThan(top)) {
+			highest[lineOf(b)] = v
 		}
 	}
 	current := make([]bool, len(bundles))
 	for i, b := range bundles {
-		current[i] = versions[i] == nil || versions[i] == highest[path.Dir(b.Dir)]
+		current[i] = versions[i] == nil || versions[i].Equal(highest[lineOf(b)])
 	}
 	return current
+}
+
+// version returns the CSV's version, or nil. A directory that is named for it
+// saves parsing the CSV, of which a catalogue has hundreds.
+func (b Bundle) version(env *job.Env) *semver.Version {
+	v, err := semver.StrictNewVersion(strings.TrimPrefix(path.Base(b.Dir), "v"))
+	if f, missing := env.Tree.Open(b.csvFile); err != nil && missing == nil {
+		v, _ = semver.NewVersion(env.Files.Doc(f, 1).Text("spec", "version"))
+	}
+	return v
 }
 
 type podSpec struct {
