@@ -19,6 +19,10 @@ linters:
     - usestdlibvars
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # Repositories use Kustomize's deprecated fields, so they must be read.
+      - path: ^render/internal/
+        text: 'SA1019: .*\.(CommonLabels|PatchesJson6902|PatchesStrategicMerge|Vars) is deprecated'
 
 formatters:
   enable: [gofmt]

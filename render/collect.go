@@ -60,7 +60,7 @@ func (w *walk) settle() []*model.Cluster {
 		d, out := &n.delivery, n.output
 		d.Home, d.Cluster = clusters[n.home], clusters[n.destination]
 		d.Objects, d.Charts, d.Failures, d.Caveats = out.Objects, out.Charts, out.Failures, out.Caveats
-		d.Gaps, d.Inputs = append(out.Gaps, n.limits()...), unique(out.Inputs)
+		d.Gaps, d.Inputs = slices.Concat(out.Gaps, n.limits()), unique(out.Inputs)
 		if n.parent != nil {
 			d.Parent = &n.parent.delivery
 		}

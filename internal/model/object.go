@@ -53,6 +53,7 @@ func (id ID) String() string {
 // Scope says whether objects of a kind live in namespaces.
 type Scope uint8
 
+// The scopes.
 const (
 	// ScopeGuessed is the scope of a custom kind whose definition is not at
 	// hand. The object's namespace and resource are guesses and prove nothing.

@@ -135,7 +135,7 @@ func Unappliable(objects []*model.Object, version model.Version) []model.Failure
 	for _, o := range objects {
 		if o.Scope == model.Namespaced && o.Namespace == "" {
 			failures = append(failures, model.Failure{
-				At: o.At("metadata", "namespace"), Cause: o.ID.String() + " has no namespace",
+				At: o.At("metadata", "namespace"), Cause: o.String() + " has no namespace",
 				Help: "set metadata.namespace, or targetNamespace on the Kustomization",
 			})
 		}

@@ -110,7 +110,7 @@ func (r *reconciler) artifact(id model.ID, at model.Place, dir string) (job.Repo
 		return job.Repo{}, false
 	}
 	spec, _ := model.SpecOf[sourceSpec](o)
-	repo, ok := job.Repo{Tree: r.Tree}, true
+	repo := job.Repo{Tree: r.Tree}
 	switch {
 	case id.Kind == "OCIRepository":
 		repo.Tree = r.Fetched(at, ociRef(spec))
@@ -119,6 +119,7 @@ func (r *reconciler) artifact(id model.ID, at model.Place, dir string) (job.Repo
 		r.Gap(at, "check what it holds by other means", "the content of %s is not known", id)
 		return job.Repo{}, false
 	case !isRoot:
+		var ok bool
 		if repo, ok = r.Git(view, at, GitRef(o), dir); !ok {
 			return repo, false
 		}

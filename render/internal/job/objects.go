@@ -33,7 +33,7 @@ func (j *Job) Valid(o *model.Object, err error) bool {
 }
 
 // Malformed records that a field of an object has the wrong type.
-func (j *Job) Malformed(o *model.Object, err error) { j.WrongType(origin.Of(o), o.ID.String(), err) }
+func (j *Job) Malformed(o *model.Object, err error) { j.WrongType(origin.Of(o), o.String(), err) }
 
 // WrongType records why a part of an object, called what, cannot be decoded.
 func (j *Job) WrongType(doc origin.Doc, what string, err error) {
