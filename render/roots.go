@@ -17,7 +17,7 @@ func (r *run) installations() []*walk {
 	var walks []*walk
 	for _, dir := range r.repo.Roots {
 		if tree.Within(dir, r.repo.Scope) || tree.Within(r.repo.Scope, dir) {
-			walks = append(walks, r.survey(r.rootsAt(dir))...)
+			walks = append(walks, r.surveyOrFallBack(r.index.Controlled(dir), dir)...)
 		}
 	}
 	if len(r.repo.Roots) == 0 {
@@ -38,17 +38,28 @@ func (r *run) discovered() []*walk {
 			return walks
 		}
 	}
-	return r.survey(r.narrow(r.rootsAt(scope)))
+	return r.surveyOrFallBack(r.narrow(r.index.Controlled(scope)), scope)
 }
 
-func (r *run) rootsAt(dir string) []*discover.Root {
-	if roots := r.index.Controlled(dir); len(roots) > 0 {
-		return roots
+// surveyOrFallBack surveys a directory's controlled roots or, if no controller
+// takes over there, whatever else it holds.
+func (r *run) surveyOrFallBack(controlled []*discover.Root, dir string) []*walk {
+	walks := r.survey(controlled)
+	if r.narrowed || slices.ContainsFunc(walks, func(w *walk) bool { return !w.isIdleChart() }) {
+		return walks
 	}
+	leftovers := r.index.Leftovers(dir)
 	if len(r.index.Bundles(dir)) > 0 {
-		return slices.DeleteFunc(r.index.Leftovers(dir), r.installsNothing)
+		leftovers = slices.DeleteFunc(leftovers, r.installsNothing)
 	}
-	return r.index.Leftovers(dir)
+	return r.survey(leftovers)
+}
+
+// isIdleChart reports whether a walk is of a chart that could make Applications
+// and made none, as in a repository that publishes such a chart.
+func (w *walk) isIdleChart() bool {
+	root := w.roots[0]
+	return root.root.Chart && len(w.order) == 1 && len(root.output.Gaps)+len(root.output.Failures) == 0
 }
 
 // survey walks each candidate alone, and drops those that another delivers.

@@ -135,7 +135,7 @@ func (ix *Index) settingsIn(dir string) []*model.Object {
 func (ix *Index) valuesRoot(e entry) *Root {
 	dir := path.Dir(e.name)
 	if !startsLine(e.text, "applications:") && !startsLine(e.text, "applicationsets:") || !e.mentions("destination") ||
-		ix.isAside(dir) || !ix.isLoose(e.name) || ix.env.Tree.IsFile(path.Join(dir, "Chart.yaml")) {
+		ix.isAside(dir) || !ix.isLoose(e.name) || ix.inChart(e.name) {
 		return nil
 	}
 	objects := func() []*model.Object {

@@ -43,6 +43,8 @@ type Root struct {
 	// Built is true of a kustomization or a chart, whose variants may put the
 	// same Applications in different namespaces.
 	Built bool
+	// Chart is true of a chart.
+	Chart bool
 	// Unlisted is true of files that the kustomization beside them leaves out,
 	// which may well be retired.
 	Unlisted bool
@@ -131,6 +133,10 @@ func (ix *Index) isSubchart(dir string) bool {
 	return len(ix.usedBy[dir]) > 0 || path.Base(parent) == "charts" && ix.env.Tree.IsFile(path.Join(path.Dir(parent), "Chart.yaml"))
 }
 
+func (ix *Index) inChart(name string) bool {
+	return slices.ContainsFunc(ix.charts, func(chart string) bool { return tree.Within(name, chart) })
+}
+
 // namespace is where a root's objects go if they name no namespace.
 func (k Kind) namespace() string {
 	return [...]string{Flux: "default", ArgoCD: "argocd", Bare: "default"}[k]
@@ -166,7 +172,7 @@ func (ix *Index) gitIgnores(name string) bool {
 // counts as a failure.
 func (ix *Index) chartRoot(kind Kind, dir, valuesFile, reason string) *Root {
 	t := ix.env.Tree
-	root := &Root{Kind: kind, Path: dir, Name: dir, Reason: reason, Built: true, Files: []string{dir}}
+	root := &Root{Kind: kind, Path: dir, Name: dir, Reason: reason, Built: true, Chart: true, Files: []string{dir}}
 	if valuesFile != "" {
 		root.Name = path.Join(dir, strings.TrimSuffix(strings.TrimPrefix(path.Base(valuesFile), "values-"), path.Ext(valuesFile)))
 	}
