@@ -31,8 +31,6 @@ type Pod struct {
 	// Approximate is true if that operator may add keys of its own, so that
 	// the absence of one is likely but not proven.
 	Approximate bool
-	// Idle is true if Owner is scaled to zero or suspended.
-	Idle bool
 }
 
 // ID identifies the pods across revisions: by their owner if they go by its

@@ -102,8 +102,6 @@ func JobTemplate(o *model.Object) (cluster.Subject, bool) {
 
 // workload holds the fields beside the template that bear on pods.
 type workload struct {
-	Replicas       *int            `json:"replicas"`
-	Suspend        bool            `json:"suspend"`
 	ManualSelector bool            `json:"manualSelector"`
 	Selector       json.RawMessage `json:"selector"`
 	Template       json.RawMessage `json:"template"`
@@ -143,7 +141,6 @@ func Of(c *cluster.Cluster, o *model.Object) []*cluster.Pod {
 	if p.Spec == nil && p.Unknown == nil {
 		return nil // With no pod spec it only patches a workload that is made elsewhere.
 	}
-	p.Idle = w.Suspend || w.Replicas != nil && *w.Replicas == 0
 	if !w.ManualSelector {
 		addLabels(p, m.adds)
 	}

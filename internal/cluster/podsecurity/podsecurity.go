@@ -83,8 +83,6 @@ func Decide(c *cluster.Cluster, p *cluster.Pod) Decision {
 		d.Unless = p.SpecMutator.String() + " mends them"
 	case c.ForOpenShift() && len(evaluate(c, level, p, withConstraints(withDefaults(p.Spec)))) == 0:
 		d.Unless = "an OpenShift SecurityContextConstraint fills in the fields"
-	case p.Idle:
-		d.Unless = "the workload stays idle"
 	}
 	return d
 }
