@@ -24,7 +24,7 @@ func checkInvalidMetadata(p *analyzer.Pass) {
 	for _, fault := range validation.Faults(p.Cluster) {
 		f := keyFinding(fault.Subject, fault.Key, model.Error)
 		describeFault(fault, shortValue(p.Cluster, fault.Text), &f)
-		if fault.Defect == validation.Placeholder && p.Cluster.Bare {
+		if p.Cluster.Bare && fault.MayBeFilled() {
 			f.Severity = model.Warning
 			f.Message += ", unless it is filled in first"
 		}

@@ -46,6 +46,13 @@ type Fault struct {
 	DropsLabels bool
 }
 
+// goTemplate matches what Helm or an ApplicationSet was meant to fill in.
+var goTemplate = regexp.MustCompile(`\{\{-?\s*\.|<no value>`)
+
+// MayBeFilled reports whether the value is a placeholder that a tool outside the
+// repository commonly fills in: envsubst, Ansible, or a Flux that runs from another.
+func (f Fault) MayBeFilled() bool { return f.Defect == Placeholder && !goTemplate.MatchString(f.Text) }
+
 // Faults lists those of everything that is delivered, grouped by subject.
 func Faults(c *cluster.Cluster) []Fault { return faultsOf(c) }
 
