@@ -1,6 +1,7 @@
 package selectors
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -87,9 +88,19 @@ func hasOtherScraper(c *cluster.Cluster) bool {
 			}
 		}
 	}
-	return c.ForOpenShift() ||
+	allocatesTargets := func(o *model.Object) bool { return bytes.Contains(o.JSON, []byte(`"prometheusCR"`)) }
+	return usesOpenShiftMonitoring(c) ||
 		len(c.OfKind(model.GroupKind{Group: "operator.victoriametrics.com", Kind: "VMAgent"})) > 0 ||
-		len(c.OfKind(model.GroupKind{Group: "opentelemetry.io", Kind: "OpenTelemetryCollector"})) > 0
+		slices.ContainsFunc(c.OfKind(model.GroupKind{Group: "opentelemetry.io", Kind: "OpenTelemetryCollector"}), allocatesTargets)
+}
+
+// usesOpenShiftMonitoring reports whether the repository configures OpenShift's
+// own Prometheus, or offers it a namespace.
+func usesOpenShiftMonitoring(c *cluster.Cluster) bool {
+	return slices.ContainsFunc(c.Namespaces(), func(n *cluster.Namespace) bool {
+		configured := len(n.Objects) > 0 && (n.Name == "openshift-monitoring" || n.Name == "openshift-user-workload-monitoring")
+		return configured || n.Has(cluster.Label("openshift.io/cluster-monitoring")) || n.Has(cluster.Label("openshift.io/user-monitoring"))
+	})
 }
 
 // unscraped finds the monitors and rules that no Prometheus selects.
