@@ -23,6 +23,7 @@ const (
 type loadBalancers struct {
 	ReadinessGates    *bool                `json:"enablePodReadinessGateInject"`
 	DefaultTargetType string               `json:"defaultTargetType"`
+	ServiceMutator    *bool                `json:"enableServiceMutatorWebhook"`
 	IngressClass      string               `json:"ingressClass"`
 	Namespaces        []cluster.Expression `json:"webhookNamespaceSelectors"`
 }
@@ -135,16 +136,24 @@ func (s loadBalancers) ipServices(c *cluster.Cluster) []model.Ref {
 			found = append(found, annotation(nlbTargetType))
 		case o.Annotation(nlbType) == "nlb-ip":
 			found = append(found, annotation(nlbType))
-		case s.DefaultTargetType == "ip" && o.Annotation(nlbTargetType) == "":
-			spec, _ := model.SpecOf[struct {
-				Class string `json:"loadBalancerClass"`
-			}](o)
-			if spec.Class == "service.k8s.aws/nlb" || o.Annotation(nlbType) == "external" {
-				found = append(found, o.At("spec", "type"))
-			}
+		case s.DefaultTargetType == "ip" && o.Annotation(nlbTargetType) == "" && s.serves(o):
+			found = append(found, o.At("spec", "type"))
 		}
 	}
 	return found
+}
+
+// serves reports whether the controller makes a Service's load balancer. Its
+// webhook, which is on by default, gives its class to one that has none.
+func (s loadBalancers) serves(service *model.Object) bool {
+	spec, _ := model.SpecOf[struct {
+		Type  string `json:"type"`
+		Class string `json:"loadBalancerClass"`
+	}](service)
+	if spec.Type == "LoadBalancer" && spec.Class == "" && (s.ServiceMutator == nil || *s.ServiceMutator) {
+		return true
+	}
+	return spec.Class == "service.k8s.aws/nlb" || service.Annotation(nlbType) == "external"
 }
 
 func ipBindings(c *cluster.Cluster) []model.Ref {
