@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/synclint/synclint/internal/cluster"
+	"github.com/synclint/synclint/internal/cluster/olm"
 	"github.com/synclint/synclint/internal/cluster/pods"
 	"github.com/synclint/synclint/internal/model"
 )
@@ -48,6 +49,11 @@ var straysOf = cluster.Derive(func(c *cluster.Cluster) []Stray {
 		}
 		if jobs, ok := pods.JobTemplate(o); ok {
 			subjects = append(subjects, jobs)
+		}
+	}
+	for _, bundle := range olm.Bundles(c) {
+		for _, d := range bundle.Deployments {
+			subjects = append(subjects, d.Subject(&olm.Install{}))
 		}
 	}
 	for _, s := range subjects {
