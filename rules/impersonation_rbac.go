@@ -65,7 +65,7 @@ func (c accessCheck) denies(needs, next rbac.Needs, severity model.Severity, out
 	f := analyzer.Finding{
 		Severity: severity,
 		Subject:  c.delivery.ID(),
-		Key:      c.principal.Name + " " + outcome,
+		Key:      c.principal.Name,
 		Message:  fmt.Sprintf("%s %s: %s cannot %s", c.delivery, outcome, c.principal.Account, denied),
 		At:       c.at,
 		Label:    "applied as " + c.principal.User(),
