@@ -19,6 +19,8 @@ type instance struct {
 	analyzer.Finding
 	site        model.Site
 	fingerprint string
+	// formerly is the base's version of Via, if it has one.
+	formerly *model.Delivery
 }
 
 func (r *revision) place(f analyzer.Finding) instance {

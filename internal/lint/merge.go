@@ -86,15 +86,22 @@ func (s *session) finding(group []instance) Finding {
 		}
 	}
 	if first.Via != nil {
-		f.Via, f.Inputs = show(first.Via.Via()), inputsOf(first.Via)
+		f.Via, f.Inputs = show(first.Via.Via()), inputsOf(first.Via, first.formerly)
 	}
 	return f
 }
 
-// inputsOf lists the files that a delivery reads, then those that declare it
-// and the deliveries that lead to it.
-func inputsOf(d *model.Delivery) []string {
+// inputsOf lists the files that a delivery reads, those that only its former
+// version read, then those that declare it and the deliveries that lead to it.
+func inputsOf(d, formerly *model.Delivery) []string {
 	inputs := slices.Clone(d.Inputs)
+	if formerly != nil {
+		read := map[string]bool{}
+		for _, name := range inputs {
+			read[name] = true
+		}
+		inputs = append(inputs, slices.DeleteFunc(slices.Clone(formerly.Inputs), func(name string) bool { return read[name] })...)
+	}
 	for ; d != nil && d.Spec != nil; d = d.Parent {
 		if file := d.Spec.At().Locate().File; file != "" {
 			inputs = append(inputs, file)
