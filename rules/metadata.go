@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"sigs.k8s.io/yaml"
@@ -75,7 +76,7 @@ func moveKeyEdits(from model.Place, to cluster.Subject, key cluster.Key, value s
 
 // addKeyHelp says where a key has to be written in order to arrive.
 func addKeyHelp(s cluster.Subject, key cluster.Key) string {
-	under := s.AddAt.Path.Join(string(key.Section)).String()
+	under, site := s.AddAt.Path.Join(string(key.Section)).String(), siteOfKey(s, key)
 	switch {
 	case s.AddAt.Object == nil && s.AsNamespace != nil:
 		return "deliver a Namespace manifest that has it; createNamespace cannot set metadata"
@@ -83,15 +84,33 @@ func addKeyHelp(s cluster.Subject, key cluster.Key) string {
 		return "add it to the template that the pods are made from"
 	case s.AddAt.Object.Delivery == nil:
 		return "set it where the object is made, and refresh the file listed under existing"
-	case len(s.AddAt.Object.Delivery.Charts) > 0 && s.AsPod != nil:
-		return "add it under " + under + ", through the chart's values if it has one for that"
+	case len(site.Value) > 1:
+		return "add it to the chart's values, under " + site.Value[:len(site.Value)-1].String()
+	case site.InValues:
+		return "no value of the chart is seen to set " + under + ": look for one in its documentation, or patch what it prints"
 	}
 	return "add it under " + under
 }
 
-// keySnippet returns one key as YAML, inside its section.
-func keySnippet(key cluster.Key, value string) string {
-	text, _ := yaml.Marshal(map[model.Section]map[string]string{key.Section: {key.Name: value}}) // Strings always marshal.
+func siteOfKey(s cluster.Subject, key cluster.Key) model.Site {
+	return s.AddAt.At(string(key.Section), key.Name).Locate()
+}
+
+// keySnippet returns a key as YAML to paste: inside its section or the chart's
+// value that takes it. It is empty if that value is not known.
+func keySnippet(s cluster.Subject, key cluster.Key, value string) string {
+	path := model.Path{string(key.Section), key.Name}
+	if site := siteOfKey(s, key); site.InValues {
+		path = site.Value
+	}
+	if len(path) == 0 {
+		return ""
+	}
+	var nested any = value
+	for _, name := range slices.Backward(path) {
+		nested = map[string]any{name: nested}
+	}
+	text, _ := yaml.Marshal(nested) // Strings always marshal.
 	return strings.TrimSuffix(string(text), "\n")
 }
 

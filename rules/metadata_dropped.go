@@ -35,7 +35,7 @@ func checkMetadataDropped(p *analyzer.Pass) {
 		f.Related = append(relatedAt(loss.Before.At, "it was set here"), relatedAt(loss.At, "read by "+loss.By)...)
 		f.Help = "restore it or, if the loss is meant, silence this with a synclint:ignore comment"
 		if loss.Before.Known() {
-			f.Snippet = keySnippet(loss.Key, loss.Before.Text)
+			f.Snippet = keySnippet(loss.Subject, loss.Key, loss.Before.Text)
 		}
 		p.Report(f)
 	}

@@ -97,7 +97,7 @@ func describeAbsence(c *cluster.Cluster, s requirements.Shortfall, f *analyzer.F
 	f.Help = addKeyHelp(s.Subject, s.Key)
 	value, fixable := onlyValue(s)
 	if s.Only != nil {
-		f.Snippet = keySnippet(s.Key, *s.Only)
+		f.Snippet = keySnippet(s.Subject, s.Key, *s.Only)
 	}
 
 	seen, nearby := requirements.Elsewhere(c, s.Subject, s.Key)

@@ -53,6 +53,11 @@ type Site struct {
 	// around Position. It is nil unless writing there is known to set the
 	// rendered field, as it is not in a template.
 	Field Path
+	// InValues is true if a chart prints the field and Position lies among the
+	// values that it is given. Value is then the one that would supply a missing
+	// field, if that is known.
+	InValues bool
+	Value    Path
 }
 
 // A Place can be traced to a line. Tracing parses files, so it is put off

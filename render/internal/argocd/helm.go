@@ -15,6 +15,7 @@ import (
 	"github.com/synclint/synclint/internal/tree"
 	"github.com/synclint/synclint/render/internal/helm"
 	"github.com/synclint/synclint/render/internal/job"
+	"github.com/synclint/synclint/render/internal/origin"
 )
 
 type helmOptions struct {
@@ -97,7 +98,7 @@ func (a *application) values(s *appSource, opts helmOptions) *helm.Values {
 	} else if opts.Values != "" {
 		values.AddAt = block.At("values").Origin()
 		if err := values.AddYAML(opts.Values, values.AddAt); err != nil {
-			a.Fail(block.At("values"), "correct the YAML", "helm.values is not valid: %s", err)
+			a.Fail(origin.FaultIn(block.At("values"), err), "correct the YAML", "helm.values is not valid: %s", err)
 		}
 	}
 

@@ -59,6 +59,7 @@ func HelmRelease(j *job.Job, target job.Target, object *model.Object, release *m
 		CRDs: !spec.Install.SkipCRDs && spec.Install.CRDs != "Skip", SkipSchema: spec.Install.DisableSchemaValidation,
 		PostRenderersHooks: postRendersHooks(spec, settings),
 	}}
+	rel.PostRenderersAt = origin.Of(object).At("spec", "postRenderers")
 	for _, p := range doc.Spec.PostRenderers {
 		rel.PostRenderers = append(rel.PostRenderers, p.Kustomize.kustomization())
 	}

@@ -3,6 +3,7 @@ package flux
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -27,6 +28,8 @@ type variables struct {
 type variable struct {
 	text string
 	from model.ID
+	// at is where it is defined, unless that is a Secret or the configuration.
+	at model.Place
 }
 
 func dataID(ref model.DataReference, namespace string) model.ID {
@@ -47,7 +50,11 @@ func (r *reconciler) variables(spec *model.KustomizationSpec) variables {
 				"apply it from another Kustomization, or mark it optional", "it takes variables from %s, which only it applies", id)
 		}
 		for name, text := range o.Data() {
-			v.values[name] = variable{text, id}
+			found := variable{text: text, from: id}
+			if id.GroupKind == model.ConfigMapKind {
+				found.at = o.At("data", name)
+			}
+			v.values[name] = found
 		}
 	}
 	for name, text := range r.target.Variables {
@@ -56,7 +63,7 @@ func (r *reconciler) variables(spec *model.KustomizationSpec) variables {
 		}
 	}
 	for name, value := range spec.PostBuild.Substitute {
-		v.values[name] = variable{text: value.Text}
+		v.values[name] = variable{text: value.Text, at: r.object.At("spec", "postBuild", "substitute", name)}
 	}
 	return v
 }
@@ -126,9 +133,29 @@ func (r *reconciler) substituteIn(o *model.Object, v variables) bool {
 		return false
 	}
 	after, err := model.ParseObject(data)
-	after.Origin = o.Origin
+	after.Origin = v.trace(&before)
 	*o = *after
 	return r.Valid(o, err)
+}
+
+var wholeVariable = regexp.MustCompile(`^\$\{(\w+)(?::?[=-][^}]*)?\}$`)
+
+// trace leads from a label or annotation whose whole value is a variable to
+// its definition. The key stays where the object has it.
+func (v variables) trace(before *model.Object) model.Origin {
+	written := origin.Of(before)
+	return origin.Func(func(field model.Path) model.Site {
+		site := written.At(field...).Locate()
+		if len(field) < 2 || !slices.Contains(model.Sections[:], model.Section(field[len(field)-2])) {
+			return site
+		}
+		if m := wholeVariable.FindStringSubmatch(written.Text(field...)); m != nil {
+			if defined := origin.First(v.values[m[1]].at).Locate(); defined.File != "" {
+				return model.Site{Position: defined.Position, Key: site.Key}
+			}
+		}
+		return site
+	})
 }
 
 // checkStrict fails on a variable that has neither a value nor a default, as

@@ -83,7 +83,7 @@ func (r *reconciler) addValues(values *helm.Values, id model.ID, text string, fr
 		why := r.Placeholders.Why(text)
 		r.Gap(at, why.Remedy, "its values are not known: %s", why.Reason)
 	default:
-		r.Fail(origin.First(from, at), "correct the YAML", "the values in %s are not valid: %s", id, err)
+		r.Fail(origin.First(origin.FaultIn(from, err), at), "correct the YAML", "the values in %s are not valid: %s", id, err)
 	}
 }
 

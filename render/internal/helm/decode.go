@@ -46,7 +46,7 @@ func decode(printed []worker.Doc, s Settings) *worker.Result {
 	for i, k := range s.PostRenderers {
 		var err error
 		if rerendered, err = postRender(rerendered, k); err != nil {
-			return worker.Failed(fmt.Errorf("post-renderer %d: %w", i+1, err))
+			return &worker.Result{Problem: &worker.Problem{Message: fmt.Sprintf("post-renderer %d: %s", i+1, err), PostRenderer: i + 1}}
 		}
 	}
 	return &worker.Result{Docs: append(docs, rerendered...)}
@@ -108,7 +108,7 @@ func isBlank(text []byte) bool {
 }
 
 // unreadable explains why a template's output cannot be read, without quoting
-// it. The line is the output's, which is the template's until an action adds some.
+// it. The line is the output's.
 func unreadable(source string, chunk yamldoc.Chunk, err error) *worker.Problem {
 	p := &worker.Problem{Source: source, Line: chunk.Line}
 	_, file := splitSource(source)

@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -114,8 +115,11 @@ func (e *renderer) render(r request, ask worker.Host) *worker.Result {
 		}
 	}
 	result := decode(printed, r.Settings)
-	if result.Problem != nil {
-		a.excuse(r, result.Problem)
+	if p := result.Problem; p != nil {
+		if p.Source != "" {
+			p.Line = a.templateLine(p.Source, p.Line)
+		}
+		a.excuse(r, p)
 	}
 	result.Caveats = a.caveats
 	return result
@@ -146,7 +150,7 @@ func (e *renderer) attempt(r request, ask worker.Host, validate bool) (a *attemp
 		return a, err
 	}
 	if coalesced, ok := a.values["Values"].(chartutil.Values); ok && validate {
-		if err := e.schemas.validate(a, a.chart, coalesced, ask); err != nil {
+		if err := e.schemas.validate(a, a.chart, coalesced, nil, ask); err != nil {
 			return a, err
 		}
 	}
@@ -226,6 +230,9 @@ var (
 func (a *attempt) explain(r request, err error) *worker.Problem {
 	message := nestedPrefix.ReplaceAllString(err.Error(), "")
 	p := &worker.Problem{Message: strings.TrimPrefix(message[:min(len(message), 2000)], "template: ")}
+	if misfit, ok := errors.AsType[*schemaError](err); ok {
+		p.Value = misfit.value
+	}
 	if m := errorSite.FindStringSubmatch(p.Message); m != nil {
 		p.Source = m[1]
 		p.Line, _ = strconv.Atoi(m[2])

@@ -56,6 +56,8 @@ type Release struct {
 	View job.View
 	// At is where the chart is named.
 	At model.Place
+	// PostRenderersAt is the list of post-renderers.
+	PostRenderersAt origin.Doc
 }
 
 // Render returns a release's objects, and records in j what went wrong and
@@ -222,8 +224,8 @@ func run(j *job.Job, r Release, root *bound) []*model.Object {
 	}
 	t := &tracer{env: j.Env, root: root, release: r}
 	if p := result.Problem; p != nil {
-		f, _ := t.template(p.Source)
-		j.Problem(origin.First(j.Files.Line(f, p.Line), t.valuesBlock(), r.At), "correct the template or the values that it is given", p)
+		at, help := t.blame(p)
+		j.Problem(at, help, p)
 		return nil
 	}
 	var objects []*model.Object

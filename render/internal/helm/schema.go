@@ -70,21 +70,33 @@ func (s schemas) compile(text []byte, ask worker.Host) *compiled {
 	return c
 }
 
-// validate checks the values of a chart and of its subcharts.
-func (s schemas) validate(a *attempt, c *chart.Chart, values map[string]any, ask worker.Host) error {
+// A schemaError says that the value at a path does not fit a chart's schema.
+type schemaError struct {
+	value   model.Path
+	message string
+}
+
+func (e *schemaError) Error() string { return e.message }
+
+// validate checks the values of a chart, which lie at prefix, and of its subcharts.
+func (s schemas) validate(a *attempt, c *chart.Chart, values map[string]any, prefix model.Path, ask worker.Host) error {
 	if c.Schema != nil {
 		switch found := s.compile(c.Schema, ask); {
 		case found.missing != "":
 			a.caveats = append(a.caveats, fmt.Sprintf("the values of chart %s are not validated, as schema %s is not in the cache", c.Name(), found.missing))
 		case found.schema != nil:
 			if faults := violations(found.schema, values); len(faults) > 0 {
-				return fmt.Errorf("the values do not fit the schema of chart %s: %s", c.Name(), strings.Join(faults[:min(len(faults), 3)], "; "))
+				var texts []string
+				for _, fault := range faults[:min(len(faults), 3)] {
+					texts = append(texts, fault.message)
+				}
+				return &schemaError{prefix.Join(faults[0].value...), fmt.Sprintf("the values do not fit the schema of chart %s: %s", c.Name(), strings.Join(texts, "; "))}
 			}
 		}
 	}
 	for _, sub := range c.Dependencies() {
 		if subValues, ok := values[sub.Name()].(map[string]any); ok {
-			if err := s.validate(a, sub, subValues, ask); err != nil {
+			if err := s.validate(a, sub, subValues, prefix.Join(sub.Name()), ask); err != nil {
 				return err
 			}
 		}
@@ -93,7 +105,7 @@ func (s schemas) validate(a *attempt, c *chart.Chart, values map[string]any, ask
 }
 
 // violations describes what does not fit, without quoting any value.
-func violations(schema *jsonschema.Schema, values map[string]any) []string {
+func violations(schema *jsonschema.Schema, values map[string]any) []schemaError {
 	data, err := json.Marshal(values)
 	if err != nil {
 		return nil
@@ -103,7 +115,7 @@ func violations(schema *jsonschema.Schema, values map[string]any) []string {
 	if !failed {
 		return nil
 	}
-	var faults []string
+	var faults []schemaError
 	excused := false
 	var collect func(*jsonschema.ValidationError)
 	collect = func(e *jsonschema.ValidationError) {
@@ -114,14 +126,26 @@ func violations(schema *jsonschema.Schema, values map[string]any) []string {
 			value, _ := descend(instance, e.InstanceLocation)
 			text, _ := value.(string)
 			excused = excused || model.IsUnknown(text)
-			faults = append(faults, describe(e))
+			faults = append(faults, schemaError{offender(e), describe(e)})
 		}
 	}
 	if collect(failure); excused {
 		return nil
 	}
-	slices.Sort(faults)
-	return slices.Compact(faults)
+	slices.SortFunc(faults, func(a, b schemaError) int { return strings.Compare(a.message, b.message) })
+	return slices.CompactFunc(faults, func(a, b schemaError) bool { return a.message == b.message })
+}
+
+// offender returns the path of the value to add, remove or change.
+func offender(e *jsonschema.ValidationError) model.Path {
+	path := model.Path(e.InstanceLocation)
+	switch k := e.ErrorKind.(type) {
+	case *kind.Required:
+		return path.Join(k.Missing[0])
+	case *kind.AdditionalProperties:
+		return path.Join(slices.Min(k.Properties))
+	}
+	return path
 }
 
 func describe(e *jsonschema.ValidationError) string {

@@ -2,9 +2,9 @@ package helm
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
 
@@ -13,15 +13,20 @@ import (
 	"github.com/synclint/synclint/internal/yamldoc"
 	"github.com/synclint/synclint/render/internal/job"
 	"github.com/synclint/synclint/render/internal/origin"
+	"github.com/synclint/synclint/render/internal/worker"
 )
 
 // A tracer finds the line that decides a field of a release's object. Templates
-// are programs, so it reads their outline for the values that they mention, and
+// are programs, so it reads their outline for the values that they print, and
 // failing that looks for the field's text among the values.
 type tracer struct {
 	env     *job.Env
 	root    *bound
 	release Release
+
+	once    sync.Once
+	helpers map[string]program
+	printed sync.Map // *tree.File to map[int]operand
 }
 
 // template returns the file that the engine knows by a name, and its chart's
@@ -45,9 +50,69 @@ func (t *tracer) chartOf(name string) (c *bound, subcharts model.Path, file stri
 	return c, subcharts, file
 }
 
+// printedBy returns what each line of a template prints.
+func (t *tracer) printedBy(f *tree.File) map[int]operand {
+	t.once.Do(func() { t.helpers = helpersOf(t.env, t.root, map[string]program{}) })
+	lines, ok := t.printed.Load(f)
+	if !ok {
+		lines, _ = t.printed.LoadOrStore(f, printedBy(programsIn(t.env, f)[""], t.helpers))
+	}
+	return lines.(map[int]operand)
+}
+
 // valuesBlock is where the release's values stand, or would.
 func (t *tracer) valuesBlock() model.Place {
-	return origin.Lazy(func() model.Site { return origin.Inexact(t.release.Values.Locate(nil)) })
+	return origin.Lazy(func() model.Site {
+		site := origin.Inexact(origin.First(t.release.Values.Locate(nil), t.release.At).Locate())
+		site.InValues, site.Value = true, nil
+		return site
+	})
+}
+
+// valuesAlong returns the release's values, laid over the defaults of its chart
+// and of each subchart that a path leads through.
+func (t *tracer) valuesAlong(path model.Path) *Values {
+	all := t.release.withDefaults(t.env)
+	for c, depth := t.root, 1; depth <= len(path); depth++ {
+		if c = c.child(path[depth-1]); c == nil {
+			break
+		}
+		f := c.files["values.yaml"]
+		if f == nil {
+			continue
+		}
+		defaults, _ := readValues(t.env, f) // Loading the chart has checked it.
+		for _, name := range slices.Backward(path[:depth]) {
+			defaults = map[string]any{name: defaults}
+		}
+		from := origin.Func(func(field model.Path) model.Site {
+			if !field.HasPrefix(path[:depth]...) {
+				return model.Site{}
+			}
+			return t.env.Files.Doc(f, 1).At(field[depth:]...).Locate()
+		})
+		all.merged, all.layers = merge(defaults, all.merged), slices.Insert(all.layers, 0, layer{defaults, from})
+	}
+	return all
+}
+
+// blame returns the line at which to mend a problem, and how.
+func (t *tracer) blame(p *worker.Problem) (at model.Place, help string) {
+	switch {
+	case p.PostRenderer > 0:
+		return t.release.PostRenderersAt.At(model.Index(p.PostRenderer - 1)), "correct the post-renderer"
+	case len(p.Value) > 0:
+		value := origin.Lazy(func() model.Site {
+			all := t.valuesAlong(p.Value)
+			if all.Has(p.Value...) {
+				return all.Locate(p.Value)
+			}
+			return t.addValue(p.Value)
+		})
+		return origin.First(value, t.valuesBlock()), "make " + model.Path(p.Value).String() + " fit the chart's values.schema.json"
+	}
+	f, _ := t.template(p.Source)
+	return origin.First(t.env.Files.Line(f, p.Line), t.valuesBlock()), "correct the template or the values that it is given"
 }
 
 func (t *tracer) origin(o *model.Object, source string) model.Origin {
@@ -59,7 +124,7 @@ func (t *tracer) origin(o *model.Object, source string) model.Origin {
 		if site := s.locate(); site.File != "" {
 			return site
 		}
-		return origin.Inexact(origin.First(t.valuesBlock(), t.release.At).Locate())
+		return t.valuesBlock().Locate()
 	})
 }
 
@@ -113,15 +178,16 @@ func (s *search) findOutline(id model.ID) {
 func (s *search) locate() model.Site {
 	exact := s.depth == len(s.field)
 	inTemplate := s.outline.Narrow(s.env.Files.Line(s.file, s.outline.Line).Locate(), exact)
+	local := inTemplate.File != ""
 	isName := s.field.HasPrefix("metadata", "name") || len(s.field) == 0
-	if exact && inTemplate.File != "" && (isName || !strings.Contains(s.outline.Value, "{{") && s.want != nil && s.want.Kind == yaml.ScalarNode) {
-		return inTemplate
-	}
+	isScalar := s.want != nil && s.want.Kind == yaml.ScalarNode
 	var site model.Site
-	if s.want != nil && s.want.Kind == yaml.ScalarNode {
-		site = s.written(exact && inTemplate.File != "")
-	} else if !isName {
-		site = s.toAdd(inTemplate.File != "")
+	switch {
+	case exact && local && (isName || isScalar && !strings.Contains(s.outline.Value, "{{")):
+	case isScalar:
+		site = s.written(exact && local)
+	case !isName:
+		site = s.toAdd(local)
 	}
 	if site.File == "" {
 		return inTemplate
@@ -129,88 +195,162 @@ func (s *search) locate() model.Site {
 	return site
 }
 
-var valuesReference = regexp.MustCompile(`\.Values((?:\.\w+)+)`)
-
-// references lists the values that the template reads where the field would be.
-func (s *search) references() (paths []model.Path, includes bool) {
-	for _, text := range append([]string{s.outline.Value}, s.outline.Actions...) {
-		includes = includes || strings.Contains(text, "include ") || strings.Contains(text, "template ")
-		for _, m := range valuesReference.FindAllStringSubmatch(text, -1) {
-			paths = append(paths, s.prefix.Join(strings.Split(m[1][1:], ".")...))
+// prints returns what the template prints where the field is, or would be.
+func (s *search) prints() (all operand) {
+	if s.file != nil {
+		lines := s.printedBy(s.file)
+		for _, line := range append([]int{s.outline.Line}, s.outline.Actions...) {
+			all.add(lines[line])
 		}
 	}
-	return paths, includes
+	return all
+}
+
+// references returns the paths, in the release's values, of those that the
+// template prints. A parent's globals override a subchart's.
+func (s *search) references(all *Values) []model.Path {
+	paths := s.prints().values()
+	for i, path := range paths {
+		if path[0] != "global" || !all.Has(path...) {
+			paths[i] = s.prefix.Join(path...)
+		}
+	}
+	return paths
 }
 
 // written finds the value that became a scalar. If the template spells the key
 // out, a value that merely has the same text is a worse guess than that line.
 func (s *search) written(spelled bool) model.Site {
-	all := s.release.withDefaults(s.env)
-	same := func(value any) bool { return value != nil && fmt.Sprint(value) == s.want.Value }
-	references, _ := s.references()
+	all := s.valuesAlong(s.prefix)
+	references := s.references(all)
 	for _, reference := range references {
 		path := reference.Join(s.field[s.depth:]...)
-		if value, depth := descend(all.merged, path); depth == len(path) && (same(value) || len(references) == 1 && spelled) {
-			if site := all.Locate(path); s.want.Tag == "!!str" && same(value) {
-				return site
-			} else if _, isText := value.(string); !isText {
-				return site
-			}
-			// The template retyped or reworded it, so no edit of the value is sure to do.
-			return origin.Inexact(all.Locate(path))
+		value, depth := descend(all.merged, path)
+		if depth < len(path) || !s.isWanted(value) && (len(references) > 1 || !spelled) {
+			continue
 		}
-	}
-	var byText model.Path
-	for path, value := range leaves(all.merged) {
-		switch {
-		case !same(value) || len(path) == 0:
-		case path[len(path)-1] == s.field[len(s.field)-1] && !spelled:
-			return origin.Inexact(all.Locate(path))
-		case byText == nil && !spelled && len(s.want.Value) > len("false"):
-			byText = path
+		if _, isText := value.(string); !isText || s.want.Tag == "!!str" && s.isWanted(value) {
+			return all.Locate(path)
 		}
+		// The template retyped or reworded it, so no edit of the value is sure to do.
+		return origin.Inexact(all.Locate(path))
 	}
-	if byText == nil {
+	if spelled {
 		return model.Site{}
 	}
-	return origin.Inexact(all.Locate(byText))
+	return origin.Inexact(origin.First(s.inHelpers(all, references), s.byText(all)).Locate())
 }
 
-// toAdd finds where a value would supply a field that is not there.
-func (s *search) toAdd(local bool) model.Site {
-	section := sectionOf(s.field)
-	references, includes := s.references()
-	for _, reference := range references {
-		name := strings.ToLower(reference[len(reference)-1])
-		if section == "" && s.depth > 0 && len(references) == 1 && name == strings.ToLower(s.field[s.depth-1]) {
-			return s.addValue(reference.Join(s.field[s.depth:]...))
-		}
-		if section != "" && strings.Contains(name, model.Section(section).Noun()) && !strings.Contains(name, "selector") {
-			return s.addValue(reference.Join(s.field[slices.Index(s.field, section)+1:]...))
-		}
-	}
-	if section == "" || !slices.Contains(s.field, "template") || local && !includes && s.depth > 0 {
+func (s *search) isWanted(value any) bool { return value != nil && fmt.Sprint(value) == s.want.Value }
+
+// inHelpers finds the scalar in a helper that spells its key out, or in the
+// value that the helper prints.
+func (s *search) inHelpers(all *Values, references []model.Path) model.Site {
+	// Further up, a helper prints whole objects, in which a key can mean anything.
+	if s.depth == 0 || s.depth < len(s.field)-1 {
 		return model.Site{}
 	}
-	// The template hides behind helpers, so go by what charts usually call it.
-	c, _, _ := s.chartOf(s.source)
-	if c == nil {
-		return model.Site{}
-	}
-	rest := s.field[slices.Index(s.field, section)+1:]
-	if path := conventional(s.env, c, section); path != nil {
-		return origin.Inexact(s.addValue(s.prefix.Join(path...).Join(rest...)))
+	for _, helper := range s.prints().helpers {
+		line, text := helper.spells(s.field[len(s.field)-1])
+		if line == 0 || text != "" && text != s.want.Value {
+			continue
+		}
+		for _, path := range references {
+			if value, depth := descend(all.merged, path); text == "" && depth == len(path) && s.isWanted(value) {
+				return all.Locate(path)
+			}
+		}
+		return s.env.Files.Line(helper.file, line).Locate()
 	}
 	return model.Site{}
 }
 
+// byText finds a value with the scalar's text: under the same key or, if the
+// text is too long to be there by chance, under any.
+func (s *search) byText(all *Values) model.Place {
+	return origin.Lazy(func() model.Site {
+		var found model.Path
+		for path, value := range leaves(all.merged) {
+			switch {
+			case !s.isWanted(value) || len(path) == 0:
+			case path[len(path)-1] == s.field[len(s.field)-1]:
+				return all.Locate(path)
+			case found == nil && len(s.want.Value) > len("false"):
+				found = path
+			}
+		}
+		if found == nil {
+			return model.Site{}
+		}
+		return all.Locate(found)
+	})
+}
+
+// toAdd finds where a value would supply a field that is not there.
+func (s *search) toAdd(local bool) model.Site {
+	all := s.valuesAlong(s.prefix)
+	references, section := s.references(all), sectionOf(s.field)
+	if section == "" {
+		if s.depth > 0 && len(references) == 1 && strings.EqualFold(lastOf(references[0]), s.field[s.depth-1]) {
+			return s.addValue(references[0].Join(s.field[s.depth:]...))
+		}
+		return model.Site{}
+	}
+	at := slices.Index(s.field, section)
+	ofPod, rest := slices.Contains(s.field[:at], "template"), s.field[at+1:]
+	references = slices.DeleteFunc(references, func(path model.Path) bool { return !takesKeys(all, path, section) })
+	forPods := slices.DeleteFunc(slices.Clone(references), func(path model.Path) bool {
+		return !ofPod || !strings.Contains(strings.ToLower(path.String()), "pod")
+	})
+	// Short of the metadata block, a helper prints other blocks' keys as well.
+	reachesBlock := s.depth >= at
+	switch {
+	case len(forPods) == 1 || len(forPods) > 1 && reachesBlock:
+		return s.addValue(narrowest(forPods).Join(rest...))
+	case len(references) > 0 && reachesBlock:
+		return s.addValue(narrowest(references).Join(rest...))
+	case !ofPod || local && reachesBlock:
+		return model.Site{}
+	}
+	// The template hides behind helpers, so go by what charts usually call it.
+	if c, _, _ := s.chartOf(s.source); c != nil {
+		if path := conventional(s.env, c, section); path != nil {
+			return origin.Inexact(s.addValue(s.prefix.Join(path...).Join(rest...)))
+		}
+	}
+	return model.Site{}
+}
+
+func lastOf(path model.Path) string { return path[len(path)-1] }
+
+// takesKeys reports whether a value is a map of more labels, or annotations. A
+// selector's are left alone, since it cannot be changed.
+func takesKeys(all *Values, path model.Path, section string) bool {
+	name := strings.ToLower(lastOf(path))
+	value, depth := descend(all.merged, path)
+	_, isMap := value.(map[string]any)
+	return strings.Contains(name, section) && !strings.Contains(name, "selector") && !strings.Contains(name, "match") &&
+		(isMap || value == nil || depth < len(path))
+}
+
+// narrowest returns the first value that is not meant for all of a chart's
+// objects, or else the first.
+func narrowest(paths []model.Path) model.Path {
+	i := slices.IndexFunc(paths, func(path model.Path) bool {
+		return !slices.Contains(path, "global") && !strings.HasPrefix(lastOf(path), "common")
+	})
+	return paths[max(i, 0)]
+}
+
 // addValue prefers the release's own values to the chart's, which other
 // releases may share.
-func (s *search) addValue(path model.Path) model.Site {
-	if site := s.release.Values.Locate(path); site.File != "" {
-		return site
+func (t *tracer) addValue(path model.Path) model.Site {
+	site := t.release.Values.Locate(path)
+	if site.File == "" {
+		site = t.release.withDefaults(t.env).Locate(path)
 	}
-	return s.release.withDefaults(s.env).Locate(path)
+	site.InValues, site.Value = true, path
+	return site
 }
 
 // sectionOf returns "labels" or "annotations" if a field is or lies in one.

@@ -32,7 +32,8 @@ func (p *plan) diagnose(problem *worker.Problem) {
 		p.job.Gap(p.top.doc, pluginRemedy, "the build needs a Kustomize plugin, which is not run")
 	case p.findBrokenFile(message), p.findAbsentFile(message):
 	default:
-		p.job.Fail(p.blame(message), "run kustomize build there to see the whole error", "%s", tidy(message))
+		c := p.explain(message)
+		p.job.Fail(c.at, c.help, "%s", c.message)
 	}
 }
 
@@ -151,48 +152,15 @@ func (p *plan) findAbsentFile(message string) bool {
 }
 
 var (
-	noTarget  = regexp.MustCompile(`(?:no matches for Id|no resource matches strategic merge patch "|unique target for patch) ?(\w+)\.[^/]*/(\S+)\.[^.\s]+`)
-	duplicate = regexp.MustCompile(`already registered id: (\w+)\.[^/]*/(\S+)\.[^.\s]+`)
-)
-
-// blame returns the likeliest line for an error that was not recognised.
-func (p *plan) blame(message string) model.Place {
-	return origin.Lazy(func() model.Site {
-		t := newTrace(p)
-		if m := noTarget.FindStringSubmatch(message); m != nil {
-			for _, n := range p.nodes {
-				for _, patch := range t.stageOf(n).patches {
-					if patch.target == nil && patch.doc.Text("kind") == m[1] && patch.doc.Text("metadata", "name") == m[2] {
-						return patch.doc.At("metadata", "name").Locate()
-					}
-				}
-			}
-		}
-		if m := duplicate.FindStringSubmatch(message); m != nil {
-			for _, s := range slices.Backward(t.sources()) {
-				if s.kind == m[1] && slices.Contains(s.names, m[2]) {
-					return s.base(nil).Locate(model.Path{"metadata", "name"})
-				}
-			}
-		}
-		innermost, last := p.top, -1
-		for _, n := range p.nodes {
-			if i := strings.LastIndex(message, n.path()+"'"); i > last {
-				innermost, last = n, i
-			}
-		}
-		return innermost.doc.Locate()
-	})
-}
-
-var (
 	wrapping   = regexp.MustCompile(`(?s)^.*(?:recursed accumulation of path '[^']*'|accumulating (?:resources|components)(?: from '[^']*')?|recursed merging from path '[^']*'): `)
 	quotations = regexp.MustCompile(`(?s)(?::? ?node contents:|\bpatch: "|\bpatch \[?"[^"]*\\n|map\[|\bliteral sources? |\benv file |\n).*`)
+	address    = regexp.MustCompile(` &\{0x[^}]*\}`)
 	mountPath  = regexp.MustCompile(`/` + mountPrefix + `\w+/?`)
 )
 
 // tidy reduces an error to its innermost cause, and drops what it quotes.
 func tidy(message string) string {
 	message = wrapping.ReplaceAllString(strings.ReplaceAll(message, "errors:\n", "errors:"), "")
+	message = address.ReplaceAllString(message, "") // It differs from run to run.
 	return mountPath.ReplaceAllString(quotations.ReplaceAllString(message, "…"), "")
 }

@@ -1,60 +1,60 @@
 package kustomize
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 
+	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/kustomize/kyaml/utils"
 
 	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/yamldoc"
 	"github.com/synclint/synclint/render/internal/origin"
 )
 
 // A stage is what one kustomization, or a controller's edits, does to objects.
 type stage struct {
-	spec *types.Kustomization
+	trace *trace
+	node  *node // nil for edits, which have no files
+	spec  *types.Kustomization
+	doc   origin.Doc
 	// everywhere applies to all objects, strongest first.
-	everywhere []origin.Layer
-	patches    []patch
+	everywhere   []origin.Layer
+	patches      []patch
+	replacements []origin.Doc
 }
 
 type patch struct {
-	doc    origin.Doc
-	target *types.Selector
+	// entry is where the patch is listed, and doc its text.
+	entry, doc origin.Doc
+	target     *types.Selector
 }
 
-// newStage reads a kustomization. n is nil for edits, which have no files.
 func newStage(t *trace, n *node, k *types.Kustomization, doc origin.Doc, namespaceKey string) *stage {
-	s := &stage{spec: k}
-	docsOf := func(entry string, inline origin.Doc) []origin.Doc {
-		if entry == "" || isInline(entry) || n == nil {
-			return []origin.Doc{inline}
-		}
-		f, err := n.tree.Open(n.join(entry).name)
-		if err != nil {
-			return nil
-		}
-		docs, _ := t.plan.job.Files.Docs(f)
-		return docs
-	}
-	addPatches := func(docs []origin.Doc, target *types.Selector) {
-		for _, doc := range docs {
-			s.patches = append(s.patches, patch{doc, target})
-		}
-	}
+	s := &stage{trace: t, node: n, spec: k, doc: doc}
 	for i, p := range k.PatchesStrategicMerge {
-		addPatches(docsOf(string(p), doc.At("patchesStrategicMerge", model.Index(i))), nil)
+		entry := doc.At("patchesStrategicMerge", model.Index(i))
+		s.addPatches(entry, s.read(string(p), entry), nil)
 	}
 	for i, p := range k.Patches {
-		addPatches(docsOf(p.Path, doc.At("patches", model.Index(i), "patch")), p.Target)
+		entry := doc.At("patches", model.Index(i))
+		s.addPatches(entry, s.read(p.Path, entry.At("patch")), p.Target)
 	}
 	for i, p := range k.PatchesJson6902 {
-		addPatches(docsOf(p.Path, doc.At("patchesJson6902", model.Index(i), "patch")), p.Target)
+		entry := doc.At("patchesJson6902", model.Index(i))
+		s.addPatches(entry, s.read(p.Path, entry.At("patch")), p.Target)
 	}
-
+	for i, r := range k.Replacements {
+		for _, one := range s.read(r.Path, doc.At("replacements", model.Index(i))) {
+			s.replacements = append(append(s.replacements, one), one.Items()...) // A file may hold a list.
+		}
+	}
 	for i, entry := range k.Transformers {
-		for _, config := range docsOf(entry, doc.At("transformers", model.Index(i))) {
-			s.addTransformer(config, docsOf)
+		for _, config := range s.read(entry, doc.At("transformers", model.Index(i))) {
+			s.addTransformer(config)
 		}
 	}
 	s.everywhere = append(s.everywhere,
@@ -69,41 +69,141 @@ func newStage(t *trace, n *node, k *types.Kustomization, doc origin.Doc, namespa
 	return s
 }
 
-func (s *stage) addTransformer(config origin.Doc, docsOf func(string, origin.Doc) []origin.Doc) {
+// read returns the documents of an entry: a file's, those in the files that a
+// directory's kustomization lists, or the inline one.
+func (s *stage) read(entry string, inline origin.Doc) []origin.Doc {
+	if entry == "" || isInline(entry) || s.node == nil {
+		return []origin.Doc{inline}
+	}
+	at := s.node.join(entry)
+	files := []location{at}
+	if f, err := at.tree.Open(at.join(FileIn(at.tree, at.name)).name); err == nil && at.tree.IsDir(at.name) {
+		files = nil
+		for _, resource := range Parse(s.trace.plan.job.Env, f).Resources {
+			files = append(files, at.join(resource))
+		}
+	}
+	var all []origin.Doc
+	for _, file := range files {
+		if f, err := file.tree.Open(file.name); err == nil {
+			docs, _ := s.trace.plan.job.Files.Docs(f) // The build reports a fault.
+			all = append(all, docs...)
+		}
+	}
+	return all
+}
+
+func (s *stage) addPatches(entry origin.Doc, docs []origin.Doc, target *types.Selector) {
+	for _, doc := range docs {
+		s.patches = append(s.patches, patch{entry, doc, target})
+	}
+}
+
+func (s *stage) addTransformer(config origin.Doc) {
 	switch config.Text("kind") {
 	case "LabelTransformer":
 		s.everywhere = append(s.everywhere, origin.Section(model.Labels, config.At("labels"), false))
 	case "AnnotationsTransformer":
 		s.everywhere = append(s.everywhere, origin.Section(model.Annotations, config.At("annotations"), false))
 	case "PatchTransformer":
-		target := &types.Selector{}
-		target.Kind, target.Name = config.Text("target", "kind"), config.Text("target", "name")
-		for _, doc := range docsOf(config.Text("path"), config.At("patch")) {
-			s.patches = append(s.patches, patch{doc, target})
-		}
+		s.addPatches(config, s.read(config.Text("path"), config.At("patch")), selectorOf(config.At("target")))
 	}
+}
+
+func selectorOf(doc origin.Doc) *types.Selector {
+	if doc.Node() == nil {
+		return nil
+	}
+	s := &types.Selector{LabelSelector: doc.Text("labelSelector"), AnnotationSelector: doc.Text("annotationSelector")}
+	s.Kind, s.Name, s.Namespace = doc.Text("kind"), doc.Text("name"), doc.Text("namespace")
+	return s
 }
 
 // layers returns what the stage may have written to a document, strongest first.
 func (s *stage) layers(d *document) []origin.Layer {
-	layers := slices.Clone(s.everywhere)
+	var layers []origin.Layer
+	for _, r := range slices.Backward(s.replacements) {
+		layers = append(layers, s.replaced(r, d)...)
+	}
+	layers = append(layers, s.everywhere...)
 	for _, p := range slices.Backward(s.patches) {
 		if p.applies(d) {
-			layers = append(layers, origin.Patch(p.doc))
+			layers = append(layers, p.layer(d))
 		}
 	}
 	return layers
 }
 
-// applies leaves label selectors aside, since a layer is credited only with
-// values that it holds.
-func (p patch) applies(d *document) bool {
-	if p.target == nil {
-		namespace := p.doc.Text("metadata", "namespace")
-		return p.doc.Text("kind") == d.kind && slices.Contains(d.names, p.doc.Text("metadata", "name")) &&
-			(namespace == "" || namespace == d.namespace || namespace == d.written)
+// replaced returns a layer for each field of a document that a replacement fills.
+func (s *stage) replaced(replacement origin.Doc, d *document) []origin.Layer {
+	var layers []origin.Layer
+	for _, target := range replacement.At("targets").Items() {
+		if selector := selectorOf(target.At("select")); selector == nil || !d.isNamedBy(selector) {
+			continue
+		}
+		value := s.replacementValue(replacement)
+		for _, field := range target.At("fieldPaths").Items() {
+			layers = append(layers, origin.Field(value, utils.SmarterPathSplitter(field.Text(), ".")...))
+		}
 	}
-	return matches(p.target.Kind, d.kind) && slices.ContainsFunc(d.names, func(name string) bool { return matches(p.target.Name, name) })
+	return layers
+}
+
+func (s *stage) replacementValue(replacement origin.Doc) origin.Doc {
+	selector := selectorOf(replacement.At("source"))
+	if selector == nil {
+		return replacement.At("sourceValue")
+	}
+	for _, d := range s.trace.sources() {
+		if d.isNamedBy(selector) {
+			return d.text.At(utils.SmarterPathSplitter(cmp.Or(replacement.Text("source", "fieldPath"), "metadata.name"), ".")...)
+		}
+	}
+	return origin.Doc{}
+}
+
+func (p patch) applies(d *document) bool {
+	if p.target != nil {
+		return d.isNamedBy(p.target)
+	}
+	namespace := p.doc.Text("metadata", "namespace")
+	return p.doc.Text("kind") == d.kind && slices.Contains(d.names, p.doc.Text("metadata", "name")) &&
+		(namespace == "" || namespace == d.namespace || namespace == d.written)
+}
+
+// isNamedBy reports whether a selector fits a name that the document has on its way.
+func (d *document) isNamedBy(s *types.Selector) bool {
+	inNamespace := d.written == "" || matches(s.Namespace, d.written) || matches(s.Namespace, d.namespace)
+	return inNamespace && matches(s.Kind, d.kind) && slices.ContainsFunc(d.names, func(name string) bool { return matches(s.Name, name) })
+}
+
+// layer returns what the patch writes. The labels that its target saw are not
+// known, so it is enough that it selects those written or those rendered.
+func (p patch) layer(d *document) origin.Layer {
+	layer := origin.Patch(p.doc)
+	if p.target == nil || p.target.LabelSelector+p.target.AnnotationSelector == "" {
+		return layer
+	}
+	selects := func(object *yaml.Node) bool {
+		return object != nil && selectsSection(p.target.LabelSelector, object, model.Labels) && selectsSection(p.target.AnnotationSelector, object, model.Annotations)
+	}
+	return func(field model.Path, rendered *yaml.Node) origin.Doc {
+		if !selects(rendered) && !selects(d.text.Node()) {
+			return origin.Doc{}
+		}
+		return layer(field, rendered)
+	}
+}
+
+func selectsSection(selector string, object *yaml.Node, section model.Section) bool {
+	set := labels.Set{}
+	if block := yamldoc.Get(object, "metadata", string(section)); block != nil {
+		for i := 0; i+1 < len(block.Content); i += 2 {
+			set[block.Content[i].Value] = yamldoc.Scalar(block.Content[i+1])
+		}
+	}
+	parsed, err := labels.Parse(selector)
+	return err != nil || parsed.Matches(set)
 }
 
 func matches(pattern, text string) bool {

@@ -28,6 +28,8 @@ type trace struct {
 // A document is a source of one object.
 type document struct {
 	kind string
+	// text is what a file says, and empty if no file holds the object.
+	text origin.Doc
 	// names holds each name that it has on the way, the final one last.
 	names []string
 	// written is its namespace in the file, and namespace the final one.
@@ -46,13 +48,9 @@ const maxDocuments = 100_000
 func newTrace(p *plan) *trace {
 	t := &trace{plan: p, stages: map[*node]*stage{}}
 	t.sources = sync.OnceValue(func() []*document {
-		var outer []*stage
-		if e := p.opts.Edits; e != nil {
-			outer = []*stage{newStage(t, nil, &e.Kustomization, e.Doc, e.NamespaceKey)}
-		}
 		var all []*document
 		budget := maxDocuments
-		t.collect(p.top, outer, &all, &budget)
+		t.collect(p.top, t.edits(), &all, &budget)
 		return all
 	})
 	t.byName = sync.OnceValue(func() map[[2]string][]*document {
@@ -64,6 +62,14 @@ func newTrace(p *plan) *trace {
 		return index
 	})
 	return t
+}
+
+// edits returns the stage of the controller's own edits, if it makes any.
+func (t *trace) edits() []*stage {
+	if e := t.plan.opts.Edits; e != nil {
+		return []*stage{newStage(t, nil, &e.Kustomization, e.Doc, e.NamespaceKey)}
+	}
+	return nil
 }
 
 func (t *trace) stageOf(n *node) *stage {
@@ -100,7 +106,7 @@ func (t *trace) collect(n *node, outer []*stage, all *[]*document, budget *int) 
 		docs, _ := t.plan.job.Files.Docs(f.file)
 		for _, doc := range flatten(docs) {
 			base := func(rendered []byte) model.Origin { return origin.Aligned(doc, rendered) }
-			add(document{kind: doc.Text("kind"), namespace: doc.Text("metadata", "namespace"), base: base}, doc.Text("metadata", "name"))
+			add(document{kind: doc.Text("kind"), text: doc, namespace: doc.Text("metadata", "namespace"), base: base}, doc.Text("metadata", "name"))
 		}
 	}
 	for _, o := range n.charts {
@@ -115,12 +121,14 @@ func (t *trace) collect(n *node, outer []*stage, all *[]*document, budget *int) 
 			kind, entry = "Secret", n.doc.At("secretGenerator", model.Index(i-len(n.file.ConfigMapGenerator)))
 		}
 		base := func([]byte) model.Origin { return t.generated(n, g, entry) }
-		add(document{kind: kind, namespace: g.Namespace, base: base, merges: g.Behavior == "merge" || g.Behavior == "replace"}, g.Name)
+		add(document{kind: kind, namespace: g.Namespace, base: base, merges: mergesInto(g.Behavior)}, g.Name)
 	}
 	for _, c := range n.components {
 		t.collect(c, stages[slices.Index(stages, t.stageOf(c))+1:], all, budget)
 	}
 }
+
+func mergesInto(behavior string) bool { return behavior == "merge" || behavior == "replace" }
 
 func flatten(docs []origin.Doc) []origin.Doc {
 	var flat []origin.Doc
@@ -154,7 +162,11 @@ func (t *trace) rename(d *document) {
 func (t *trace) generated(n *node, g types.GeneratorArgs, entry origin.Doc) model.Origin {
 	return origin.Func(func(field model.Path) model.Site {
 		if field.HasPrefix("metadata", "labels") || field.HasPrefix("metadata", "annotations") {
-			return entry.At("options").At(field[1:]...).Locate()
+			own, shared := entry.At("options").At(field[1:]...), n.doc.At("generatorOptions").At(field[1:]...)
+			if own.Node() == nil && shared.Node() != nil {
+				return shared.Locate()
+			}
+			return own.Locate()
 		}
 		if len(field) >= 2 && field[0] == "data" {
 			for _, source := range g.FileSources {
@@ -189,6 +201,8 @@ func (t *trace) attach(o *model.Object) {
 
 var hashSuffix = regexp.MustCompile(`-[2456789bcdfghkmt]{10}$`)
 
+// match returns the document that an object came from. A likeness of names
+// counts most, then the namespace, then being the generator with the last word.
 func (t *trace) match(id model.ID) *document {
 	index := t.byName()
 	candidates := slices.Concat(index[[2]string{id.Kind, id.Name}], index[[2]string{id.Kind, hashSuffix.ReplaceAllString(id.Name, "")}])

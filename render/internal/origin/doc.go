@@ -4,6 +4,7 @@ package origin
 
 import (
 	"encoding/json"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -21,6 +22,8 @@ type Doc struct {
 	root   func() *yaml.Node
 	locate func(model.Path) model.Site
 	path   model.Path
+	// erases is true of a part of a patch that does away with what it patches.
+	erases bool
 }
 
 // Of returns the Doc of a rendered object.
@@ -151,6 +154,31 @@ func (d Doc) search(n *yaml.Node, match func(name string, n *yaml.Node) bool) (D
 		}
 	}
 	return Doc{}, false
+}
+
+// Line returns the place of a line of a string that is written as a block, or
+// that is a whole file. Of any other it returns the string's own place.
+func (d Doc) Line(line int) model.Place {
+	return Lazy(func() model.Site {
+		site := Inexact(d.Locate())
+		switch {
+		case site.File == "" || !strings.Contains(d.Text(), "\n"):
+			return site
+		case site.Position == site.Key:
+			line += site.Line
+		case site.Key.Line > 0 || site.Line > 1:
+			return site
+		}
+		return model.Site{Position: model.Position{File: site.File, Line: line, Base: site.Base}}
+	})
+}
+
+// FaultIn returns the place of an error in parsing the string that a Doc holds.
+func FaultIn(d Doc, err error) model.Place {
+	if fault, ok := errors.AsType[*yamldoc.Error](err); ok {
+		return d.Line(fault.Line)
+	}
+	return d
 }
 
 // expand parses a string that holds a YAML map or list, such as an inline patch.

@@ -95,11 +95,11 @@ type cursor struct {
 
 func (c cursor) find(n *yaml.Node, path model.Path) model.Site {
 	site := model.Site{Position: c.span(n), Field: append(model.Path{}, path...)}
-	for _, name := range path {
+	for i, name := range path {
 		if n.Kind == yaml.ScalarNode && n.Tag != "!!null" {
 			inner := expand(n)
 			if inner == n || n.Style&yaml.LiteralStyle == 0 {
-				return Inexact(site)
+				return c.inFolded(n, yamldoc.Scalar(inner, path[i:]...), Inexact(site))
 			}
 			c, n = c.enter(n), inner
 		}
@@ -122,6 +122,20 @@ func (c cursor) find(n *yaml.Node, path model.Path) model.Site {
 		return Inexact(site)
 	}
 	return site
+}
+
+// inFolded finds a text in a folded block, whose lines the parser has joined.
+func (c cursor) inFolded(block *yaml.Node, text string, otherwise model.Site) model.Site {
+	if block.Style&yaml.FoldedStyle == 0 || text == "" {
+		return otherwise
+	}
+	lines := c.fs.Lines(c.file)
+	for i := c.line + block.Line; i < len(lines) && strings.Contains(block.Value, strings.TrimSpace(lines[i])); i++ {
+		if strings.Contains(lines[i], text) {
+			return c.fs.Line(c.file, i+1).Locate()
+		}
+	}
+	return otherwise
 }
 
 // IsTemplated reports whether a scalar is filled in after it is read.

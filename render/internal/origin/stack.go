@@ -1,6 +1,7 @@
 package origin
 
 import (
+	"slices"
 	"strings"
 	"sync"
 
@@ -17,7 +18,8 @@ type Layer func(field model.Path, rendered *yaml.Node) Doc
 
 // Stack returns the origin of an object that layers, strongest first, made out
 // of a base. Renderers do not say which layer wrote what, so a value is
-// credited to the strongest that holds it. A missing key belongs in the base.
+// credited to the strongest that holds it. A missing key belongs in the base,
+// unless a layer would erase it there.
 func Stack(rendered []byte, trace func() (base model.Origin, layers []Layer)) model.Origin {
 	return &stack{rendered: rendered, trace: trace}
 }
@@ -38,19 +40,38 @@ func (s *stack) Locate(field model.Path) model.Site {
 		s.base, s.layers = s.trace()
 	})
 	want, depth := deepest(s.root, field)
-	present := depth == len(field)
-	if present && want != nil && want.Kind == yaml.ScalarNode && !field.HasPrefix("metadata", "name") && depth > 1 {
+	// Every patch repeats the kind and the name, and writes neither.
+	identifies := depth <= 1 || field.HasPrefix("metadata", "name")
+	if depth < len(field) {
+		if site, ok := s.erased(field, depth); ok {
+			return site
+		}
+	} else if want != nil && want.Kind == yaml.ScalarNode && !identifies {
 		if site, ok := s.fromLayers(field, depth, want); ok {
 			return site
 		}
 	}
 	site := s.base.Locate(field)
-	if depth > 1 && (site.File == "" || !s.inBase(field[:depth], site) && !isMetadata(field[:depth])) {
+	if depth > 1 && (site.File == "" || !isMetadata(field[:depth]) && !s.inBase(field[:depth], site)) {
 		if layered, ok := s.fromLayers(field, depth, want); ok {
 			return layered
 		}
 	}
 	return site
+}
+
+// erased finds the strongest layer that removes a field, of which the first
+// depth elements are left, or that replaces a block around it.
+func (s *stack) erased(field model.Path, depth int) (model.Site, bool) {
+	for _, layer := range s.layers {
+		doc := layer(field[:depth+1], s.root)
+		if n := doc.Node(); doc.erases || n != nil && n.Tag == "!!null" {
+			if site := doc.At(field[depth+1:]...).Locate(); site.File != "" {
+				return site, true
+			}
+		}
+	}
+	return model.Site{}, false
 }
 
 // inBase reports whether the base holds a block, judging by whether the block
@@ -158,26 +179,44 @@ func Patch(doc Doc) Layer {
 	if content == nil || content.Kind != yaml.SequenceNode {
 		return Merged(doc)
 	}
-	unescape := strings.NewReplacer("~1", "/", "~0", "~")
+	operations := doc.Items()
 	return func(field model.Path, rendered *yaml.Node) Doc {
-		for i := len(content.Content) - 1; i >= 0; i-- {
-			pointer := strings.Split(strings.TrimPrefix(yamldoc.Scalar(content.Content[i], "path"), "/"), "/")
-			matches := len(pointer) <= len(field)
-			for j := 0; matches && j < len(pointer); j++ {
-				matches = pointer[j] == "-" || unescape.Replace(pointer[j]) == field[j]
-			}
-			if !matches {
+		want := yamldoc.Get(rendered, field...)
+		for i, operation := range slices.Backward(content.Content) {
+			pointer, ok := pointerTo(yamldoc.Scalar(operation, "path"), field)
+			if !ok {
 				continue
 			}
-			value := doc.At(model.Index(i), "value").At(field[len(pointer):]...)
-			got, want := value.Node(), yamldoc.Get(rendered, field...)
-			if got != nil && (want == nil || SameText(got, want)) {
+			value := operations[i].At("value").At(field[len(pointer):]...)
+			got, op := value.Node(), yamldoc.Scalar(operation, "op")
+			switch {
+			case op == "test":
+			case got != nil && (want == nil || SameText(got, want)):
+				return value
+			case want != nil || slices.ContainsFunc(pointer, isIndex):
+				// Items move, so the operation may be about another one.
+			case op == "remove":
+				return Doc{erases: true, locate: Everything(operations[i].At("path")).Locate}
+			case op == "add" || op == "replace":
+				value.erases = true
 				return value
 			}
 		}
 		return Doc{}
 	}
 }
+
+var unescapePointer = strings.NewReplacer("~1", "/", "~0", "~")
+
+// pointerTo splits a JSON pointer, if it leads to a field or to a block around it.
+func pointerTo(text string, field model.Path) ([]string, bool) {
+	pointer := strings.Split(strings.TrimPrefix(text, "/"), "/")
+	return pointer, len(pointer) <= len(field) && slices.EqualFunc(pointer, field[:len(pointer)], func(step, name string) bool {
+		return step == "-" || unescapePointer.Replace(step) == name
+	})
+}
+
+func isIndex(step string) bool { return strings.Trim(step, "-0123456789") == "" }
 
 // Section returns the layer of a map that is added to every labels or
 // annotations block, or with ownOnly to the object's own alone.

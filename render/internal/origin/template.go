@@ -15,8 +15,8 @@ type Outline struct {
 	Line int
 	// Value is the text after the key.
 	Value string
-	// Actions are the template lines that stand directly beneath the key.
-	Actions []string
+	// Actions are the numbers of the other lines that print directly beneath the key.
+	Actions []int
 
 	key      string // "" for a list item
 	indent   int
@@ -76,6 +76,7 @@ func addLine(open []*Outline, number, indent int, text string) []*Outline {
 	if m := nindent.FindStringSubmatch(text); m != nil {
 		indent, _ = strconv.Atoi(m[1])
 	} else if indent == 0 {
+		// What an action at the margin prints belongs to a key that awaits a value.
 		indent = open[len(open)-1].indent + 1
 		if open[len(open)-1].Value != "" {
 			indent--
@@ -83,7 +84,7 @@ func addLine(open []*Outline, number, indent int, text string) []*Outline {
 	}
 	for i := len(open) - 1; i >= 0; i-- {
 		if open[i].indent < indent {
-			open[i].Actions = append(open[i].Actions, text)
+			open[i].Actions = append(open[i].Actions, number)
 			break
 		}
 	}

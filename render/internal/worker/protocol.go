@@ -86,6 +86,10 @@ type Problem struct {
 	// Source and Line name the template or file at fault, if that is known.
 	Source string
 	Line   int
+	// Value is the path of the chart's value at fault, and PostRenderer the
+	// number, from 1, of the post-renderer.
+	Value        []string
+	PostRenderer int
 	// Remedy is set if the problem is ours and not the repository's.
 	Remedy string
 }

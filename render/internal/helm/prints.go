@@ -1,0 +1,277 @@
+package helm
+
+import (
+	"slices"
+	"strings"
+	"text/template/parse"
+
+	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/tree"
+	"github.com/synclint/synclint/render/internal/job"
+)
+
+// A program is a parsed template, or a helper that a file defines.
+type program struct {
+	file *tree.File
+	text string
+	root *parse.ListNode
+}
+
+func (p program) line(n parse.Node) int { return 1 + strings.Count(p.text[:n.Position()], "\n") }
+
+type programsKey struct{ file *tree.File }
+
+// programsIn returns a file's helpers by name, and its own body under "".
+func programsIn(env *job.Env, f *tree.File) map[string]program {
+	return job.Memo(env, programsKey{f}, func() map[string]program {
+		data, _ := f.Read() // The chart has been loaded.
+		text, trees := string(data), map[string]*parse.Tree{}
+		parser := &parse.Tree{Mode: parse.SkipFuncCheck}
+		_, _ = parser.Parse(text, "", "", trees) // What does not parse prints nothing.
+		programs := map[string]program{}
+		for name, t := range trees {
+			programs[name] = program{f, text, t.Root}
+		}
+		return programs
+	})
+}
+
+// helpersOf returns the helpers of a chart and its dependencies. As in Helm, a
+// parent's override a dependency's.
+func helpersOf(env *job.Env, c *bound, into map[string]program) map[string]program {
+	for _, dep := range c.deps {
+		helpersOf(env, dep, into)
+	}
+	var names []string
+	for name := range c.files {
+		if strings.HasPrefix(name, "templates/") && strings.Contains(name, "/_") {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	for _, name := range names {
+		for helper, p := range programsIn(env, c.files[name]) {
+			into[helper] = p
+		}
+	}
+	return into
+}
+
+// An operand is what an expression of a template may be made of.
+type operand struct {
+	// paths lead from the template's top context, as in Values.podLabels.
+	paths []model.Path
+	// entries are those of a dict, with which helpers are given arguments.
+	entries map[string]operand
+	// helpers are those whose output it holds.
+	helpers []program
+}
+
+func (o operand) field(names []string) operand {
+	if len(names) == 0 {
+		return o
+	}
+	if o.entries != nil {
+		return o.entries[names[0]].field(names[1:])
+	}
+	var inner operand
+	for _, path := range o.paths {
+		inner.paths = append(inner.paths, path.Join(names...))
+	}
+	return inner
+}
+
+// maxParts keeps a template that doubles a variable again and again from
+// growing an operand without end.
+const maxParts = 256
+
+func (o *operand) add(other operand) {
+	if len(o.paths)+len(o.helpers) < maxParts {
+		o.paths, o.helpers = slices.Concat(o.paths, other.paths), slices.Concat(o.helpers, other.helpers)
+	}
+}
+
+// values lists the chart's values that the operand is made of.
+func (o operand) values() []model.Path {
+	var values []model.Path
+	for _, path := range o.paths {
+		if len(path) > 1 && path[0] == "Values" && !slices.ContainsFunc(values, func(p model.Path) bool { return slices.Equal(p, path[1:]) }) {
+			values = append(values, path[1:])
+		}
+	}
+	return values
+}
+
+// printedBy works out what each line of a template prints. It runs nothing: it
+// takes every branch, and takes a function to pass all its arguments on.
+func printedBy(template program, helpers map[string]program) map[int]operand {
+	const maxCalls = 2000
+	lines, top := map[int]operand{}, operand{paths: []model.Path{{}}}
+	f := frame{helpers: helpers, calls: new(maxCalls), dot: top, variables: map[string]operand{"$": top}}
+	f.print = func(n parse.Node, o operand) {
+		line := template.line(n)
+		all := lines[line]
+		all.add(o)
+		lines[line] = all
+	}
+	f.walk(template.root)
+	return lines
+}
+
+// A frame is the state of one template, or of one call of a helper.
+type frame struct {
+	helpers map[string]program
+	// calls is how many more helpers may be followed, and active those under way.
+	calls  *int
+	active []string
+
+	dot       operand
+	variables map[string]operand
+	print     func(parse.Node, operand)
+}
+
+func (f frame) walk(list *parse.ListNode) {
+	if list == nil {
+		return
+	}
+	for _, n := range list.Nodes {
+		switch n := n.(type) {
+		case *parse.ActionNode:
+			if o := f.pipe(n.Pipe); len(n.Pipe.Decl) == 0 {
+				f.print(n, o)
+			}
+		case *parse.TemplateNode:
+			f.print(n, f.call(n.Name, f.pipe(n.Pipe)))
+		case *parse.IfNode:
+			f.branch(&n.BranchNode, f.dot)
+		case *parse.WithNode:
+			f.branch(&n.BranchNode, f.pipe(n.Pipe))
+		case *parse.RangeNode:
+			// A loop that prints its keys prints the map. Its items have no one path.
+			if f.pipe(n.Pipe); len(n.Pipe.Decl) > 0 {
+				delete(f.variables, n.Pipe.Decl[len(n.Pipe.Decl)-1].Ident[0])
+			}
+			f.branch(&n.BranchNode, operand{})
+		}
+	}
+}
+
+func (f frame) branch(n *parse.BranchNode, dot operand) {
+	inner := f
+	inner.dot = dot
+	inner.walk(n.List)
+	f.walk(n.ElseList)
+}
+
+func (f frame) pipe(p *parse.PipeNode) (result operand) {
+	if p == nil {
+		return result
+	}
+	for i, command := range p.Cmds {
+		if o := f.command(command.Args); i == 0 {
+			result = o
+		} else {
+			result.add(o)
+		}
+	}
+	for _, variable := range p.Decl {
+		assigned := result
+		if p.IsAssign { // The branch that assigns it may not be taken.
+			assigned.add(f.variables[variable.Ident[0]])
+		}
+		f.variables[variable.Ident[0]] = assigned
+	}
+	return result
+}
+
+func (f frame) command(args []parse.Node) (result operand) {
+	function, isCall := args[0].(*parse.IdentifierNode)
+	if !isCall {
+		return f.operand(args[0])
+	}
+	args = args[1:]
+	if function.Ident == "include" && len(args) == 2 {
+		return f.call(literal(args[0]), f.operand(args[1]))
+	}
+	if function.Ident == "dict" {
+		result.entries = map[string]operand{}
+	}
+	for i, arg := range args {
+		o := f.operand(arg)
+		if result.add(o); result.entries != nil && i%2 == 1 {
+			result.entries[literal(args[i-1])] = o
+		}
+	}
+	return result
+}
+
+func literal(n parse.Node) string {
+	if text, ok := n.(*parse.StringNode); ok {
+		return text.Text
+	}
+	return ""
+}
+
+func (f frame) operand(n parse.Node) operand {
+	switch n := n.(type) {
+	case *parse.DotNode:
+		return f.dot
+	case *parse.FieldNode:
+		return f.dot.field(n.Ident)
+	case *parse.VariableNode:
+		return f.variables[n.Ident[0]].field(n.Ident[1:])
+	case *parse.ChainNode:
+		return f.operand(n.Node).field(n.Field)
+	case *parse.PipeNode:
+		return f.pipe(n)
+	}
+	return operand{}
+}
+
+// call returns what a helper prints. One that shows no value is taken to print
+// its argument, as those do that merge a list of maps.
+func (f frame) call(name string, argument operand) (printed operand) {
+	helper, defined := f.helpers[name]
+	if *f.calls--; defined && name != "" && *f.calls > 0 && !slices.Contains(f.active, name) {
+		printed.helpers = []program{helper}
+		f.active, f.dot, f.variables = append(slices.Clip(f.active), name), argument, map[string]operand{"$": argument}
+		f.print = func(_ parse.Node, o operand) { printed.add(o) }
+		f.walk(helper.root)
+	}
+	if printed.values() == nil {
+		printed.add(argument)
+	}
+	return printed
+}
+
+// spells returns the line on which a helper writes a key, and what follows it.
+func (p program) spells(key string) (line int, value string) {
+	for n := range p.texts(p.root) {
+		for i, text := range strings.Split(string(n.Text), "\n") {
+			if rest, ok := strings.CutPrefix(strings.TrimSpace(text), key+":"); ok {
+				return p.line(n) + i, strings.Trim(rest, ` "'`)
+			}
+		}
+	}
+	return 0, ""
+}
+
+// texts yields the literal text in a list and its branches.
+func (p program) texts(list *parse.ListNode) func(func(*parse.TextNode) bool) {
+	return func(yield func(*parse.TextNode) bool) {
+		for queue := []*parse.ListNode{list}; len(queue) > 0; queue = queue[1:] {
+			for i := 0; queue[0] != nil && i < len(queue[0].Nodes); i++ {
+				switch n := queue[0].Nodes[i].(type) {
+				case *parse.TextNode:
+					if !yield(n) {
+						return
+					}
+				case *parse.IfNode:
+					queue = append(queue, n.List, n.ElseList)
+				case *parse.WithNode:
+					queue = append(queue, n.List, n.ElseList)
+				}
+			}
+		}
+	}
+}
