@@ -21,11 +21,15 @@ type Checkout struct {
 	AtHand map[string]*tree.Tree
 }
 
-var urlParts = regexp.MustCompile(`^(?:[a-z][a-z0-9+]*://)?(?:[^@/]*@)?([^:/]*)(?::\d+(?:/|$)|[:/]|$)(.*)$`)
+var (
+	urlParts = regexp.MustCompile(`^(?:[a-z][a-z0-9+]*://)?(?:[^@/]*@)?([^:/]*)(?::\d+(?:/|$)|[:/]|$)(.*)$`)
+	// In user@host:path, digits after the colon are an owner and not a port.
+	scpLike = regexp.MustCompile(`^[^@/:]*@([^:/]*):`)
+)
 
 // NormalizeURL reduces the spellings of a Git URL to one: "host/owner/name".
 func NormalizeURL(url string) string {
-	url = strings.ToLower(strings.TrimSpace(url))
+	url = scpLike.ReplaceAllString(strings.ToLower(strings.TrimSpace(url)), "$1/")
 	if m := urlParts.FindStringSubmatch(url); m != nil {
 		url = m[1] + "/" + strings.TrimLeft(m[2], "/")
 	}
