@@ -102,6 +102,9 @@ func keySnippet(s cluster.Subject, key cluster.Key, value string) string {
 	path := model.Path{string(key.Section), key.Name}
 	if site := siteOfKey(s, key); site.InValues {
 		path = site.Value
+	} else if block := s.AddAt.Path; len(block) > 0 && block[len(block)-1] == "managedNamespaceMetadata" {
+		// The finding often points at syncPolicy, where a bare section does nothing.
+		path = block[len(block)-1:].Join(path...)
 	}
 	if len(path) == 0 {
 		return ""

@@ -73,6 +73,9 @@ func addLine(open []*Outline, number, indent int, text string) []*Outline {
 		})
 		return open
 	}
+	if len(open) > 1 && open[len(open)-1].Line == number { // It is a list item's scalar.
+		return open
+	}
 	if m := nindent.FindStringSubmatch(text); m != nil {
 		indent, _ = strconv.Atoi(m[1])
 	} else if indent == 0 {
