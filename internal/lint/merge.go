@@ -11,16 +11,16 @@ import (
 )
 
 // merge makes one finding of the instances that share a cause: a rule, a key
-// and the line to edit.
+// and the line to edit, at which a chart may take each in a value of its own.
 func (s *session) merge(instances []instance, withFixes bool) []Finding {
 	type cause struct {
-		rule, key, file string
-		line            int
-		base            bool
-		severity        model.Severity
+		rule, key, file, value string
+		line                   int
+		base                   bool
+		severity               model.Severity
 	}
 	groups := groupBy(instances, func(f instance) cause {
-		return cause{f.Rule, f.Key, f.site.File, f.site.Line, f.site.Base, f.Severity}
+		return cause{f.Rule, f.Key, f.site.File, f.site.Value.String(), f.site.Line, f.site.Base, f.Severity}
 	})
 	findings := make([]Finding, len(groups))
 	for i, group := range groups {

@@ -40,7 +40,8 @@ var knownErrors = []struct {
 	{regexp.MustCompile(`merging from generator .*Kind:"(\w+)".*Name:"([^"]*)".* (does not exist|exists);`), inquiry.generatorBehavior},
 	{regexp.MustCompile(`nothing selected by ` + objectID), inquiry.replacementWithoutSource},
 	{regexp.MustCompile("(?:unable to find field \"|fieldPath `)([^\"`]+)[\"`] (?:in|is missing for) replacement (target|source)"), inquiry.replacementWithoutField},
-	{regexp.MustCompile(`trouble configuring builtin Patch`), inquiry.brokenInlinePatch},
+	{regexp.MustCompile(`trouble configuring builtin Patch`), inquiry.brokenPatch},
+	{regexp.MustCompile(`resource with name (\S+) does not match a config`), inquiry.replicasWithoutWorkload},
 }
 
 // explain returns the cause of an error, or else the error itself at the
@@ -186,11 +187,26 @@ func (q inquiry) inReplacements(text, under string) model.Place {
 	return nil
 }
 
-func (q inquiry) brokenInlinePatch([]string) cause {
+func (q inquiry) replicasWithoutWorkload(m []string) cause {
+	c := cause{message: "replicas are set for " + m[1] + ", but no workload has that name", help: "correct the name, or remove the entry"}
+	for _, s := range q.suspects {
+		if found, ok := s.doc.At("replicas").Search(func(value string) bool { return value == m[1] }); ok {
+			c.at = found
+			break
+		}
+	}
+	return c
+}
+
+// brokenPatch is asked after the files have been found to be valid YAML.
+func (q inquiry) brokenPatch([]string) cause {
 	for p := range q.patches {
 		if _, err := yamldoc.Parse([]byte(p.doc.Text())); err != nil {
 			return cause{origin.FaultIn(p.doc, err), "an inline patch is not valid: " + err.Error(), "correct the YAML"}
 		}
+		if len(p.doc.Items()) == 0 && (p.doc.Text("kind") == "" || p.doc.Text("metadata", "name") == "") {
+			return cause{p.doc, "a patch is neither a JSON patch nor an object with a kind and a name", "give it kind and metadata.name, or make it a list of operations"}
+		}
 	}
-	return cause{message: "a patch is neither a JSON patch nor an object with a kind and a name", help: "give it kind and metadata.name, or make it a list of operations"}
+	return cause{}
 }

@@ -24,7 +24,14 @@ type stage struct {
 	// everywhere applies to all objects, strongest first.
 	everywhere   []origin.Layer
 	patches      []patch
+	renames      []rename
 	replacements []origin.Doc
+}
+
+// A rename is a JSON patch that gives its target another name.
+type rename struct {
+	patch
+	name string
 }
 
 type patch struct {
@@ -95,7 +102,13 @@ func (s *stage) read(entry string, inline origin.Doc) []origin.Doc {
 
 func (s *stage) addPatches(entry origin.Doc, docs []origin.Doc, target *types.Selector) {
 	for _, doc := range docs {
-		s.patches = append(s.patches, patch{entry, doc, target})
+		p := patch{entry, doc, target}
+		s.patches = append(s.patches, p)
+		for _, op := range yamldoc.Items(doc.Content()) {
+			if name := yamldoc.Scalar(op, "value"); name != "" && yamldoc.Scalar(op, "path") == "/metadata/name" {
+				s.renames = append(s.renames, rename{p, name})
+			}
+		}
 	}
 }
 

@@ -144,6 +144,11 @@ func flatten(docs []origin.Doc) []origin.Doc {
 
 func (t *trace) rename(d *document) {
 	for _, s := range d.stages {
+		for _, r := range s.renames {
+			if r.applies(d) {
+				d.names = append(d.names, r.name)
+			}
+		}
 		name := d.names[len(d.names)-1]
 		if s.spec.Namespace != "" {
 			d.namespace = s.spec.Namespace
@@ -206,7 +211,7 @@ var hashSuffix = regexp.MustCompile(`-[2456789bcdfghkmt]{10}$`)
 func (t *trace) match(id model.ID) *document {
 	index := t.byName()
 	candidates := slices.Concat(index[[2]string{id.Kind, id.Name}], index[[2]string{id.Kind, hashSuffix.ReplaceAllString(id.Name, "")}])
-	if len(candidates) == 0 { // A patch or a transformer renamed it.
+	if len(candidates) == 0 { // A transformer, a replacement or a merge patch renamed it.
 		candidates = t.sources()
 	}
 	var best *document

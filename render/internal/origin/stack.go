@@ -52,7 +52,7 @@ func (s *stack) Locate(field model.Path) model.Site {
 		}
 	}
 	site := s.base.Locate(field)
-	if depth > 1 && (site.File == "" || !isMetadata(field[:depth]) && !s.inBase(field[:depth], site)) {
+	if depth > 1 && (site.File == "" || !s.inBase(field[:depth], site)) {
 		if layered, ok := s.fromLayers(field, depth, want); ok {
 			return layered
 		}
@@ -75,16 +75,13 @@ func (s *stack) erased(field model.Path, depth int) (model.Site, bool) {
 }
 
 // inBase reports whether the base holds a block, judging by whether the block
-// and its parent are found in different places.
+// and its parent are found in different places. Patches add to labels and
+// annotations, so for those it is enough to hold what they stand in.
 func (s *stack) inBase(block model.Path, site model.Site) bool {
-	return s.base.Locate(block[:len(block)-1]).Key != site.Key
-}
-
-// isMetadata reports whether a block is one that a patch adds keys to, so that
-// the base can take more.
-func isMetadata(block model.Path) bool {
-	last := block[len(block)-1]
-	return last == "metadata" || last == "labels" || last == "annotations"
+	if last := model.Section(block[len(block)-1]); last == model.Labels || last == model.Annotations {
+		block = block[:len(block)-1]
+	}
+	return block[len(block)-1] == "metadata" || s.base.Locate(block[:len(block)-1]).Key != site.Key
 }
 
 // fromLayers finds the strongest layer that holds the first depth elements of
