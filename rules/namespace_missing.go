@@ -40,7 +40,7 @@ func checkNamespaceMissing(p *analyzer.Pass) {
 
 func reportUnprovided(p *analyzer.Pass, n *cluster.Namespace, uses []cluster.Use) {
 	use := uses[0]
-	if gap, ok := p.Cluster.MayProvide(n); ok {
+	if gap, ok := p.Cluster.Undecided(n); ok {
 		gap.At, gap.Reason = use.At, fmt.Sprintf("whether anything creates namespace %s: %s", n.Name, gap.Reason)
 		p.Unverified(n.ID(), gap)
 		return
@@ -59,6 +59,11 @@ func reportUnprovided(p *analyzer.Pass, n *cluster.Namespace, uses []cluster.Use
 	}
 	if !d.Complete() {
 		f.Why = "the sync fails unless the chart, which was not rendered, or something outside Git creates the namespace"
+		f.Fix = nil
+	}
+	if supplier := p.Cluster.UnrenderedSupplier(n); supplier != nil {
+		f.Message = fmt.Sprintf("Nothing that was rendered creates namespace %s, where %s puts %s", n.Name, d, use.What)
+		f.Why = fmt.Sprintf("the sync fails unless %s, which was not wholly rendered, or something outside Git creates the namespace", supplier)
 		f.Fix = nil
 	}
 	if p.Base != nil && len(p.Base.Namespace(n.Name).Providers) > 0 {
