@@ -2,10 +2,13 @@ package cluster
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/synclint/synclint/internal/model"
 )
@@ -162,7 +165,7 @@ func (c *Cluster) indexDelivery(d *model.Delivery) {
 	}
 	rendersTarget := false
 	for _, o := range d.Objects {
-		if o.GroupKind == model.NamespaceKind && !Skipped(o) {
+		if o.GroupKind == model.NamespaceKind && !Skipped(o) && o.Stage != model.LateHook {
 			c.provide(o.Name, manifestProvider(Manifest, o))
 			rendersTarget = rendersTarget || o.Name == d.Target
 		}
@@ -217,6 +220,7 @@ func (n *Namespace) predictMetadata(anywhere *model.Delivery) {
 		case HelmCreates:
 			n.Set(Label("name"), Entry{Value: model.Value{Text: n.Name}, At: p.At, Writer: p.Delivery.String()})
 		case ArgoManages:
+			n.eraseUnmanaged(p.Delivery)
 			n.Write(p.Meta, p.MetaAt, p.Delivery.String())
 		case Existing, Manifest:
 			if !CreatedOnly(p.Object) || n.Providers[0].Way != Existing {
@@ -243,6 +247,32 @@ func (n *Namespace) predictMetadata(anywhere *model.Delivery) {
 	case n.Owner().Way != Manifest && n.Providers[0].Way != Existing:
 		n.Doubt = doubt(append(slices.Clip(n.Targeted), anywhere))
 	}
+}
+
+// eraseUnmanaged removes the existing keys that do not outlive an Application's
+// first managed sync. Its server-side apply takes over what kubectl applied
+// client-side, and Replace=true spares nothing.
+func (n *Namespace) eraseUnmanaged(app *model.Delivery) {
+	for _, existing := range n.Provided(Existing) {
+		erased := lastApplied(existing.Object)
+		if slices.Contains(app.App.SyncPolicy.SyncOptions, "Replace=true") {
+			erased = existing.Meta
+		}
+		for _, key := range KeysOf(erased) {
+			if n.Section(key.Section)[key.Name].Writer == WriterOf(existing.Object) {
+				delete(n.Section(key.Section), key.Name)
+			}
+		}
+	}
+}
+
+// lastApplied returns the metadata that a client-side kubectl apply gave a live object.
+func lastApplied(live *model.Object) model.Meta {
+	var applied struct {
+		Metadata model.Meta `json:"metadata"`
+	}
+	_ = json.Unmarshal([]byte(live.Annotation(corev1.LastAppliedConfigAnnotation)), &applied) // Without a record, kubectl owns nothing.
+	return applied.Metadata
 }
 
 // doubt returns the gap of the first delivery that was not wholly rendered.
