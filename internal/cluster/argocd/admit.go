@@ -128,15 +128,39 @@ func (r *refusals) createdNamespace(c *cluster.Cluster) {
 	policy := r.app.App.SyncPolicy
 	n := c.Namespace(r.app.Target)
 	managed := policy.ManagedNamespaceMetadata != nil
-	if !policy.CreatesNamespace() || n.Name == "" || !managed && !n.AbsentBefore(r.app) {
+	if !policy.CreatesNamespace() || n.Name == "" {
 		return
 	}
 	verdict, field := r.allowsKind(n.ID(), false)
+	if verdict == model.Holds || !managed && !n.AbsentBefore(r.app) && !deniedToAll(c)[n.Name] {
+		return
+	}
 	r.add(Refusal{
 		Verdict: verdict, Likely: !managed, Object: n.ID(),
 		What: r.describe(n.ID()), Field: field, At: cluster.CreateOption(r.app),
 	})
 }
+
+// deniedToAll tells the namespaces that only CreateNamespace=true would create,
+// and that the project of each such Application forbids.
+var deniedToAll = cluster.Derive(func(c *cluster.Cluster) map[string]bool {
+	denied := map[string]bool{}
+	for _, n := range c.Namespaces() {
+		mayCreate := func(p cluster.Provider) bool {
+			if p.Way != cluster.ArgoCreates || p.Delivery.Namespace == n.Name {
+				return true
+			}
+			_, project := ProjectOf(c, p.Delivery)
+			if project == nil || project.MayInherit {
+				return true
+			}
+			verdict, _ := project.allowsKind(n.ID(), false)
+			return verdict != model.Fails
+		}
+		denied[n.Name] = !n.Builtin && !slices.ContainsFunc(n.Providers, mayCreate)
+	}
+	return denied
+})
 
 // describe names what the project refuses of an object: its kind, unless the
 // project tells objects of that kind apart.
