@@ -36,8 +36,7 @@ func ControllerAccount(c *cluster.Cluster, instance *model.ArgoInstance, control
 		name = cmp.Or([...]string{values.Controller.ServiceAccount.Name, values.ApplicationSet.ServiceAccount.Name}[controller], name)
 	}
 	for _, o := range c.Namespace(instance.Namespace).Objects {
-		isWorkload := o.GroupKind == model.DeploymentKind || o.GroupKind == model.StatefulSetKind
-		if isWorkload && (strings.HasSuffix(o.Name, controller.component()) || o.Label("app.kubernetes.io/component") == controller.component()) {
+		if controller.runsAs(o) {
 			spec, _ := model.SpecOf[struct {
 				Template struct {
 					Spec struct {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -32,6 +33,12 @@ func (c Controller) Param() string {
 
 func (c Controller) component() string {
 	return [...]string{"application-controller", "applicationset-controller"}[c]
+}
+
+// runsAs reports whether o is the controller's workload.
+func (c Controller) runsAs(o *model.Object) bool {
+	isWorkload := o.GroupKind == model.DeploymentKind || o.GroupKind == model.StatefulSetKind
+	return isWorkload && (strings.HasSuffix(o.Name, c.component()) || o.Label("app.kubernetes.io/component") == c.component())
 }
 
 // ExtraNamespaces returns the entries that make a controller of an instance
@@ -209,18 +216,30 @@ func Watched(c *cluster.Cluster, o *model.Object, controller Controller) Watch {
 	}
 	// What is declared in the namespace itself cannot install its own controller.
 	unrendered := func(d *model.Delivery) bool { return !d.Complete() && (d.Release != nil || d.Namespace != o.Namespace) }
-	// Those who keep argocd-cm in Git keep the parameters there too, if they set any.
-	settings := c.Object(model.ConfigMapKind.ID(instance.Namespace, "argocd-cm"))
-	if instance.Params == nil && settings != nil && settings.Delivery != nil && !model.IsUnknown(o.Namespace) {
-		return Watch{Verdict: verdict, Instance: instance, Doubtful: true}
-	}
-	return Watch{
+	ownProject := c.Object(model.AppProjectKind.ID(o.Namespace, project)) != nil && len(w.projects[project]) == 0
+	watch := Watch{
 		Verdict:  verdict.Or(w.covers(instance, controller, o.Namespace)),
 		Instance: instance,
 		Confined: w.confined(instance),
-		Doubtful: c.Object(model.AppProjectKind.ID(o.Namespace, project)) != nil && len(w.projects[project]) == 0 ||
-			slices.ContainsFunc(c.Namespace(o.Namespace).Targeted, unrendered),
+		Doubtful: ownProject || slices.ContainsFunc(c.Namespace(o.Namespace).Targeted, unrendered),
 	}
+	// Those who keep an instance in Git keep its parameters there too, if they set any.
+	if installer := installerOf(c, instance); instance.Params == nil && installer != nil && !model.IsUnknown(o.Namespace) {
+		watch.Verdict = verdict
+		watch.Doubtful = watch.Doubtful || !installer.Complete() || instance.Chart != nil
+	}
+	return watch
+}
+
+// installerOf returns what delivers an instance's argocd-cm or one of its
+// controllers, or nil.
+func installerOf(c *cluster.Cluster, instance *model.ArgoInstance) *model.Delivery {
+	for _, o := range c.Namespace(instance.Namespace).Objects {
+		if o.GroupKind == model.ConfigMapKind && o.Name == "argocd-cm" || Applications.runsAs(o) || Sets.runsAs(o) {
+			return o.Delivery
+		}
+	}
+	return nil
 }
 
 // meant returns the instance that holds an object's project or delivers it.
