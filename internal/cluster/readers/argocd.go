@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/synclint/synclint/internal/cluster"
+	"github.com/synclint/synclint/internal/cluster/argocd"
 	"github.com/synclint/synclint/internal/model"
 )
 
@@ -21,7 +22,7 @@ func operatedInstances(c *cluster.Cluster) []cluster.Demand {
 		}
 		instance := d.App.Instance
 		if reach[instance] == nil {
-			reach[instance] = grantedNamespaces(c, instance.Namespace)
+			reach[instance] = grantedNamespaces(c, instance)
 		}
 		n := c.Namespace(d.Target)
 		if cluster.AnyGlob(reach[instance], n.Name) != model.Fails {
@@ -38,8 +39,11 @@ func operatedInstances(c *cluster.Cluster) []cluster.Demand {
 
 // grantedNamespaces returns globs for the namespaces that an instance can
 // manage without a label.
-func grantedNamespaces(c *cluster.Cluster, instance string) []string {
-	if instance == "openshift-gitops" || mayBeClusterWide(c, instance) {
+func grantedNamespaces(c *cluster.Cluster, operated *model.ArgoInstance) []string {
+	instance := operated.Namespace
+	// The operator honours sourceNamespaces only for a cluster-wide instance.
+	watchesOthers := len(argocd.ExtraNamespaces(operated, argocd.Applications)) > 0
+	if instance == "openshift-gitops" || watchesOthers || mayBeClusterWide(c, instance) {
 		return []string{"*"}
 	}
 	granted := []string{instance}
