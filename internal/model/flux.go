@@ -37,9 +37,10 @@ func (s FluxSettings) Helm3Defaults() bool {
 
 // A Reference names another Flux object.
 type Reference struct {
-	Kind      string `json:"kind"`
-	Name      string `json:"name"`
-	Namespace string `json:"namespace"`
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Name       string `json:"name"`
+	Namespace  string `json:"namespace"`
 }
 
 // A DataReference names a ConfigMap or Secret of variables or values.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/cluster/rbac"
 	"github.com/synclint/synclint/internal/model"
@@ -90,6 +92,25 @@ func (n *Needs) apply(c, base *cluster.Cluster, d *model.Delivery) {
 			n.Later.Add(rbac.On(o), "pruning reads and deletes as this account", "get", "delete")
 		}
 	}
+	for _, o := range checkedElsewhere(c, d) {
+		n.First.Add(rbac.On(o), "healthChecks are read as this account", "get")
+	}
+}
+
+// checkedElsewhere lists the objects of other deliveries that a Kustomization
+// polls. Under wait, the controller ignores healthChecks.
+func checkedElsewhere(c *cluster.Cluster, d *model.Delivery) []*model.Object {
+	if d.Flux.Wait {
+		return nil
+	}
+	var objects []*model.Object
+	for _, check := range d.Flux.HealthChecks {
+		kind := model.GroupKind{Group: schema.FromAPIVersionAndKind(check.APIVersion, check.Kind).Group, Kind: check.Kind}
+		if o := c.Object(kind.ID(check.Namespace, check.Name)); o != nil && o.Delivery != d {
+			objects = append(objects, o)
+		}
+	}
+	return objects
 }
 
 // applied returns the request that applies an object. No RoleBinding can be in
