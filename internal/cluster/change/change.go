@@ -57,18 +57,27 @@ func provided(c *cluster.Cluster) map[string]*cluster.Namespace {
 	return namespaces
 }
 
-// labelsOf leaves out what no line of the repository wrote.
+// labelsOf leaves out what no line of the repository wrote. That includes the
+// label of createNamespace, which an upgrade neither adds nor removes.
 func labelsOf(n *cluster.Namespace) []string {
 	if n == nil {
 		return nil
 	}
 	var labels []string
 	for _, key := range slices.Sorted(maps.Keys(n.Labels)) {
-		if entry := n.Labels[key]; entry.At != nil {
+		if entry := n.Labels[key]; entry.At != nil && !addedByHelm(n, key) {
 			labels = append(labels, key+"="+entry.Text)
 		}
 	}
 	return labels
+}
+
+func addedByHelm(n *cluster.Namespace, label string) bool {
+	declares := func(p cluster.Provider) bool {
+		_, ok := p.Meta.Labels[label]
+		return ok
+	}
+	return label == "name" && len(n.Provided(cluster.HelmCreates)) > 0 && !slices.ContainsFunc(n.Providers, declares)
 }
 
 func without(labels, others []string) []string {

@@ -53,3 +53,15 @@ func TestChangesOfAClusterThatComesOrGoes(t *testing.T) {
 	assert.Equal(t, []Change{{Name: "shop", Removed: true}}, Changes(c, nil))
 	assert.Empty(t, Changes(nil, nil))
 }
+
+func TestChangesLeaveOutTheLabelOfCreateNamespace(t *testing.T) {
+	head := applying().Cluster
+	release := &model.Release{Name: "web", Storage: "flux-system"}
+	release.Spec.TargetNamespace, release.Spec.Install.CreateNamespace = "shop", true
+	head.Deliveries = append(head.Deliveries, &model.Delivery{
+		Kind: model.HelmRelease, Namespace: "flux-system", Name: "web", Target: "shop", Home: head, Cluster: head, Release: release,
+		Spec: &model.Object{ID: model.HelmReleaseKind.ID("flux-system", "web")},
+	})
+	swapped := cluster.Index(&model.Rendering{Clusters: []*model.Cluster{head}}, model.Policy{})[0]
+	assert.Equal(t, []Change{{Name: "shop", Deleted: true}}, Changes(applying(namespace("shop")), swapped))
+}
