@@ -32,11 +32,11 @@ func checkArgocdControllerRBAC(p *analyzer.Pass) {
 
 func checkControllerScope(p *analyzer.Pass, instance *model.ArgoInstance, controller argocd.Controller) {
 	at := argocd.ListedAt(p.Cluster, instance, controller)
-	principal := rbac.Of(p.Cluster).Principal(argocd.ControllerAccount(p.Cluster, instance, controller))
-	denied, gaps := principal.Review(argocd.ClusterWideNeeds(controller))
 	if at == nil {
 		return
 	}
+	principal := rbac.Of(p.Cluster).Principal(argocd.ControllerAccount(p.Cluster, instance, controller))
+	denied, gaps := principal.Review(argocd.ClusterWideNeeds(controller))
 	name := fmt.Sprintf("%s controller in %s", controller.Kind().Kind, instance.Namespace)
 	f := analyzer.Finding{
 		Severity: model.Error,
@@ -64,10 +64,7 @@ func checkControllerScope(p *analyzer.Pass, instance *model.ArgoInstance, contro
 		f.Help, f.Snippet = fmt.Sprintf("set %s: true in the chart's values", value), ""
 		p.Report(f)
 	case principal.Bound && (instance.Chart == nil || instance.Chart.Rendered):
-		if other := principal.Doubt(); other != nil {
-			f.Severity = model.Warning
-			f.Message += fmt.Sprintf(", unless %s, which was not rendered, grants that", other)
-		}
+		softenDenial(&f, principal)
 		p.Report(f)
 	}
 }

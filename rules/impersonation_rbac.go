@@ -79,12 +79,19 @@ func (c accessCheck) denies(needs, next rbac.Needs, severity model.Severity, out
 		f.Severity = model.Warning
 		f.Message = fmt.Sprintf("%s %s unless %s is bound outside the repository: it cannot %s", c.delivery, outcome, c.principal.Account, denied)
 		f.Help = "name an account of namespace " + c.principal.Namespace + ", bind this one, or list its bindings under existing in the configuration"
-	} else if other := c.principal.Doubt(); other != nil {
-		f.Severity = model.Warning
-		f.Message += fmt.Sprintf(", unless %s, which was not rendered, grants that", other)
+	} else {
+		softenDenial(&f, c.principal)
 	}
 	c.Report(f)
 	return true
+}
+
+// softenDenial makes a warning of a denial that an unrendered source may lift.
+func softenDenial(f *analyzer.Finding, principal *rbac.Principal) {
+	if other := principal.Doubt(); other != nil {
+		f.Severity = model.Warning
+		f.Message += fmt.Sprintf(", unless %s, which was not rendered, grants that", other)
+	}
 }
 
 func relatedBindings(principal *rbac.Principal) []analyzer.Related {

@@ -43,13 +43,12 @@ func checkNamespaceDeleted(p *analyzer.Pass) {
 			Via:      deletion.Object.Delivery,
 		}
 		outcome, user := "will", "it is still in use"
-		if !deletion.Proven || len(uses) == 0 {
-			f.Severity = model.Warning
-		}
 		if !deletion.Proven {
-			outcome = "may"
+			f.Severity, outcome = model.Warning, "may"
 		}
-		if len(uses) > 0 {
+		if len(uses) == 0 {
+			f.Severity = model.Warning
+		} else {
 			user = fmt.Sprintf("%s still puts %s in it", uses[0].Delivery, uses[0].What)
 		}
 		f.Message = fmt.Sprintf("Namespace %s %s be deleted with all it holds, although %s: %s", n.Name, outcome, user, deletion.Cause)

@@ -10,6 +10,7 @@ import (
 	"github.com/synclint/synclint/analyzer"
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/cluster/argocd"
+	"github.com/synclint/synclint/internal/cluster/readers"
 	"github.com/synclint/synclint/internal/model"
 )
 
@@ -151,7 +152,8 @@ func checkCreatedOnlyNamespace(p *analyzer.Pass, n *cluster.Namespace) {
 		}
 		var arrives model.Meta
 		for _, other := range append(live, n.Providers...) {
-			if other.Object == nil || other.Delivery == nil || other.Delivery.Cluster != p.Cluster.Cluster || !cluster.CreatedOnly(other.Object) {
+			ofThisRevision := other.Delivery != nil && other.Delivery.Cluster == p.Cluster.Cluster
+			if !ofThisRevision || other.Object == nil || !cluster.CreatedOnly(other.Object) {
 				arrives = arrives.Overlay(other.Meta)
 			}
 		}
@@ -167,13 +169,13 @@ func checkCreatedOnlyNamespace(p *analyzer.Pass, n *cluster.Namespace) {
 
 // checkLabelSync follows OpenShift's podsecurity_label_sync_controller.go.
 func checkLabelSync(p *analyzer.Pass, n *cluster.Namespace) {
-	const syncKey = "security.openshift.io/scc.podSecurityLabelSync"
+	syncKey := readers.LabelSync.Name
 	if n.Labels[syncKey].Text != "true" {
 		return
 	}
 	for _, provider := range slices.Backward(n.Providers) {
 		keys := slices.DeleteFunc(cluster.KeysOf(provider.Meta), func(key cluster.Key) bool {
-			return key.Section != model.Labels || !strings.HasPrefix(key.Name, "pod-security.kubernetes.io/")
+			return key.Section != model.Labels || !strings.HasPrefix(key.Name, readers.PodSecurityPrefix)
 		})
 		if provider.Delivery == nil || len(keys) == 0 {
 			continue

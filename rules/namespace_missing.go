@@ -91,14 +91,7 @@ func addCreateNamespace(c *cluster.Cluster, app *model.Delivery) []model.Edit {
 func reportProvidedLate(p *analyzer.Pass, order *flux.Order, n *cluster.Namespace, uses []cluster.Use) {
 	for i, use := range uses {
 		d := use.Delivery
-		inTime := func(provider cluster.Provider) bool {
-			if provider.Delivery == d {
-				return d.Release == nil || provider.Way == cluster.HelmCreates || flux.NeedsEarly(d, provider.Object) == ""
-			}
-			mayWait := d.Reconciled() != nil || d.Kind == model.Root && provider.Delivery.Namespace == n.Name
-			return !mayWait || !order.Waits(provider.Delivery, d)
-		}
-		if slices.ContainsFunc(n.Providers, inTime) {
+		if order.ProvidedInTime(n, d) {
 			continue
 		}
 

@@ -2,50 +2,12 @@ package cluster
 
 import (
 	"cmp"
-	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/synclint/synclint/internal/model"
 )
-
-// A Way is how a provider brings a namespace about. Where providers disagree
-// about a key, the later way is the one that is predicted to win.
-type Way uint8
-
-// The ways.
-const (
-	Existing    Way = iota // listed under existing
-	ArgoCreates            // CreateNamespace=true alone
-	HelmCreates            // install.createNamespace
-	ArgoManages            // CreateNamespace=true with managedNamespaceMetadata
-	Manifest               // a rendered Namespace object
-)
-
-// A Provider is something that creates or writes a namespace.
-type Provider struct {
-	Way      Way
-	Delivery *model.Delivery // nil for Existing
-	Object   *model.Object   // the Namespace, for Manifest and Existing
-	// At is the line that makes it a provider.
-	At model.Ref
-	// Meta is what it writes, and MetaAt the block that holds or would hold it.
-	Meta   model.Meta
-	MetaAt model.Ref
-}
-
-// rank orders providers by Way, and a manifest that is only applied once before
-// those that are applied again and again.
-func (p Provider) rank() int {
-	if p.Way == Manifest && !CreatedOnly(p.Object) {
-		return int(Manifest) + 1
-	}
-	return int(p.Way)
-}
 
 // A Namespace is one that is provided, used or both.
 type Namespace struct {
@@ -102,7 +64,7 @@ func (n *Namespace) Immortal() bool {
 func (c *Cluster) Namespace(name string) *Namespace {
 	n := c.namespaces[name]
 	if n == nil {
-		n = &Namespace{Name: name, Builtin: existsAnyway(name)}
+		n = newNamespace(name)
 		n.predictMetadata(nil)
 	}
 	return n
@@ -110,6 +72,10 @@ func (c *Cluster) Namespace(name string) *Namespace {
 
 // Namespaces lists the namespaces that are provided or used, by name.
 func (c *Cluster) Namespaces() []*Namespace { return c.sorted }
+
+func newNamespace(name string) *Namespace {
+	return &Namespace{Name: name, Builtin: existsAnyway(name)}
+}
 
 func existsAnyway(name string) bool {
 	switch name {
@@ -122,7 +88,7 @@ func existsAnyway(name string) bool {
 func (c *Cluster) mention(name string) *Namespace {
 	n := c.namespaces[name]
 	if n == nil {
-		n = &Namespace{Name: name, Builtin: existsAnyway(name)}
+		n = newNamespace(name)
 		c.namespaces[name] = n
 	}
 	return n
@@ -176,7 +142,11 @@ func (c *Cluster) indexDelivery(d *model.Delivery) {
 	if d.AppliedByHand() && d.Home == c.Cluster && d.Kind != model.HelmRelease {
 		c.mention(d.Namespace).Builtin = true
 	}
+	c.indexCreator(d, rendersTarget)
+}
 
+// indexCreator records a delivery that is told to create its target namespace.
+func (c *Cluster) indexCreator(d *model.Delivery, rendersTarget bool) {
 	switch {
 	case d.App != nil && d.App.SyncPolicy.CreatesNamespace():
 		policy := d.App.SyncPolicy
@@ -195,98 +165,7 @@ func (c *Cluster) indexDelivery(d *model.Delivery) {
 	}
 }
 
-// CreateOption refers to an Application's CreateNamespace=true.
-func CreateOption(app *model.Delivery) model.Ref {
-	i := slices.Index(app.App.SyncPolicy.SyncOptions, model.CreateNamespaceOption)
-	return app.Spec.At("spec", "syncPolicy", "syncOptions", model.Index(i))
-}
-
-func manifestProvider(way Way, o *model.Object) Provider {
-	return Provider{Way: way, Delivery: o.Delivery, Object: o, At: o.At("metadata", "name"), Meta: o.Meta, MetaAt: o.At("metadata")}
-}
-
 func (c *Cluster) provide(name string, p Provider) {
 	n := c.mention(name)
 	n.Providers = append(n.Providers, p)
-}
-
-// predictMetadata gives the namespace the keys of all its providers. Providers
-// that erase each other's keys are a conflict, which is reported as such.
-// anywhere is an unrendered delivery that could write any namespace.
-func (n *Namespace) predictMetadata(anywhere *model.Delivery) {
-	known := false
-	for _, p := range n.Providers {
-		switch p.Way {
-		case HelmCreates:
-			n.Set(Label("name"), Entry{Value: model.Value{Text: n.Name}, At: p.At, Writer: p.Delivery.String()})
-		case ArgoManages:
-			n.eraseUnmanaged(p.Delivery)
-			n.Write(p.Meta, p.MetaAt, p.Delivery.String())
-		case Existing, Manifest:
-			if !CreatedOnly(p.Object) || n.Providers[0].Way != Existing {
-				n.Write(p.Meta, p.MetaAt, WriterOf(p.Object))
-			}
-		case ArgoCreates:
-		}
-		// Creating says nothing about a namespace that was there before.
-		known = known || !n.Builtin || p.Way != ArgoCreates && p.Way != HelmCreates
-		if p.MetaAt.Object != nil && (p.Way != ArgoCreates || n.AddAt.Object == nil) {
-			n.AddAt = p.MetaAt
-		}
-	}
-	n.Set(Label("kubernetes.io/metadata.name"), Entry{Value: model.Value{Text: n.Name}, Writer: "the API server"})
-
-	switch {
-	case model.IsUnknown(n.Name) && !known:
-		n.Unknown = &model.Gap{Reason: "the name of namespace " + n.Name + " is not known", Remedy: "give the variable under substitute in the configuration"}
-	case !known:
-		n.Unknown = &model.Gap{
-			Reason: fmt.Sprintf("the repository does not create namespace %s", n.Name),
-			Remedy: "list the namespace's manifest under existing in the configuration",
-		}
-	case n.Owner().Way != Manifest && n.Providers[0].Way != Existing:
-		n.Doubt = doubt(append(slices.Clip(n.Targeted), anywhere))
-	}
-}
-
-// eraseUnmanaged removes the existing keys that do not outlive an Application's
-// first managed sync. Its server-side apply takes over what kubectl applied
-// client-side, and Replace=true spares nothing.
-func (n *Namespace) eraseUnmanaged(app *model.Delivery) {
-	for _, existing := range n.Provided(Existing) {
-		erased := lastApplied(existing.Object)
-		if slices.Contains(app.App.SyncPolicy.SyncOptions, "Replace=true") {
-			erased = existing.Meta
-		}
-		for _, key := range KeysOf(erased) {
-			if n.Section(key.Section)[key.Name].Writer == WriterOf(existing.Object) {
-				delete(n.Section(key.Section), key.Name)
-			}
-		}
-	}
-}
-
-// lastApplied returns the metadata that a client-side kubectl apply gave a live object.
-func lastApplied(live *model.Object) model.Meta {
-	var applied struct {
-		Metadata model.Meta `json:"metadata"`
-	}
-	_ = json.Unmarshal([]byte(live.Annotation(corev1.LastAppliedConfigAnnotation)), &applied) // Without a record, kubectl owns nothing.
-	return applied.Metadata
-}
-
-// doubt returns the gap of the first delivery that was not wholly rendered.
-func doubt(deliveries []*model.Delivery) *model.Gap {
-	for _, d := range deliveries {
-		switch {
-		case d == nil || d.Complete():
-		case len(d.Gaps) > 0:
-			gap := d.Gaps[0]
-			gap.Reason = fmt.Sprintf("%s was not wholly rendered: %s", d, gap.Reason)
-			return &gap
-		default:
-			return &model.Gap{At: d.Failures[0].At, Reason: d.String() + " fails to render", Remedy: "mend the render-error"}
-		}
-	}
-	return nil
 }

@@ -64,12 +64,6 @@ func (p *Project) Refusals(c *cluster.Cluster, app *model.Delivery) []Refusal {
 	return r.list
 }
 
-// AllowsNamespace reports whether the project lets an Application write a Namespace.
-func (p *Project) AllowsNamespace(name string) bool {
-	verdict, _ := p.allowsKind(model.NamespaceKind.ID("", name), false)
-	return verdict == model.Holds
-}
-
 type refusals struct {
 	*Project
 	app        *model.Delivery

@@ -1,7 +1,6 @@
 package argocd
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -10,6 +9,67 @@ import (
 	"github.com/synclint/synclint/internal/cluster/rbac"
 	"github.com/synclint/synclint/internal/model"
 )
+
+// A Controller is one of the two that watch namespaces.
+type Controller uint8
+
+// The controllers.
+const (
+	Applications Controller = iota
+	Sets
+)
+
+func pick[T any](c Controller, forApplications, forSets T) T {
+	if c == Sets {
+		return forSets
+	}
+	return forApplications
+}
+
+// Kind returns what the controller watches.
+func (c Controller) Kind() model.GroupKind {
+	return pick(c, model.ApplicationKind, model.ApplicationSetKind)
+}
+
+// Param returns the key of argocd-cmd-params-cm that lists its extra namespaces.
+func (c Controller) Param() string {
+	return pick(c, "application.namespaces", "applicationsetcontroller.namespaces")
+}
+
+func (c Controller) component() string {
+	return pick(c, "application-controller", "applicationset-controller")
+}
+
+// runsAs reports whether o is the controller's workload.
+func (c Controller) runsAs(o *model.Object) bool {
+	isWorkload := o.GroupKind == model.DeploymentKind || o.GroupKind == model.StatefulSetKind
+	return isWorkload && (strings.HasSuffix(o.Name, c.component()) || o.Label("app.kubernetes.io/component") == c.component())
+}
+
+// ExtraNamespaces returns the entries that make a controller of an instance
+// look beyond its own namespace.
+func ExtraNamespaces(instance *model.ArgoInstance, c Controller) []string {
+	if !versionOf(instance).AtLeast(2, pick(c, 5, 8)) {
+		return nil
+	}
+	return slices.DeleteFunc(commaList(instance.Params[c.Param()].Value), func(s string) bool { return s == instance.Namespace })
+}
+
+// The keys of which a controller of sets in other namespaces insists on one.
+const (
+	SCMEnabledParam = "applicationsetcontroller.enable.scm.providers"
+	SCMAllowedParam = "applicationsetcontroller.allowed.scm.providers"
+)
+
+// SetControllerExits reports whether an instance's ApplicationSet controller
+// refuses to start (cmd/argocd-applicationset-controller). The operator adds
+// the setting that it lacks.
+func SetControllerExits(instance *model.ArgoInstance) bool {
+	enabled := instance.Params[SCMEnabledParam].Value
+	mayBeRestricted := model.IsUnknown(enabled) || isFalse(enabled) || instance.Params[SCMAllowedParam].Value != ""
+	watchesOthers := slices.ContainsFunc(ExtraNamespaces(instance, Sets), func(s string) bool { return !model.IsUnknown(s) })
+	return instance.Operator == nil && watchesOthers && !mayBeRestricted
+}
 
 // ClusterWideNeeds lists what a controller reads at cluster scope once it has
 // any extra namespace: its informers cannot be limited to several.
@@ -33,7 +93,7 @@ func ControllerAccount(c *cluster.Cluster, instance *model.ArgoInstance, control
 	name := "argocd-" + controller.component()
 	if instance.Chart != nil {
 		values := chartValuesOf(instance.Chart)
-		name = cmp.Or([...]string{values.Controller.ServiceAccount.Name, values.ApplicationSet.ServiceAccount.Name}[controller], name)
+		name = cmp.Or(pick(controller, values.Controller, values.ApplicationSet).ServiceAccount.Name, name)
 	}
 	for _, o := range c.Namespace(instance.Namespace).Objects {
 		if controller.runsAs(o) {
@@ -48,48 +108,6 @@ func ControllerAccount(c *cluster.Cluster, instance *model.ArgoInstance, control
 		}
 	}
 	return rbac.Account{Namespace: instance.Namespace, Name: name}
-}
-
-type chartValues struct {
-	CreateClusterRoles model.Value    `json:"createClusterRoles"`
-	Controller         chartComponent `json:"controller"`
-	ApplicationSet     chartComponent `json:"applicationSet"`
-}
-
-type chartComponent struct {
-	AllowAnyNamespace model.Value `json:"allowAnyNamespace"`
-	ServiceAccount    struct {
-		Name string `json:"name"`
-	} `json:"serviceAccount"`
-}
-
-func chartValuesOf(chart *model.Chart) chartValues {
-	var values chartValues
-	_ = chart.Values.Decode(&values) // The chart fails on a field of the wrong type.
-	return values
-}
-
-// ChartSwitch returns the value of the argo-cd chart that gives a controller its
-// ClusterRole, and whether it is on (argo-helm, templates/*/clusterrole.yaml).
-// It is unknown if there is no chart, or if the values add a binding of their own.
-func ChartSwitch(chart *model.Chart, c Controller) (model.Path, model.Verdict) {
-	if chart == nil {
-		return nil, model.Unknown
-	}
-	values := chartValuesOf(chart)
-	path, value, unset := model.Path{"createClusterRoles"}, values.CreateClusterRoles, model.Holds
-	if c == Sets {
-		path, value, unset = model.Path{"applicationSet", "allowAnyNamespace"}, values.ApplicationSet.AllowAnyNamespace, model.Fails
-	}
-	// To a template, every string but the empty one is true.
-	verdict := model.VerdictOf(value.Type == model.String || value.Text == "true")
-	if value == (model.Value{}) {
-		verdict = unset
-	}
-	if !value.Known() || verdict == model.Fails && bytes.Contains(chart.Values.JSON, []byte("ClusterRoleBinding")) {
-		verdict = model.Unknown
-	}
-	return path, verdict
 }
 
 // isFalse reads a parameter as util/env.ParseBoolFromEnv and pflag do.

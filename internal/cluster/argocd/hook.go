@@ -6,6 +6,12 @@ import (
 	"github.com/synclint/synclint/internal/model"
 )
 
+// The annotations that make an object a hook.
+const (
+	hookKey     = "argocd.argoproj.io/hook"
+	helmHookKey = "helm.sh/hook"
+)
+
 // The policies for deleting a hook.
 const (
 	beforeHookCreation = "BeforeHookCreation"
@@ -16,10 +22,15 @@ const (
 // deletePolicies follows gitops-engine/pkg/sync/hook/delete_policy.go.
 func deletePolicies(hook *model.Object) []string {
 	var policies []string
-	own, helm := commaList(hook.Annotation("argocd.argoproj.io/hook-delete-policy")), commaList(hook.Annotation("helm.sh/hook-delete-policy"))
-	for _, names := range [][2]string{{beforeHookCreation, "before-hook-creation"}, {hookSucceeded, "hook-succeeded"}, {hookFailed, "hook-failed"}} {
-		if slices.Contains(own, names[0]) || slices.Contains(helm, names[1]) {
-			policies = append(policies, names[0])
+	own := commaList(hook.Annotation("argocd.argoproj.io/hook-delete-policy"))
+	helm := commaList(hook.Annotation("helm.sh/hook-delete-policy"))
+	for _, policy := range []struct{ name, helmName string }{
+		{beforeHookCreation, "before-hook-creation"},
+		{hookSucceeded, "hook-succeeded"},
+		{hookFailed, "hook-failed"},
+	} {
+		if slices.Contains(own, policy.name) || slices.Contains(helm, policy.helmName) {
+			policies = append(policies, policy.name)
 		}
 	}
 	if policies == nil && !slices.ContainsFunc(append(own, helm...), model.IsUnknown) {
@@ -28,10 +39,10 @@ func deletePolicies(hook *model.Object) []string {
 	return policies
 }
 
-// hookKey returns the annotation that makes an object a hook.
-func hookKey(hook *model.Object) string {
-	if hook.Annotation(HookKey) != "" {
-		return HookKey
+// hookAnnotation returns the annotation that makes an object a hook.
+func hookAnnotation(hook *model.Object) string {
+	if hook.Annotation(hookKey) != "" {
+		return hookKey
 	}
-	return HelmHookKey
+	return helmHookKey
 }

@@ -42,10 +42,12 @@ func LoopOf(c *cluster.Cluster, n *cluster.Namespace) *Loop {
 	return found
 }
 
-func rendered(p cluster.Provider) bool { return p.Way == cluster.Manifest && p.Delivery.App != nil }
+func isAppManifest(p cluster.Provider) bool {
+	return p.Way == cluster.Manifest && p.Delivery.App != nil
+}
 
 func hookLoop(p cluster.Provider) *Loop {
-	if !rendered(p) || p.Object.Stage != model.PreHook && p.Object.Stage != model.PostHook {
+	if !isAppManifest(p) || p.Object.Stage != model.PreHook && p.Object.Stage != model.PostHook {
 		return nil
 	}
 	var when string
@@ -57,7 +59,7 @@ func hookLoop(p cluster.Provider) *Loop {
 	default:
 		return nil
 	}
-	key := hookKey(p.Object)
+	key := hookAnnotation(p.Object)
 	return &Loop{
 		Proven: true, Creator: p.Delivery, Pruner: p.Delivery,
 		Key: cluster.Annotation(key), At: p.MetaAt.At("annotations", key),
@@ -67,7 +69,7 @@ func hookLoop(p cluster.Provider) *Loop {
 }
 
 func replaceLoop(p cluster.Provider) *Loop {
-	if !rendered(p) || Version(p.Delivery).AtLeastPatch(2, 7, 4) || !uses(p.Object, "Replace") || !uses(p.Object, "Force") {
+	if !isAppManifest(p) || Version(p.Delivery).AtLeastPatch(2, 7, 4) || !uses(p.Object, "Replace") || !uses(p.Object, "Force") {
 		return nil
 	}
 	loop := &Loop{
@@ -124,7 +126,7 @@ var prunersOf = cluster.Derive(func(c *cluster.Cluster) *pruners {
 
 // wouldPrune reports whether an Application deletes a namespace that is tracked to it.
 func wouldPrune(app *model.Delivery, n *cluster.Namespace, live model.Meta) bool {
-	return len(app.Failures) == 0 && PrunesUnguarded(app, live) && !Shields(app, n.Name) && Renders(app, n.ID()) == nil
+	return len(app.Failures) == 0 && PrunesUnguarded(app, live) && !Shields(app, n.Name) && objectOf(app, n.ID()) == nil
 }
 
 // claimLoop finds tracking metadata, written out in Git, that hands the
@@ -137,7 +139,7 @@ func claimLoop(c *cluster.Cluster, n *cluster.Namespace, p cluster.Provider) *Lo
 	index := prunersOf(c)
 	for _, key := range index.keys {
 		value, ok := p.Meta.Section(key.Section)[key.Name]
-		if !ok || rendered(p) && trackingOf(c, p.Delivery).decides(key) != model.Fails {
+		if !ok || isAppManifest(p) && trackingOf(c, p.Delivery).decides(key) != model.Fails {
 			continue // An Application overwrites its own key on what it renders.
 		}
 		for _, app := range index.byName[claimant(key, value.Text, n.Name)] {
@@ -159,7 +161,7 @@ func claimLoop(c *cluster.Cluster, n *cluster.Namespace, p cluster.Provider) *Lo
 
 // twinLoop finds an Application of another instance that goes by the same name.
 func twinLoop(c *cluster.Cluster, n *cluster.Namespace, p cluster.Provider) *Loop {
-	if !rendered(p) {
+	if !isAppManifest(p) {
 		return nil
 	}
 	own, certain := runner(c, p.Delivery)

@@ -1,14 +1,8 @@
 package argocd
 
 import (
-	"path"
-	"regexp"
 	"slices"
 	"strings"
-
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
-	"sigs.k8s.io/yaml"
 
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/model"
@@ -91,60 +85,6 @@ var projectsOf = cluster.Derive(func(c *cluster.Cluster) map[model.ID]*Project {
 	return projects
 })
 
-const globalProjectsKey = "globalProjects"
-
-// spareProjects tells the namespaces that hold a project which no Application uses.
-func spareProjects(c *cluster.Cluster) map[string]bool {
-	used := map[string]bool{"default": true}
-	for _, other := range c.Rendering.Clusters {
-		for _, app := range Apps(c.Peer(other)) {
-			used[app.App.Project] = used[app.App.Project] || app.Home == c.Cluster
-		}
-	}
-	spare := map[string]bool{}
-	for _, o := range c.OfKind(model.AppProjectKind) {
-		spare[o.Namespace] = spare[o.Namespace] || !used[o.Name]
-	}
-	return spare
-}
-
-// isOwnLabel rules out the labels that tools put on everything.
-func isOwnLabel(key string) bool {
-	prefix, _, _ := strings.Cut(key, "/")
-	return prefix != "app.kubernetes.io" && prefix != "helm.sh"
-}
-
-// globalProjects names the projects that argocd-cm makes o inherit from.
-func globalProjects(instance *model.ArgoInstance, o *model.Object) []string {
-	setting, _ := instance.Setting(globalProjectsKey)
-	var globals []struct {
-		LabelSelector metav1.LabelSelector `json:"labelSelector"`
-		ProjectName   string               `json:"projectName"`
-	}
-	if setting.Value == "" || yaml.Unmarshal([]byte(setting.Value), &globals) != nil {
-		return nil
-	}
-	var names []string
-	for _, global := range globals {
-		selector, err := metav1.LabelSelectorAsSelector(&global.LabelSelector)
-		if err == nil && global.ProjectName != o.Name && selector.Matches(labels.Set(o.Labels.Strings())) {
-			names = append(names, global.ProjectName)
-		}
-	}
-	return names
-}
-
-// inherit follows mergeVirtualProject in util/argo/argo.go.
-func (s *projectSpec) inherit(global projectSpec) {
-	s.SourceRepos = append(s.SourceRepos, global.SourceRepos...)
-	s.Destinations = append(s.Destinations, global.Destinations...)
-	s.ClusterWhitelist = append(s.ClusterWhitelist, global.ClusterWhitelist...)
-	s.ClusterBlacklist = append(s.ClusterBlacklist, global.ClusterBlacklist...)
-	s.NamespaceWhitelist = append(s.NamespaceWhitelist, global.NamespaceWhitelist...)
-	s.NamespaceBlacklist = append(s.NamespaceBlacklist, global.NamespaceBlacklist...)
-	s.Accounts = append(s.Accounts, global.Accounts...)
-}
-
 func newProject(id model.ID, o *model.Object, spec projectSpec, version model.Version) *Project {
 	p := &Project{ID: id, Object: o, spec: spec, sourceNamespaces: newNamespaceList(spec.SourceNamespaces, version)}
 	for _, repo := range spec.SourceRepos {
@@ -163,84 +103,4 @@ func newProject(id model.ID, o *model.Object, spec projectSpec, version model.Ve
 		}
 	}
 	return p
-}
-
-var scpLike = regexp.MustCompile(`^[^/:]*@[^/:]*:`)
-
-// normalizeRepo follows NormalizeGitURL in util/git/git.go.
-func normalizeRepo(url string) string {
-	url = strings.ToLower(strings.TrimSpace(url))
-	if scpLike.MatchString(url) {
-		url = strings.Replace(url, ":", "/", 1)
-	}
-	return strings.TrimPrefix(strings.TrimSuffix(url, ".git"), "ssh://")
-}
-
-func (p *Project) allowsSource(url string) model.Verdict {
-	url = normalizeRepo(url)
-	allowed, vetoed := model.Fails, model.Fails
-	for _, r := range p.sources {
-		allowed, vetoed = allowed.Or(r.allows(url)), vetoed.Or(r.vetoes(url))
-	}
-	return allowed.And(vetoed.Not())
-}
-
-// allowsDestination follows isDestinationMatched, odd precedence included.
-func (p *Project) allowsDestination(to model.Destination) model.Verdict {
-	allowed, vetoed := model.Fails, model.Fails
-	for _, d := range p.destinations {
-		server, name, namespace := allowsCluster(d.server, to.Server), allowsCluster(d.name, to.Name), d.namespace.allows(to.Namespace)
-		matched := server.Or(name).And(namespace)
-		veto := name.Not().And(model.VerdictOf(d.name.denies)).
-			Or(server.Not().And(model.VerdictOf(d.server.denies)).And(namespace)).
-			Or(d.namespace.vetoes(to.Namespace).And(server))
-		allowed, vetoed = allowed.Or(matched), vetoed.Or(veto.And(matched.Not()))
-	}
-	return allowed.And(vetoed.Not())
-}
-
-// allowsCluster matches a cluster's name or address, which is "" if not known.
-func allowsCluster(r rule, s string) model.Verdict {
-	switch {
-	case r.text == "":
-		return model.Fails
-	case s == "" && r.text != "*":
-		return model.Unknown
-	}
-	return r.allows(s)
-}
-
-// allowsKind also returns the field that decides against the object.
-func (p *Project) allowsKind(id model.ID, namespaced bool) (model.Verdict, string) {
-	scope, whitelist, blacklist := "cluster", p.spec.ClusterWhitelist, p.spec.ClusterBlacklist
-	if namespaced {
-		scope, whitelist, blacklist = "namespace", p.spec.NamespaceWhitelist, p.spec.NamespaceBlacklist
-	}
-	listed, banned := inList(whitelist, id, !namespaced), inList(blacklist, id, !namespaced)
-	if namespaced && whitelist == nil {
-		listed = model.Holds
-	}
-	if banned == model.Holds {
-		return model.Fails, scope + "ResourceBlacklist"
-	}
-	return listed.And(banned.Not()), scope + "ResourceWhitelist"
-}
-
-func inList(list []kindRule, id model.ID, byName bool) model.Verdict {
-	matches := func(pattern, s string) model.Verdict {
-		ok, _ := path.Match(pattern, s)
-		if !ok && slices.ContainsFunc([]string{pattern, s}, model.IsUnknown) {
-			return model.Unknown
-		}
-		return model.VerdictOf(ok)
-	}
-	verdict := model.Fails
-	for _, r := range list {
-		matched := matches(r.Kind, id.Kind).And(matches(r.Group, id.Group))
-		if byName && r.Name != "" {
-			matched = matched.And(matches(r.Name, id.Name))
-		}
-		verdict = verdict.Or(matched)
-	}
-	return verdict
 }

@@ -1,69 +1,12 @@
 package argocd
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
-	"strings"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/model"
 )
-
-// A Controller is one of the two that watch namespaces.
-type Controller uint8
-
-// The controllers.
-const (
-	Applications Controller = iota
-	Sets
-)
-
-// Kind returns what the controller watches.
-func (c Controller) Kind() model.GroupKind {
-	return [...]model.GroupKind{model.ApplicationKind, model.ApplicationSetKind}[c]
-}
-
-// Param returns the key of argocd-cmd-params-cm that lists its extra namespaces.
-func (c Controller) Param() string {
-	return [...]string{"application.namespaces", "applicationsetcontroller.namespaces"}[c]
-}
-
-func (c Controller) component() string {
-	return [...]string{"application-controller", "applicationset-controller"}[c]
-}
-
-// runsAs reports whether o is the controller's workload.
-func (c Controller) runsAs(o *model.Object) bool {
-	isWorkload := o.GroupKind == model.DeploymentKind || o.GroupKind == model.StatefulSetKind
-	return isWorkload && (strings.HasSuffix(o.Name, c.component()) || o.Label("app.kubernetes.io/component") == c.component())
-}
-
-// ExtraNamespaces returns the entries that make a controller of an instance
-// look beyond its own namespace.
-func ExtraNamespaces(instance *model.ArgoInstance, c Controller) []string {
-	if since := [...]int{5, 8}[c]; !versionOf(instance).AtLeast(2, since) {
-		return nil
-	}
-	return slices.DeleteFunc(commaList(instance.Params[c.Param()].Value), func(s string) bool { return s == instance.Namespace })
-}
-
-// The keys of which a controller of sets in other namespaces insists on one.
-const (
-	SCMEnabledParam = "applicationsetcontroller.enable.scm.providers"
-	SCMAllowedParam = "applicationsetcontroller.allowed.scm.providers"
-)
-
-// SetControllerExits reports whether an instance's ApplicationSet controller
-// refuses to start (cmd/argocd-applicationset-controller). The operator adds
-// the setting that it lacks.
-func SetControllerExits(instance *model.ArgoInstance) bool {
-	enabled := instance.Params[SCMEnabledParam].Value
-	return instance.Operator == nil && !model.IsUnknown(enabled) && !isFalse(enabled) && instance.Params[SCMAllowedParam].Value == "" &&
-		slices.ContainsFunc(ExtraNamespaces(instance, Sets), func(s string) bool { return !model.IsUnknown(s) })
-}
 
 // watchers indexes the instances of a cluster by what they watch.
 type watchers struct {
@@ -122,37 +65,6 @@ func (w *watchers) add(instance *model.ArgoInstance) {
 	if len(lists[Applications].patterns)+len(lists[Sets].patterns) > 0 {
 		w.patterned = append(w.patterned, instance)
 	}
-}
-
-// ClusterConfigVariable is the operator's list of the instances that may look
-// beyond their own namespaces.
-const ClusterConfigVariable = "ARGOCD_CLUSTER_CONFIG_NAMESPACES"
-
-func clusterConfigNamespaces(c *cluster.Cluster) *namespaceList {
-	subscription := model.GroupKind{Group: "operators.coreos.com", Kind: "Subscription"}
-	for _, o := range slices.Concat(c.OfKind(subscription), c.OfKind(model.DeploymentKind)) {
-		if !bytes.Contains(o.JSON, []byte(ClusterConfigVariable)) {
-			continue
-		}
-		spec, _ := model.SpecOf[struct {
-			Config   corev1.Container       `json:"config"`
-			Template corev1.PodTemplateSpec `json:"template"`
-		}](o)
-		for _, container := range append(spec.Template.Spec.Containers, spec.Config) {
-			for _, env := range container.Env {
-				if env.Name == ClusterConfigVariable && env.ValueFrom == nil {
-					list := newNamespaceList(commaList(env.Value), model.DefaultArgoCD)
-					return &list
-				}
-			}
-		}
-	}
-	return nil
-}
-
-// confined reports whether the operator ignores an instance's lists.
-func (w *watchers) confined(instance *model.ArgoInstance) bool {
-	return instance.Operator != nil && w.clusterConfig != nil && w.clusterConfig.match(instance.Namespace) == model.Fails
 }
 
 // covers says whether one instance watches a namespace.

@@ -103,10 +103,9 @@ func (x *Diff) contest(deletion *Deletion, after *cluster.Namespace) *Deletion {
 		if heir.Delivery == next || owner.Release != nil {
 			continue // Helm deletes without asking who applied an object since.
 		}
-		// Flux leaves what another Kustomization has applied since, and a
-		// parent applies before it prunes.
-		if heir.Delivery.Flux != nil && owner.Flux != nil && !cluster.CreatedOnly(heir.Object) &&
-			(next != nil && flux.DependsOn(next, heir.Delivery) || next == nil && keyOf(owner.Parent) == keyOf(heir.Delivery)) {
+		// Flux leaves what another Kustomization has applied since.
+		takesOver := heir.Delivery.Flux != nil && owner.Flux != nil && !cluster.CreatedOnly(heir.Object)
+		if takesOver && appliesFirst(heir.Delivery, owner, next) {
 			return nil
 		}
 		deletion.Proven = false
@@ -114,6 +113,15 @@ func (x *Diff) contest(deletion *Deletion, after *cluster.Namespace) *Deletion {
 		break
 	}
 	return deletion
+}
+
+// appliesFirst reports whether heir is sure to apply before owner deletes
+// anything. next is owner's successor, or nil if the change removes it.
+func appliesFirst(heir, owner, next *model.Delivery) bool {
+	if next != nil {
+		return flux.DependsOn(next, heir)
+	}
+	return keyOf(owner.Parent) == keyOf(heir) // A parent applies before it prunes.
 }
 
 // deletion follows an object of the base up to the delivery that the change

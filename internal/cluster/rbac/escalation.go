@@ -39,9 +39,9 @@ func BoundRole(binding *model.Object) model.ID {
 	return roleID(bodyOf(binding).RoleRef, binding.Namespace)
 }
 
-// HoldsAll says whether the account has every permission that a role or binding
+// holdsAll says whether the account has every permission that a role or binding
 // grants, which spares it the Escalation (kubernetes, pkg/registry/rbac/*/policybased).
-func (p *Principal) HoldsAll(o *model.Object) Answer {
+func (p *Principal) holdsAll(o *model.Object) Answer {
 	b := bodyOf(o)
 	granted := newRole(b.Rules, false)
 	switch {

@@ -75,16 +75,11 @@ type grant struct {
 // Principal looks up an account.
 func (a *Authorizer) Principal(account Account) *Principal {
 	p := &Principal{Account: account, Declared: a.accounts[account], auth: a}
-	for i, s := range []subject{
-		{false, account.User()},
-		{true, "system:serviceaccounts:" + account.Namespace},
-		{true, "system:serviceaccounts"},
-		{true, "system:authenticated"},
-	} {
-		for _, b := range a.bindings[s] {
-			p.grants = append(p.grants, grant{binding: b, personal: i < 2})
-			p.Bound = p.Bound || i < 2
-		}
+	for _, b := range slices.Concat(a.bindings[subject{name: account.User()}], a.ofGroup("system:serviceaccounts:"+account.Namespace)) {
+		p.grants, p.Bound = append(p.grants, grant{binding: b, personal: true}), true
+	}
+	for _, b := range slices.Concat(a.ofGroup("system:serviceaccounts"), a.ofGroup("system:authenticated")) {
+		p.grants = append(p.grants, grant{binding: b})
 	}
 	for _, b := range a.vague {
 		if slices.ContainsFunc(b.unknown, account.mayBe) {
@@ -92,6 +87,10 @@ func (a *Authorizer) Principal(account Account) *Principal {
 		}
 	}
 	return p
+}
+
+func (a *Authorizer) ofGroup(name string) []*binding {
+	return a.bindings[subject{group: true, name: name}]
 }
 
 // Impersonated looks up the account that applies a delivery. Bindings that only

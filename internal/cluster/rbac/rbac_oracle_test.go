@@ -243,7 +243,7 @@ func TestAgreesWithAPIServer(t *testing.T) {
 			switch {
 			case err != nil:
 				outcomes["refused"]++
-			case principal.HoldsAll(o).Verdict == model.Holds:
+			case principal.holdsAll(o).Verdict == model.Holds:
 				outcomes["held"]++
 			default:
 				outcomes[needs[0].Verb]++
