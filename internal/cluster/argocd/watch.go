@@ -138,7 +138,9 @@ func Watched(c *cluster.Cluster, o *model.Object, controller Controller) Watch {
 	// Those who keep an instance in Git keep its parameters there too, if they set any.
 	if installer := installerOf(c, instance); instance.Params == nil && installer != nil && !model.IsUnknown(o.Namespace) {
 		watch.Verdict = verdict
-		watch.Doubtful = watch.Doubtful || !installer.Complete() || instance.Chart != nil
+		maySetThem := func(d *model.Delivery) bool { return !d.Complete() && d.Kind != model.ApplicationSet }
+		watch.Doubtful = watch.Doubtful || instance.Chart != nil ||
+			maySetThem(installer) || slices.ContainsFunc(c.Namespace(instance.Namespace).Targeted, maySetThem)
 	}
 	return watch
 }
