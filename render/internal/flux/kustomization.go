@@ -145,6 +145,22 @@ func Unappliable(objects []*model.Object, version model.Version) []model.Failure
 				Help: "run flux migrate on the repository",
 			})
 		}
+		if version.Stated && !version.AtLeast(2, 7) && releaseHasCommonMetadata(o) {
+			failures = append(failures, model.Failure{
+				At: o.At("spec", "commonMetadata"), Cause: fmt.Sprintf("a HelmRelease has no commonMetadata in Flux %s, and %s sets it", version, o.ID),
+				Help: "use a post-renderer, or Flux 2.7 or later",
+			})
+		}
 	}
 	return failures
+}
+
+func releaseHasCommonMetadata(o *model.Object) bool {
+	if o.GroupKind != model.HelmReleaseKind {
+		return false
+	}
+	spec, _ := model.SpecOf[struct {
+		CommonMetadata *model.Meta `json:"commonMetadata"`
+	}](o)
+	return spec.CommonMetadata != nil
 }
