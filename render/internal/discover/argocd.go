@@ -58,9 +58,10 @@ func (ix *Index) argoRoots() []*Root {
 // applicationsIn returns the Applications and sets of a file, if they are more
 // than patches.
 func (ix *Index) applicationsIn(e entry) []*model.Object {
-	return slices.DeleteFunc(ix.objectsIn(e, model.ApplicationKind, model.ApplicationSetKind), func(o *model.Object) bool {
-		return len(ix.includedBy[e.name]) == 0 && !e.mentions("destination")
-	})
+	if len(ix.includedBy[e.name]) == 0 && !e.mentions("destination") {
+		return nil
+	}
+	return ix.objectsIn(e, model.ApplicationKind, model.ApplicationSetKind)
 }
 
 // isBrokenApplication reports whether a file plainly holds an Application, and

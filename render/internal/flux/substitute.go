@@ -146,7 +146,7 @@ func (v variables) trace(before *model.Object) model.Origin {
 	written := origin.Of(before)
 	return origin.Func(func(field model.Path) model.Site {
 		site := written.At(field...).Locate()
-		if len(field) < 2 || !slices.Contains(model.Sections[:], model.Section(field[len(field)-2])) {
+		if len(field) < 2 || !slices.Contains(model.Sections, model.Section(field[len(field)-2])) {
 			return site
 		}
 		if m := wholeVariable.FindStringSubmatch(written.Text(field...)); m != nil {
