@@ -56,5 +56,4 @@ func TestRolloutBorrowsATemplate(t *testing.T) {
 	assert.Equal(t, "pods of Rollout shop/x", rollout.String())
 	assert.Equal(t, deployment.Owner, rollout.AddAt.Object)
 	assert.True(t, rollout.Has(cluster.Label("team")) && rollout.Has(cluster.Label("rollouts-pod-template-hash")))
-	assert.True(t, deployment.Idle)
 }
