@@ -85,7 +85,7 @@ func adviseOnJobs(in *awx.Instance, group *awx.Group, s requirements.Shortfall, 
 		f.Why = jobPodsWhy
 	}
 	f.Help, f.Snippet = overrideAdvice(group, s.Key, s.Only)
-	f.Related = append(f.Related, relatedAt(in.Task.Section(s.Key.Section)[s.Key.Name].At, "this reaches only AWX's own pods")...)
+	f.Related = append(f.Related, relatedAt(in.Task.Entry(s.Key).At, "this reaches only AWX's own pods")...)
 	if supplied {
 		return
 	}
@@ -131,9 +131,9 @@ var credentialKeys = []cluster.Key{
 func checkAWXCredentials(p *analyzer.Pass) {
 	for _, in := range awx.Instances(p.Cluster) {
 		for _, key := range credentialKeys {
-			entry, has := in.Task.Section(key.Section)[key.Name]
+			entry, has := in.Task.Lookup(key)
 			if !has {
-				entry, has = in.Web.Section(key.Section)[key.Name]
+				entry, has = in.Web.Lookup(key)
 			}
 			settled := func(g *awx.Group) bool {
 				_, verdict := g.Pod.Get(key)

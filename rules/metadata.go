@@ -31,7 +31,7 @@ func keyFinding(s cluster.Subject, key cluster.Key, severity model.Severity) ana
 
 // placeOfKey returns where a key's value was written or would be added.
 func placeOfKey(s cluster.Subject, key cluster.Key) model.Place {
-	if entry := s.Section(key.Section)[key.Name]; entry.At != nil {
+	if entry := s.Entry(key); entry.At != nil {
 		return entry.At
 	}
 	if s.AddAt.Object != nil {
@@ -56,7 +56,7 @@ func setKeyEdit(s cluster.Subject, key cluster.Key, value string) []model.Edit {
 		return nil
 	}
 	at := s.AddAt.At(string(key.Section), key.Name)
-	if entry, present := s.Section(key.Section)[key.Name]; present {
+	if entry, present := s.Lookup(key); present {
 		// A value that a mutator or a controller writes would come back.
 		if written, ok := entry.At.(model.Ref); !ok || written.Object != at.Object {
 			return nil

@@ -26,7 +26,7 @@ func checkMetadataDropped(p *analyzer.Pass) {
 	for _, loss := range losses.Between(p.Base, p.Cluster) {
 		f := keyFinding(loss.Subject, loss.Key, loss.Severity)
 		f.Message = fmt.Sprintf("%s will lose the %s, %s", subjectPhrase(loss.Subject), keyAndValue(p.Cluster, loss.Key, loss.Before.Text), loss.Outcome)
-		if now, present := loss.Subject.Section(loss.Key.Section)[loss.Key.Name]; present {
+		if now, present := loss.Subject.Lookup(loss.Key); present {
 			f.Message += fmt.Sprintf(": the value becomes %q", shortValue(p.Cluster, now.Text))
 		} else if seen, ok := requirements.Elsewhere(p.Cluster, loss.Subject, loss.Key); ok {
 			f.Message += ": the key now stands " + seen.Where

@@ -162,7 +162,7 @@ func (c csvDeploymentCheck) demand(want cluster.Want, severity model.Severity, c
 		Related:  related,
 		Help:     "set it under label in this entry, and in whatever generates the bundle",
 	}
-	original, inSource := c.source.Section(want.Key.Section)[want.Key.Name]
+	original, inSource := c.source.Lookup(want.Key)
 	if inSource {
 		f.Related = append(f.Related, analyzer.Related{At: original.At, Message: "the source Deployment has it"})
 	}
@@ -181,7 +181,7 @@ func (c csvDeploymentCheck) demand(want cluster.Want, severity model.Severity, c
 // or have with another value.
 func (c csvDeploymentCheck) drifted(section model.Section) (absent, different []cluster.Key) {
 	for _, key := range c.source.Keys() {
-		want := cluster.WantValue(key, c.source.Section(key.Section)[key.Name].Text)
+		want := cluster.WantValue(key, c.source.Entry(key).Text)
 		switch {
 		case key.Section != section || c.told[key] || want.Check(c.subject.Metadata) != model.Fails:
 		case c.subject.Has(key):
@@ -202,7 +202,7 @@ func (c csvDeploymentCheck) driftFinding(keys ...cluster.Key) analyzer.Finding {
 		Message:  fmt.Sprintf("will lack %s of its source Deployment", cluster.DescribeKeys(keys)),
 	}
 	for _, key := range keys {
-		f.Related = append(f.Related, analyzer.Related{At: c.source.Section(key.Section)[key.Name].At, Message: "in the source Deployment"})
+		f.Related = append(f.Related, analyzer.Related{At: c.source.Entry(key).At, Message: "in the source Deployment"})
 	}
 	return f
 }

@@ -39,7 +39,7 @@ func shortfallFinding(c *cluster.Cluster, s requirements.Shortfall) analyzer.Fin
 	f := keyFinding(s.Subject, s.Key, s.Severity)
 	f.Why, f.Related = s.Why, relatedAt(s.At, "needed by "+s.By)
 	who := subjectPhrase(s.Subject)
-	entry, present := s.Subject.Section(s.Key.Section)[s.Key.Name]
+	entry, present := s.Subject.Lookup(s.Key)
 	switch {
 	case s.Key == cluster.NameLabel:
 		f.Key, f.At, f.Related = s.Outcome, s.At, nil

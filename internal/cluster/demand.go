@@ -87,7 +87,7 @@ func (d Demand) Provided(applies model.Verdict, gap model.Gap) Demand {
 
 // WhyUnknown explains why Want.Check had no answer.
 func (c *Cluster) WhyUnknown(m *Metadata, w Want) model.Gap {
-	entry, present := m.Section(w.Key.Section)[w.Key.Name]
+	entry, present := m.Lookup(w.Key)
 	if gap, open := m.Open[w.Key]; open {
 		return gap
 	}

@@ -18,6 +18,9 @@ type Entry struct {
 	Overrode *Entry
 }
 
+// AddedBy returns the entry of a value that a program adds, and no line gives.
+func AddedBy(writer, text string) Entry { return Entry{Value: model.Value{Text: text}, Writer: writer} }
+
 // Metadata is the predicted labels and annotations of a namespace, a pod or
 // another object.
 type Metadata struct {
@@ -68,10 +71,19 @@ func (m *Metadata) Keys() []Key {
 	return keys
 }
 
+// Lookup returns a key's entry as it is set, whatever else may be unknown.
+func (m *Metadata) Lookup(key Key) (Entry, bool) {
+	entry, ok := m.Section(key.Section)[key.Name]
+	return entry, ok
+}
+
+// Entry is Lookup for callers to whom an absent key is an empty one.
+func (m *Metadata) Entry(key Key) Entry { return m.Section(key.Section)[key.Name] }
+
 // Get says whether a key will be present. The value of one that is may still
 // be unknown.
 func (m *Metadata) Get(key Key) (Entry, model.Verdict) {
-	entry, ok := m.Section(key.Section)[key.Name]
+	entry, ok := m.Lookup(key)
 	if _, open := m.Open[key]; open || !ok && m.Unknown != nil {
 		return entry, model.Unknown
 	}
@@ -127,6 +139,6 @@ func (m *Metadata) Leave(key Key, gap model.Gap) {
 
 // Has reports whether a key is set.
 func (m *Metadata) Has(key Key) bool {
-	_, ok := m.Section(key.Section)[key.Name]
+	_, ok := m.Lookup(key)
 	return ok
 }

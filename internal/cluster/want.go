@@ -74,7 +74,7 @@ func (w Want) String() string {
 
 // Check says whether metadata meets the condition.
 func (w Want) Check(m *Metadata) model.Verdict {
-	entry, present := m.Section(w.Key.Section)[w.Key.Name]
+	entry, present := m.Lookup(w.Key)
 	_, open := m.Open[w.Key]
 	switch {
 	case model.IsUnknown(w.Key.Name):

@@ -43,7 +43,7 @@ func (e effect) apply(r request, policy *model.Object) {
 		return
 	}
 
-	old, present := s.Section(key.Section)[key.Name]
+	old, present := s.Lookup(key)
 	_, open := s.Open[key]
 	entry := cluster.Entry{Value: model.Value{Text: model.Varying}, At: e.at, Writer: policy.String()}
 	switch {

@@ -16,7 +16,7 @@ func stamp(s cluster.Subject) {
 	}
 	d := o.Delivery
 	set := func(key cluster.Key, value string) {
-		s.Set(key, cluster.Entry{Value: model.Value{Text: value}, Writer: d.String()})
+		s.Set(key, cluster.AddedBy(d.String(), value))
 	}
 	owner := func(group string) {
 		set(cluster.Label(group+"/name"), d.Name)
@@ -66,10 +66,10 @@ func stampTracking(s cluster.Subject, d *model.Delivery) {
 		method.Value = "label"
 	}
 	if method.Value == "label" || method.Value == "annotation+label" {
-		s.Set(label, cluster.Entry{Value: model.Value{Text: app}, Writer: d.String()})
+		s.Set(label, cluster.AddedBy(d.String(), app))
 	}
 	if method.Value != "label" {
 		id := app + ":" + s.Kind.Group + "/" + s.Kind.Kind + ":" + cmp.Or(s.Namespace, d.Target) + "/" + s.Name
-		s.Set(annotation, cluster.Entry{Value: model.Value{Text: id}, Writer: d.String()})
+		s.Set(annotation, cluster.AddedBy(d.String(), id))
 	}
 }

@@ -105,8 +105,8 @@ func (in *Instance) newGroup(d declared, namespace string) *Group {
 		group.Override, pod.Template = s.name, s.at
 		s.applyTo(pod)
 	}
-	pod.Set(cluster.Label("ansible-awx"), written(model.Varying, "AWX"))
-	pod.Set(cluster.Label("ansible-awx-job-id"), written(model.Varying, "AWX"))
+	pod.Set(cluster.Label("ansible-awx"), cluster.AddedBy("AWX", model.Varying))
+	pod.Set(cluster.Label("ansible-awx-job-id"), cluster.AddedBy("AWX", model.Varying))
 	return group
 }
 

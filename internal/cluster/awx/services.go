@@ -46,7 +46,7 @@ func (in *Instance) server(c *cluster.Cluster, role, own string) *cluster.Pod {
 		"app.kubernetes.io/operator-version": model.Varying,
 		"pod-template-hash":                  model.Varying,
 	})
-	pod.Set(cluster.Annotation("kubectl.kubernetes.io/default-container"), written(pod.Name, operator))
+	pod.Set(cluster.Annotation("kubectl.kubernetes.io/default-container"), cluster.AddedBy(operator, pod.Name))
 	if own != "" {
 		in.annotate(c, pod, role+"_annotations", own)
 	} else {
@@ -61,7 +61,7 @@ func (in *Instance) servicePod(role string, labels map[string]string) *cluster.P
 	labels["app.kubernetes.io/part-of"] = in.Name
 	labels["app.kubernetes.io/managed-by"] = "awx-operator"
 	for name, value := range labels {
-		pod.Set(cluster.Label(name), written(value, operator))
+		pod.Set(cluster.Label(name), cluster.AddedBy(operator, value))
 	}
 	for _, name := range in.spec.AdditionalLabels {
 		if value, ok := in.Labels[name]; ok {
@@ -121,8 +121,4 @@ func (in *Instance) managesDatabase(c *cluster.Cluster) model.Verdict {
 		return model.Unknown
 	}
 	return model.VerdictOf(kind == "managed")
-}
-
-func written(text, writer string) cluster.Entry {
-	return cluster.Entry{Value: model.Value{Text: text}, Writer: writer}
 }

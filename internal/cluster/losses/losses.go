@@ -111,7 +111,7 @@ func (c *comparison) compare(before *cluster.Metadata, s cluster.Subject) {
 func (c *comparison) reader(before *cluster.Metadata, s cluster.Subject, key cluster.Key) (cluster.Source, bool) {
 	source := cluster.Source{Severity: model.Warning}
 	if row := readers.Of(s.Kind, key); row != nil {
-		if lapsed := row.Lapses(c.head, s, key, before.Section(key.Section)[key.Name].Text); lapsed != "" {
+		if lapsed := row.Lapses(c.head, s, key, before.Entry(key).Text); lapsed != "" {
 			source.By, source.Outcome = row.Reader, "and with it "+lapsed
 		}
 	}

@@ -96,9 +96,7 @@ func (d *Deployment) metadata(install *Install) *cluster.Metadata {
 	return m
 }
 
-func fromOLM(value string) cluster.Entry {
-	return cluster.Entry{Value: model.Value{Text: value}, Writer: "OLM"}
-}
+func fromOLM(value string) cluster.Entry { return cluster.AddedBy("OLM", value) }
 
 // Source returns the metadata of the Deployment that the entry was generated
 // from. Of several such Deployments it keeps what they agree on. Keys that

@@ -24,7 +24,7 @@ func Pods(c *cluster.Cluster) []*cluster.Pod {
 func (d *Deployment) pod(c *cluster.Cluster, install *Install) *cluster.Pod {
 	pod := pods.FromJSON(d.rawTemplate, d.At.At("spec", "template"))
 	pod.Namespace, pod.Name = install.Namespace, d.Name
-	pod.Set(cluster.Label("pod-template-hash"), cluster.Entry{Value: model.Value{Text: model.Varying}, Writer: "the Deployment controller"})
+	pod.Set(cluster.Label("pod-template-hash"), cluster.AddedBy("the Deployment controller", model.Varying))
 
 	csv := d.Bundle.CSV
 	for name, value := range csv.Annotations {

@@ -185,7 +185,7 @@ func selector(o *model.Object, raw json.RawMessage) *cluster.Selector {
 
 func addLabels(p *cluster.Pod, names []string) {
 	for _, name := range names {
-		entry := cluster.Entry{Value: model.Value{Text: model.Varying}, Writer: "the " + p.Owner.Kind + " controller"}
+		entry := cluster.AddedBy("the " + p.Owner.Kind + " controller", model.Varying)
 		if p.Owner.GroupKind == jobKind && (name == jobName || name == batchJobName) {
 			entry.Text = p.Name
 		}

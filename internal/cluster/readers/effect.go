@@ -11,7 +11,7 @@ import (
 // changed or removed. It returns "" if the key did nothing, if it still works,
 // or if another stands in for it.
 func (r *Row) Lapses(c *cluster.Cluster, s cluster.Subject, key cluster.Key, before string) string {
-	now, present := s.Section(key.Section)[key.Name]
+	now, present := s.Lookup(key)
 	switch {
 	case present && (r.Works(now.Text) || slices.Contains(r.Off, before)):
 		return ""
@@ -37,7 +37,7 @@ func (r *Row) Lapses(c *cluster.Cluster, s cluster.Subject, key cluster.Key, bef
 func (r *Row) equivalents(s cluster.Subject, test func(row *Row, value string) bool) bool {
 	return slices.ContainsFunc(knownKeys(s.Metadata), func(key cluster.Key) bool {
 		row := Of(s.Kind, key)
-		return row != nil && row.Gives == r.Gives && test(row, s.Section(key.Section)[key.Name].Text)
+		return row != nil && row.Gives == r.Gives && test(row, s.Entry(key).Text)
 	})
 }
 

@@ -126,7 +126,7 @@ func (f *finder) noteRead(s cluster.Subject) {
 
 func (f *finder) inspect(s cluster.Subject) {
 	for _, key := range knownKeys(s.Metadata) {
-		stray := Stray{Subject: s, Key: key, Entry: s.Section(key.Section)[key.Name], Homes: []cluster.Subject{s}, Right: key}
+		stray := Stray{Subject: s, Key: key, Entry: s.Entry(key), Homes: []cluster.Subject{s}, Right: key}
 		if at, ok := stray.At.(model.Ref); stray.At == nil || ok && at.Object.Delivery == nil {
 			continue
 		}

@@ -145,7 +145,7 @@ func (v *validator) sound(o *model.Object) bool {
 func (v *validator) subject(s cluster.Subject) {
 	size, largest := 0, cluster.Key{}
 	for _, key := range s.Keys() {
-		entry := s.Section(key.Section)[key.Name]
+		entry := s.Entry(key)
 		if key.Section == model.Annotations {
 			size += len(key.Name) + len(entry.Text)
 			if len(entry.Text) >= len(s.Annotations[largest.Name].Text) {
