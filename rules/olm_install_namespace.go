@@ -42,7 +42,6 @@ func checkOLMInstallNamespace(p *analyzer.Pass) {
 }
 
 func checkDependency(p *analyzer.Pass, bundle *olm.Bundle, d olm.Dependency, needs string) {
-	binds := fmt.Sprintf("%s %s names ServiceAccount %s", d.Binding.Kind, d.Binding.Name, d.Account)
 	elsewhere := false
 	for _, install := range bundle.Installs {
 		if !install.Delivered() || install.Namespace == "" {
@@ -62,7 +61,7 @@ func checkDependency(p *analyzer.Pass, bundle *olm.Bundle, d olm.Dependency, nee
 				Key:      needs,
 				At:       install.NamespaceAt,
 				Message: fmt.Sprintf("%s installs %s in namespace %s, where it will lack permissions: its %s in %s",
-					install.Object.ID, bundle.CSV.Name, install.Namespace, binds, needs),
+					install.Object.ID, bundle.CSV.Name, install.Namespace, bindingClause(d), needs),
 				Related: []analyzer.Related{{At: d.At, Message: "the bundle names the namespace here"}},
 				Why:     bindingSubjectWhy,
 				Help:    fmt.Sprintf("install it in %s, or move the binding's rules to the ClusterServiceVersion's permissions", needs),
@@ -70,10 +69,17 @@ func checkDependency(p *analyzer.Pass, bundle *olm.Bundle, d olm.Dependency, nee
 			})
 		}
 	}
-	if elsewhere {
-		return
+	if !elsewhere {
+		p.Report(suggestionFinding(bundle, d, needs))
 	}
+}
 
+func bindingClause(d olm.Dependency) string {
+	return fmt.Sprintf("%s %s names ServiceAccount %s", d.Binding.Kind, d.Binding.Name, d.Account)
+}
+
+// suggestionFinding speaks for those who install the bundle from outside the repository.
+func suggestionFinding(bundle *olm.Bundle, d olm.Dependency, needs string) analyzer.Finding {
 	f := analyzer.Finding{
 		Severity: model.Warning,
 		Subject:  bundle.CSV.ID,
@@ -93,8 +99,8 @@ func checkDependency(p *analyzer.Pass, bundle *olm.Bundle, d olm.Dependency, nee
 	default:
 		f.Help = fmt.Sprintf("annotate the ClusterServiceVersion with %s: %s, or %s", olm.SuggestedNamespace, d.Namespaces[0], f.Help)
 	}
-	f.Message = fmt.Sprintf("%s works only in namespace %s, where its %s, but %s", bundle.CSV.Name, needs, binds, suggestion)
-	p.Report(f)
+	f.Message = fmt.Sprintf("%s works only in namespace %s, where its %s, but %s", bundle.CSV.Name, needs, bindingClause(d), suggestion)
+	return f
 }
 
 func checkOperatorGroup(p *analyzer.Pass, bundle *olm.Bundle, install *olm.Install) {

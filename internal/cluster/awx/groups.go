@@ -106,7 +106,7 @@ func (s *source) declared(c *cluster.Cluster, value model.Value) {
 	case isJinja(value.Text):
 		s.fail(jinjaFault())
 	case strings.HasPrefix(value.Text, "$ANSIBLE_VAULT"):
-		s.unknown(c.Why("ENC["))
+		s.unknown(c.Why("ENC[")) // explained as SOPS ciphertext is
 	case value.Type == model.String:
 		s.value = value.Text
 	default:

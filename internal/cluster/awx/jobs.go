@@ -87,7 +87,8 @@ func (in *Instance) parse(c *cluster.Cluster, s *source) {
 			Help:     "write the override as a mapping",
 		})
 	}
-	if s.fault != nil && (s.at.Object.Delivery != nil || s.at.Object.Kind == "") {
+	inVariableFile := s.at.Object.Kind == "" // judged, although nothing delivers it
+	if s.fault != nil && (s.at.Object.Delivery != nil || inVariableFile) {
 		if in.doubt != nil && s.at.Object == in.Object {
 			s.fault.Severity = min(s.fault.Severity, model.Warning)
 		}

@@ -102,11 +102,11 @@ func fromOLM(value string) cluster.Entry { return cluster.AddedBy("OLM", value) 
 // from. Of several such Deployments it keeps what they agree on. Keys that
 // only describe how one of them was made are left out.
 func (d *Deployment) Source() cluster.Metadata {
+	var m cluster.Metadata
 	sources := d.Bundle.Bundle.Sources[d.Name]
 	if len(sources) == 0 {
-		return cluster.Metadata{}
+		return m
 	}
-	m := cluster.Metadata{}
 	for _, section := range model.Sections {
 		shared := maps.Clone(sources[0].Section(section))
 		for _, other := range sources[1:] {
@@ -134,8 +134,8 @@ func describesTooling(key string) bool {
 
 var fluxImage = regexp.MustCompile(`(?:^|/)fluxcd/[a-z0-9-]+-controller(?:[:@]|$)`)
 
-// A Selected label is one by which a program finds a Deployment.
-type Selected struct {
+// A SelectedLabel is one by which a program finds a Deployment.
+type SelectedLabel struct {
 	Name, Value string
 	// AnyValue is true if Value is merely the likeliest.
 	AnyValue bool
@@ -143,7 +143,7 @@ type Selected struct {
 
 // FluxLabels lists the labels by which the flux CLI finds the Deployment, if it
 // is one of Flux's controllers: see cmd/flux/logs.go in fluxcd/flux2.
-func (d *Deployment) FluxLabels(install *Install) []Selected {
+func (d *Deployment) FluxLabels(install *Install) []SelectedLabel {
 	isFlux := false
 	for _, container := range d.template.Spec.Containers {
 		isFlux = isFlux || fluxImage.MatchString(container.Image)
@@ -151,9 +151,9 @@ func (d *Deployment) FluxLabels(install *Install) []Selected {
 	if !isFlux {
 		return nil
 	}
-	labels := []Selected{{Name: "app.kubernetes.io/part-of", Value: "flux"}}
+	labels := []SelectedLabel{{Name: "app.kubernetes.io/part-of", Value: "flux"}}
 	if version, ok := model.ParseVersion(d.Bundle.Version); ok && !version.AtLeast(0, 21) {
-		instance := Selected{Name: "app.kubernetes.io/instance", Value: install.Namespace, AnyValue: install.Object == nil}
+		instance := SelectedLabel{Name: "app.kubernetes.io/instance", Value: install.Namespace, AnyValue: install.Object == nil}
 		if instance.Value == "" || model.IsUnknown(instance.Value) {
 			instance.Value, instance.AnyValue = "flux-system", true
 		}

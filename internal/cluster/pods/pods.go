@@ -4,8 +4,6 @@ package pods
 import (
 	"cmp"
 	"encoding/json"
-	"slices"
-	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -48,15 +46,14 @@ var indexOf = cluster.Derive(func(c *cluster.Cluster) index {
 	return x
 })
 
-// FromTemplate builds the pods of the template that stands at a field of a
-// rendered object, which becomes their Owner and gives them its name and
-// namespace. A template that is absent gives pods with no keys and no Spec.
-func FromTemplate(at model.Ref) *cluster.Pod {
+// fromTemplate builds the pods of the template that stands at a field of a
+// rendered object. One that is absent gives pods with no keys and no Spec.
+func fromTemplate(at model.Ref) *cluster.Pod {
 	return FromJSON(field(at.Object.JSON, at.Path), at)
 }
 
-// FromJSON is FromTemplate for a template that is not literally at that field,
-// such as one that was parsed out of a string.
+// FromJSON builds the pods of a template that has been read already. The object
+// of at becomes their Owner, and gives them its name and namespace.
 func FromJSON(template []byte, at model.Ref) *cluster.Pod {
 	var parts struct {
 		Metadata model.Meta      `json:"metadata"`
@@ -119,7 +116,7 @@ func Of(c *cluster.Cluster, o *model.Object) []*cluster.Pod {
 	case !ok:
 		return nil
 	case o.GroupKind == cluster.PodKind:
-		p := FromTemplate(o.At())
+		p := fromTemplate(o.At())
 		p.Metadata = cluster.MetadataOf(o) // with the delivery's common metadata
 		return []*cluster.Pod{p}
 	case !m.exact:
@@ -136,7 +133,7 @@ func Of(c *cluster.Cluster, o *model.Object) []*cluster.Pod {
 		p = FromJSON(w.Template, at)
 		p.Selector = selector(o, w.Selector)
 	default:
-		p = FromTemplate(at)
+		p = fromTemplate(at)
 	}
 	if p.Spec == nil && p.Unknown == nil {
 		return nil // With no pod spec it only patches a workload that is made elsewhere.
@@ -156,7 +153,7 @@ func referenced(c *cluster.Cluster, rollout *model.Object, w workload) *cluster.
 	}
 	id := kind(group, w.WorkloadRef.Kind).ID(rollout.Namespace, w.WorkloadRef.Name)
 	if target := c.Object(id); target != nil {
-		p := FromTemplate(target.At(path...))
+		p := fromTemplate(target.At(path...))
 		p.Owner, p.Name = rollout, rollout.Name
 		return p
 	}
@@ -185,7 +182,7 @@ func selector(o *model.Object, raw json.RawMessage) *cluster.Selector {
 
 func addLabels(p *cluster.Pod, names []string) {
 	for _, name := range names {
-		entry := cluster.AddedBy("the " + p.Owner.Kind + " controller", model.Varying)
+		entry := cluster.AddedBy("the "+p.Owner.Kind+" controller", model.Varying)
 		if p.Owner.GroupKind == jobKind && (name == jobName || name == batchJobName) {
 			entry.Text = p.Name
 		}
@@ -193,79 +190,4 @@ func addLabels(p *cluster.Pod, names []string) {
 			p.Set(cluster.Label(name), entry)
 		}
 	}
-}
-
-// operated returns the pods of a custom kind whose operator completes them.
-func operated(o *model.Object, m maker) []*cluster.Pod {
-	var made []*cluster.Pod
-	for _, site := range m.sites(o) {
-		var p *cluster.Pod
-		if m.metadata == "" {
-			p = FromTemplate(site.at)
-			p.Spec, p.SpecGap = nil, nil
-		} else {
-			var meta model.Meta
-			decode(field(o.JSON, site.at.Path), &meta)
-			p = fromMetadata(meta, site.at)
-		}
-		p.Name += site.suffix
-		p.Approximate = true
-		addLabels(p, m.adds)
-		made = append(made, p)
-	}
-	return made
-}
-
-// A site is one template of an object, and what tells its pods from the others.
-type site struct {
-	at     model.Ref
-	suffix string
-}
-
-func (m maker) sites(o *model.Object) []site {
-	path := strings.Split(m.template+m.metadata, ".")
-	star := slices.Index(path, "*")
-	if star < 0 {
-		return []site{{at: o.At(path...)}}
-	}
-	var sites []site
-	add := func(element, name string) {
-		sites = append(sites, site{o.At(path[:star]...).At(element).At(path[star+1:]...), "-" + strings.ToLower(name)})
-	}
-	parent := field(o.JSON, path[:star])
-	for _, component := range m.components {
-		if field(parent, model.Path{component}) != nil {
-			add(component, component)
-		}
-	}
-	var items []struct {
-		Name string `json:"name"`
-	}
-	decode(parent, &items)
-	for i, item := range items {
-		add(model.Index(i), cmp.Or(item.Name, model.Index(i)))
-	}
-	return sites
-}
-
-// field returns the JSON at a path, or nil.
-func field(data []byte, path model.Path) json.RawMessage {
-	for _, element := range path {
-		var (
-			fields map[string]json.RawMessage
-			items  []json.RawMessage
-		)
-		if i, err := strconv.ParseUint(element, 10, 31); err == nil && decode(data, &items) && int(i) < len(items) {
-			data = items[i]
-		} else {
-			decode(data, &fields)
-			data = fields[element]
-		}
-	}
-	return data
-}
-
-// decode fills what it can, and reports whether that was everything.
-func decode(data []byte, v any) bool {
-	return len(data) > 0 && kjson.UnmarshalCaseSensitivePreserveInts(data, v) == nil
 }

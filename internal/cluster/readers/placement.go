@@ -1,6 +1,7 @@
 package readers
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -32,6 +33,20 @@ func Strays(c *cluster.Cluster) []Stray { return straysOf(c) }
 
 var straysOf = cluster.Derive(func(c *cluster.Cluster) []Stray {
 	f := &finder{c: c, read: map[placed]bool{}}
+	subjects := carriers(c)
+	for _, s := range subjects {
+		f.noteRead(s)
+	}
+	for _, s := range subjects {
+		if s.Delivery() != nil {
+			f.inspect(s)
+		}
+	}
+	return f.strays
+})
+
+// carriers lists the subjects that may have a well-known key.
+func carriers(c *cluster.Cluster) []cluster.Subject {
 	var subjects []cluster.Subject
 	for _, n := range c.Namespaces() {
 		subjects = append(subjects, n.Subject())
@@ -56,45 +71,7 @@ var straysOf = cluster.Derive(func(c *cluster.Cluster) []Stray {
 			subjects = append(subjects, d.Subject(&olm.Install{}))
 		}
 	}
-	for _, s := range subjects {
-		f.noteRead(s)
-	}
-	for _, s := range subjects {
-		if s.Delivery() != nil {
-			f.inspect(s)
-		}
-	}
-	return f.strays
-})
-
-func isKnown(name string) bool {
-	return len(named(name)) > 0 || strings.HasPrefix(name, PodSecurityPrefix)
-}
-
-func hasKnownKey(meta model.Meta) bool {
-	for _, section := range model.Sections {
-		for name := range meta.Section(section) {
-			if isKnown(name) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// knownKeys is Metadata.Keys for the few that the table names.
-func knownKeys(m *cluster.Metadata) []cluster.Key {
-	var keys []cluster.Key
-	for _, section := range model.Sections {
-		start := len(keys)
-		for name := range m.Section(section) {
-			if isKnown(name) {
-				keys = append(keys, cluster.Key{Section: section, Name: name})
-			}
-		}
-		slices.SortFunc(keys[start:], func(a, b cluster.Key) int { return strings.Compare(a.Name, b.Name) })
-	}
-	return keys
+	return subjects
 }
 
 type finder struct {
@@ -151,11 +128,10 @@ func (f *finder) doesNothing(s *Stray, row *Row) bool {
 	switch {
 	case !s.Known() || s.Type != model.String || slices.Contains(row.Off, s.Text):
 	case len(row.Values) > 0 && !slices.Contains(row.Values, s.Text):
-		s.Why = fmt.Sprintf("%s acts only on %s", row.Reader, strings.Join(slices.Concat(row.Values, row.Off), " or "))
-		s.Help = "write " + strings.Join(slices.Concat(row.Values, row.Off), " or ")
-		if s.Instead = row.meant(s.Text); s.Instead != "" {
-			s.Help = "write " + s.Instead
-		}
+		choices := strings.Join(slices.Concat(row.Values, row.Off), " or ")
+		s.Why = fmt.Sprintf("%s acts only on %s", row.Reader, choices)
+		s.Instead = row.meant(s.Text)
+		s.Help = "write " + cmp.Or(s.Instead, choices)
 	case row.Idle != nil:
 		s.Why, s.Help = row.Idle(f.c, s.Subject)
 	}
@@ -197,79 +173,6 @@ func article(section model.Section) string {
 	return "an annotation"
 }
 
-// declared returns the delivery that an object declares, or nil.
-func (f *finder) declared(o *model.Object) (*cluster.Cluster, *model.Delivery) {
-	for _, rendered := range f.c.Rendering.Clusters {
-		if peer := f.c.Peer(rendered); peer.Delivery(o.ID) != nil && peer.Delivery(o.ID).Spec == o {
-			return peer, peer.Delivery(o.ID)
-		}
-	}
-	return nil, nil
-}
-
-// homes returns where a key on the wrong kind of object belongs.
-func (f *finder) homes(s cluster.Subject, row *Row) ([]cluster.Subject, string) {
-	section := string(row.Key.Section)
-	var homes []cluster.Subject
-	if row.On&Pods != 0 && s.AsNamespace == nil {
-		for _, p := range pods.OwnedBy(f.c, s.Object) {
-			homes = append(homes, p.Subject())
-		}
-		if len(homes) > 0 {
-			return homes, "move it to " + homes[0].AddAt.Path.Join(section).String()
-		}
-	}
-	if row.On&Namespaces != 0 {
-		c, name := f.c, s.Namespace
-		if peer, d := f.declared(s.Object); d != nil {
-			c, name = peer, d.Target
-			if d.App != nil && name != "" {
-				return []cluster.Subject{c.Namespace(name).Subject()}, "move it to spec.syncPolicy.managedNamespaceMetadata." + section + ", or to the Namespace's manifest"
-			}
-		}
-		if name != "" {
-			homes = append(homes, c.Namespace(name).Subject())
-		}
-		return homes, "move it to the " + section + " of the Namespace"
-	}
-	if row.On&Pods == 0 {
-		return nil, "move it to the " + section + " of the ServiceAccount"
-	}
-	if s.Kind == model.ServiceAccountKind {
-		for _, p := range pods.In(f.c, s.Namespace) {
-			if account, _ := p.ServiceAccount(); account == s.ID() {
-				homes = append(homes, p.Subject())
-			}
-		}
-	}
-	return homes, "move it to the " + section + " of the pod template"
-}
-
-// alsoRead reports whether the key stands, or may stand, where it is read too,
-// as common labels and annotations cause.
-func (f *finder) alsoRead(s *Stray, row *Row) bool {
-	subject, d := s.Subject, s.Subject.Delivery()
-	same := func(home cluster.Subject) bool {
-		return Of(home.Kind, s.Right) != nil && home.Has(s.Right) || Of(home.Kind, s.Key) != nil && home.Has(s.Key)
-	}
-	if slices.ContainsFunc(s.Homes, same) || f.read[placed{d, Namespaces, s.Key.Name}] || f.read[placed{d, ServiceAccounts, s.Key.Name}] {
-		return true
-	}
-	if subject.AsPod != nil || subject.Object != nil && len(pods.OwnedBy(f.c, subject.Object)) > 0 {
-		return false
-	}
-	if row.On&Pods == 0 {
-		return false
-	}
-	namespace := subject.Namespace
-	if subject.AsNamespace != nil {
-		namespace = subject.Name
-	} else if _, child := f.declared(subject.Object); child != nil && (!child.Complete() || f.read[placed{child, Pods, s.Key.Name}]) {
-		return true
-	}
-	return f.read[placed{d, Pods, s.Key.Name}] || !d.Complete() || f.c.Namespace(namespace).Unrendered() != nil
-}
-
 // misspelt judges a key under Pod Security's prefix that is none of its six.
 func misspelt(s *Stray) bool {
 	if s.Subject.AsNamespace == nil || model.IsUnknown(s.Key.Name) {
@@ -278,13 +181,13 @@ func misspelt(s *Stray) bool {
 	s.Reader = podSecurity
 	s.Why = podSecurity + " reads only the labels enforce, warn and audit, and each with -version"
 	s.Help = "correct the key's name"
-	name := strings.TrimPrefix(s.Key.Name, PodSecurityPrefix)
+	name := strings.TrimPrefix(s.Key.Name, podSecurityPrefix)
 	for _, mode := range []string{"enforce", "warn", "audit"} {
 		if strings.HasPrefix(name, mode[:3]) {
 			if strings.Contains(strings.ToLower(name), "ver") {
 				mode += "-version"
 			}
-			s.Right = cluster.Label(PodSecurityPrefix + mode)
+			s.Right = cluster.Label(podSecurityPrefix + mode)
 			s.Help = "write the " + s.Right.String()
 			break
 		}

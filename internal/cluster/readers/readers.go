@@ -93,6 +93,36 @@ func Of(kind model.GroupKind, key cluster.Key) *Row {
 	return nil
 }
 
+func isKnown(name string) bool {
+	return len(named(name)) > 0 || strings.HasPrefix(name, podSecurityPrefix)
+}
+
+func hasKnownKey(meta model.Meta) bool {
+	for _, section := range model.Sections {
+		for name := range meta.Section(section) {
+			if isKnown(name) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// knownKeys is Metadata.Keys for the few that the table names.
+func knownKeys(m *cluster.Metadata) []cluster.Key {
+	var keys []cluster.Key
+	for _, section := range model.Sections {
+		start := len(keys)
+		for name := range m.Section(section) {
+			if isKnown(name) {
+				keys = append(keys, cluster.Key{Section: section, Name: name})
+			}
+		}
+		slices.SortFunc(keys[start:], func(a, b cluster.Key) int { return strings.Compare(a.Name, b.Name) })
+	}
+	return keys
+}
+
 // Works reports whether a value switches on what the row gives.
 func (r *Row) Works(value string) bool {
 	if model.IsUnknown(value) {

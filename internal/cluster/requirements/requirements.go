@@ -15,9 +15,7 @@ import (
 // Configuration is the By of the demands that require makes.
 const Configuration = "the configuration"
 
-// All lists the demands in a cluster, met or not.
-func All(c *cluster.Cluster) []cluster.Demand { return allOf(c) }
-
+// allOf lists the demands in a cluster, met or not.
 var allOf = cluster.Derive(func(c *cluster.Cluster) []cluster.Demand {
 	var demands []cluster.Demand
 	ask := func(s cluster.Subject) {
@@ -56,7 +54,7 @@ func keyOf(s cluster.Subject) subjectKey { return subjectKey{s.Kind, s.ID()} }
 
 var bySubject = cluster.Derive(func(c *cluster.Cluster) map[subjectKey][]cluster.Demand {
 	demands := map[subjectKey][]cluster.Demand{}
-	for _, d := range All(c) {
+	for _, d := range allOf(c) {
 		demands[keyOf(d.Subject)] = append(demands[keyOf(d.Subject)], d)
 	}
 	return demands
@@ -107,7 +105,7 @@ var shortfallsOf = cluster.Derive(func(c *cluster.Cluster) []Shortfall {
 	}
 	var groups [][]cluster.Demand
 	index := map[slot]int{}
-	for _, d := range All(c) {
+	for _, d := range allOf(c) {
 		if d.Verdict == model.Holds {
 			continue
 		}

@@ -3,11 +3,9 @@ package selectors
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/cluster/admission"
-	"github.com/synclint/synclint/internal/cluster/pods"
 	"github.com/synclint/synclint/internal/cluster/readers"
 	"github.com/synclint/synclint/internal/model"
 )
@@ -45,77 +43,6 @@ func workloads(c *cluster.Cluster) []Mismatch {
 		}
 	}
 	return found
-}
-
-// podsIn lists the pods of a namespace, those of existing workloads included.
-func podsIn(c *cluster.Cluster) func(string) []cluster.Subject {
-	existing := map[string][]*cluster.Pod{}
-	for _, o := range c.Existing {
-		existing[o.Namespace] = append(existing[o.Namespace], pods.Of(c, o)...)
-	}
-	return func(namespace string) []cluster.Subject {
-		var subjects []cluster.Subject
-		for _, p := range slices.Concat(pods.In(c, namespace), existing[namespace]) {
-			subjects = append(subjects, p.Subject())
-		}
-		return subjects
-	}
-}
-
-func services(c *cluster.Cluster) []Mismatch {
-	list := podsIn(c)
-	running := byNamespace{list: list}
-	// A workload is indexed by its own labels, and leads to its pods.
-	owners := byNamespace{list: func(namespace string) []cluster.Subject {
-		subjects := list(namespace)
-		for i, s := range subjects {
-			subjects[i].Metadata = new(cluster.MetadataOf(s.Object))
-		}
-		return subjects
-	}}
-	var found []Mismatch
-	for _, u := range serviceUses(c) {
-		service := u.At.Object
-		if !cluster.Judged(service) || running.in(service.Namespace).mayMatch(u.Wants) {
-			continue
-		}
-		x := owners.in(service.Namespace)
-		target, ok := x.find(u.Wants, func(s cluster.Subject) bool { return cluster.CheckAll(u.Wants, s.Metadata) == model.Holds })
-		if named := x.byName[service.Name]; len(named) > 0 {
-			target, ok = named[0], true
-		}
-		if ok && !mayGetOtherPods(c, u) {
-			target = target.AsPod.Subject()
-			found = append(found, Mismatch{At: u.At, Target: target, Unmet: cluster.Unmet(u.Wants, target.Metadata), Outcome: "it will have no endpoints"})
-		}
-	}
-	return found
-}
-
-// mayGetOtherPods reports whether an unrendered source, or the operator of a
-// custom resource that the selector names, may supply what a Service selects.
-func mayGetOtherPods(c *cluster.Cluster, u Use) bool {
-	service := u.At.Object
-	n := c.Namespace(service.Namespace)
-	if n.Unrendered() != nil || !service.Delivery.Complete() {
-		return true
-	}
-	return slices.ContainsFunc(n.Objects, func(o *model.Object) bool {
-		group := o.Group
-		if !strings.Contains(group, ".") || len(pods.OwnedBy(c, o)) > 0 || slices.ContainsFunc(podlessGroups, func(g string) bool { return strings.HasSuffix(group, g) }) {
-			return false
-		}
-		domain := group[strings.LastIndexByte(group[:strings.LastIndexByte(group, '.')], '.')+1:]
-		return slices.ContainsFunc(u.Wants, func(w cluster.Want) bool {
-			return w.Only != nil && *w.Only == o.Name || strings.Contains(w.Key.Name, domain)
-		})
-	})
-}
-
-// podlessGroups end the API groups whose objects often share an application's
-// name but make no pods.
-var podlessGroups = []string{
-	"k8s.io", "istio.io", "cert-manager.io", "external-secrets.io", "monitoring.coreos.com", "route.openshift.io", "traefik.io", "cilium.io", "fluxcd.io",
 }
 
 func networkPolicies(c *cluster.Cluster) []Mismatch {

@@ -129,6 +129,7 @@ func (v *validator) unrendered(d *model.Delivery) {
 	v.subject(s)
 }
 
+// sound spares most objects the cost of building a Subject.
 func (v *validator) sound(o *model.Object) bool {
 	size := 0
 	for _, section := range model.Sections {
@@ -153,8 +154,7 @@ func (v *validator) subject(s cluster.Subject) {
 			}
 		}
 		defect, detail, bad := v.check(s.Kind, key, entry.Value)
-		// An operator such as Argo Workflows may expand templates of its own.
-		if !bad || entry.At == nil || defect == Placeholder && s.AsPod != nil && s.AsPod.Approximate && strings.Contains(entry.Text, "{{") {
+		if !bad || entry.At == nil || defect == Placeholder && operatorMayExpand(s, entry.Text) {
 			continue
 		}
 		v.faults = append(v.faults, Fault{
@@ -166,6 +166,11 @@ func (v *validator) subject(s cluster.Subject) {
 		detail := fmt.Sprintf("its annotations take %d bytes, and the limit is %d", size, limit)
 		v.faults = append(v.faults, Fault{Subject: s, Key: largest, Entry: s.Annotations[largest.Name], Defect: TooLarge, Detail: detail})
 	}
+}
+
+// operatorMayExpand allows for the templates of an operator such as Argo Workflows.
+func operatorMayExpand(s cluster.Subject, value string) bool {
+	return s.AsPod != nil && s.AsPod.Approximate && strings.Contains(value, "{{")
 }
 
 // fluxDropsLabels follows fluxcd/pkg ssa v0.77.0 manager.go: SetOwnerLabels

@@ -7,62 +7,9 @@ import (
 	"github.com/synclint/synclint/internal/model"
 )
 
-const (
-	secretsGroup = "external-secrets.io"
-	gatewayGroup = "gateway.networking.k8s.io"
-)
+const gatewayGroup = "gateway.networking.k8s.io"
 
-type storeCondition struct {
-	Selector   *cluster.Selector `json:"namespaceSelector"`
-	Namespaces []string          `json:"namespaces"`
-	Regexes    []string          `json:"namespaceRegexes"`
-}
-
-// storeAlternatives lists the ways in which a namespace can be admitted, after
-// external-secrets/external-secrets cc5bfbc pkg/controllers/secretstore/client_manager.go.
-func storeAlternatives(store *model.Object) [][]cluster.Want {
-	spec, ok := model.SpecOf[struct {
-		Conditions []storeCondition `json:"conditions"`
-	}](store)
-	if !ok {
-		return nil
-	}
-	var alternatives [][]cluster.Want
-	for _, condition := range spec.Conditions {
-		if condition.Selector != nil {
-			alternatives = append(alternatives, condition.Selector.Wants())
-		}
-		if len(condition.Namespaces) > 0 {
-			alternatives = append(alternatives, []cluster.Want{cluster.WantValue(cluster.NameLabel, condition.Namespaces...)})
-		}
-		for _, expression := range condition.Regexes {
-			alternatives = append(alternatives, []cluster.Want{cluster.WantRegexp(cluster.NameLabel, expression)})
-		}
-	}
-	return alternatives
-}
-
-func secretStoreConditions(c *cluster.Cluster) []cluster.Demand {
-	storeKind := model.GroupKind{Group: secretsGroup, Kind: "ClusterSecretStore"}
-	stores := map[string][][]cluster.Want{}
-	for _, store := range c.OfKind(storeKind) {
-		stores[store.Name] = append(stores[store.Name], storeAlternatives(store)...)
-	}
-	var demands []cluster.Demand
-	for _, o := range delivered(c, secretsGroup, "ExternalSecret") {
-		spec, _ := model.SpecOf[struct {
-			Store model.Reference `json:"secretStoreRef"`
-		}](o)
-		if spec.Store.Kind == storeKind.Kind {
-			demands = append(demands, demandOfNamespace(c, o, stores[spec.Store.Name], cluster.Source{
-				At: o.At("spec", "secretStoreRef", "name"), Severity: model.Error,
-				Outcome: "so ClusterSecretStore " + spec.Store.Name + " will refuse " + o.String(),
-				Why:     "the store serves only the namespaces that one of its conditions admits",
-			})...)
-		}
-	}
-	return demands
-}
+var gatewayKind = model.GroupKind{Group: gatewayGroup, Kind: "Gateway"}
 
 // A listener follows kubernetes-sigs/gateway-api 4564255 apis/v1/gateway_types.go.
 type listener struct {
@@ -81,6 +28,12 @@ type parentRef struct {
 	Group       *string `json:"group"`
 	SectionName string  `json:"sectionName"`
 	Port        int     `json:"port"`
+}
+
+// isGateway applies the defaults of a reference. A group that is empty, rather
+// than absent, is the core group.
+func (p parentRef) isGateway() bool {
+	return (p.Group == nil || *p.Group == gatewayGroup) && cmp.Or(p.Kind, gatewayKind.Kind) == gatewayKind.Kind
 }
 
 // selectorsFor returns the selectors of which the route's namespace must match
@@ -107,7 +60,6 @@ func (p parentRef) selectorsFor(route *model.Object, listeners []listener) [][]c
 }
 
 func gatewayListeners(c *cluster.Cluster) []cluster.Demand {
-	gatewayKind := model.GroupKind{Group: gatewayGroup, Kind: "Gateway"}
 	listeners := map[model.ID][]listener{}
 	for _, gateway := range c.OfKind(gatewayKind) {
 		if spec, ok := model.SpecOf[struct {
@@ -122,8 +74,11 @@ func gatewayListeners(c *cluster.Cluster) []cluster.Demand {
 			spec, ok := model.SpecOf[struct {
 				Parents []parentRef `json:"parentRefs"`
 			}](route)
+			if !ok {
+				continue
+			}
 			for i, parent := range spec.Parents {
-				if !ok || parent.Group != nil && *parent.Group != gatewayGroup || cmp.Or(parent.Kind, gatewayKind.Kind) != gatewayKind.Kind {
+				if !parent.isGateway() {
 					continue
 				}
 				gateway := gatewayKind.ID(cmp.Or(parent.Namespace, route.Namespace), parent.Name)

@@ -16,13 +16,11 @@ func (r *Row) Lapses(c *cluster.Cluster, s cluster.Subject, key cluster.Key, bef
 	case present && (r.Works(now.Text) || slices.Contains(r.Off, before)):
 		return ""
 	case slices.Contains(r.Off, before):
-		if s.AsPod != nil && !r.optsOut(s) && r.switchedOn(c.Namespace(s.Namespace).Subject()) {
+		if r.inherited(c, s) {
 			return "the opt-out from " + r.Gives
 		}
 		return ""
-	case !r.Works(before) || r.switchedOn(s):
-		return ""
-	case s.AsPod != nil && !r.optsOut(s) && r.switchedOn(c.Namespace(s.Namespace).Subject()):
+	case !r.Works(before) || r.switchedOn(s) || r.inherited(c, s):
 		return ""
 	case s.AsNamespace != nil && r.movedToPods(c, s.Name):
 		return ""
@@ -47,6 +45,11 @@ func (r *Row) switchedOn(s cluster.Subject) bool {
 
 func (r *Row) optsOut(s cluster.Subject) bool {
 	return r.equivalents(s, func(row *Row, value string) bool { return slices.Contains(row.Off, value) })
+}
+
+// inherited reports whether pods get what r gives from their namespace.
+func (r *Row) inherited(c *cluster.Cluster, s cluster.Subject) bool {
+	return s.AsPod != nil && !r.optsOut(s) && r.switchedOn(c.Namespace(s.Namespace).Subject())
 }
 
 // movedToPods reports whether every pod of a namespace now decides for itself.
