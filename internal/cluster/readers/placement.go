@@ -181,13 +181,13 @@ func misspelt(s *Stray) bool {
 	s.Reader = podSecurity
 	s.Why = podSecurity + " reads only the labels enforce, warn and audit, and each with -version"
 	s.Help = "correct the key's name"
-	name := strings.TrimPrefix(s.Key.Name, podSecurityPrefix)
+	name := strings.TrimPrefix(s.Key.Name, PodSecurityPrefix)
 	for _, mode := range []string{"enforce", "warn", "audit"} {
 		if strings.HasPrefix(name, mode[:3]) {
 			if strings.Contains(strings.ToLower(name), "ver") {
 				mode += "-version"
 			}
-			s.Right = cluster.Label(podSecurityPrefix + mode)
+			s.Right = cluster.Label(PodSecurityPrefix + mode)
 			s.Help = "write the " + s.Right.String()
 			break
 		}

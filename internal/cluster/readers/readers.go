@@ -94,7 +94,7 @@ func Of(kind model.GroupKind, key cluster.Key) *Row {
 }
 
 func isKnown(name string) bool {
-	return len(named(name)) > 0 || strings.HasPrefix(name, podSecurityPrefix)
+	return len(named(name)) > 0 || strings.HasPrefix(name, PodSecurityPrefix)
 }
 
 func hasKnownKey(meta model.Meta) bool {

@@ -28,8 +28,8 @@ var (
 	LabelSync = cluster.Label("security.openshift.io/scc.podSecurityLabelSync")
 )
 
-// podSecurityPrefix begins every label of Pod Security Admission.
-const podSecurityPrefix = "pod-security.kubernetes.io/"
+// PodSecurityPrefix begins every label of Pod Security Admission.
+const PodSecurityPrefix = "pod-security.kubernetes.io/"
 
 const (
 	istio       = "Istio"
@@ -85,11 +85,11 @@ func table() []Row {
 			Rejects: badACLLogging, Gives: "audit logging of network policies",
 		},
 		{Reader: "OpenShift's label synchroniser", Key: LabelSync, On: Namespaces, Values: []string{"true", "false"}, Gives: "its label sync setting"},
-		{Reader: podSecurity, Key: cluster.Label(podSecurityPrefix + "enforce"), On: Namespaces, Rejects: badLevel, Gives: "its enforced level"},
-		{Reader: podSecurity, Key: cluster.Label(podSecurityPrefix + "warn"), On: Namespaces, Rejects: badLevel, Gives: "its warnings"},
-		{Reader: podSecurity, Key: cluster.Label(podSecurityPrefix + "audit"), On: Namespaces, Rejects: badLevel, Gives: "its audit events"},
-		{Reader: podSecurity, Key: cluster.Label(podSecurityPrefix + "enforce-version"), On: Namespaces, Rejects: badVersion, Gives: "its pinned enforce version"},
-		{Reader: podSecurity, Key: cluster.Label(podSecurityPrefix + "warn-version"), On: Namespaces, Rejects: badVersion, Gives: "its pinned warn version"},
-		{Reader: podSecurity, Key: cluster.Label(podSecurityPrefix + "audit-version"), On: Namespaces, Rejects: badVersion, Gives: "its pinned audit version"},
+		{Reader: podSecurity, Key: cluster.Label(PodSecurityPrefix + "enforce"), On: Namespaces, Rejects: badLevel, Gives: "its enforced level"},
+		{Reader: podSecurity, Key: cluster.Label(PodSecurityPrefix + "warn"), On: Namespaces, Rejects: badLevel, Gives: "its warnings"},
+		{Reader: podSecurity, Key: cluster.Label(PodSecurityPrefix + "audit"), On: Namespaces, Rejects: badLevel, Gives: "its audit events"},
+		{Reader: podSecurity, Key: cluster.Label(PodSecurityPrefix + "enforce-version"), On: Namespaces, Rejects: badVersion, Gives: "its pinned enforce version"},
+		{Reader: podSecurity, Key: cluster.Label(PodSecurityPrefix + "warn-version"), On: Namespaces, Rejects: badVersion, Gives: "its pinned warn version"},
+		{Reader: podSecurity, Key: cluster.Label(PodSecurityPrefix + "audit-version"), On: Namespaces, Rejects: badVersion, Gives: "its pinned audit version"},
 	}
 }
