@@ -195,10 +195,17 @@ func (c checkout) render(d *model.Delivery) ([]object, error) {
 		return c.fluxBuild(d)
 	case d.Kind == model.HelmRelease:
 		return c.helmRelease(d)
-	case d.Kind == model.Root && c.kustomization(d.Name) != "" && !bootstrapsFlux(d):
+	case d.Kind == model.Root && c.isKustomization(d) && !bootstrapsFlux(d):
 		return c.kustomizeBuild(c.path(d.Name))
 	}
 	return nil, errNoProgram
+}
+
+// isKustomization reports whether a root is its directory's kustomization, and
+// not the files beside it that the kustomization leaves out.
+func (c checkout) isKustomization(root *model.Delivery) bool {
+	file := c.kustomization(root.Name)
+	return slices.ContainsFunc(root.Inputs, func(input string) bool { return c.path(input) == file })
 }
 
 // bootstrapsFlux reports whether a root leaves its objects to a Kustomization.
