@@ -154,7 +154,7 @@ func checkArgoAccount(p *analyzer.Pass, app *model.Delivery) {
 			Remedy: "list the cluster's Secret and argocd-cm under existing in the configuration",
 		})
 	case matches == model.Fails && argocd.InsistsOnAccount(p.Cluster, app):
-		p.Report(analyzer.Finding{
+		f := analyzer.Finding{
 			Severity: model.Error,
 			Subject:  app.ID(),
 			Key:      "no account in " + project.Name,
@@ -164,7 +164,11 @@ func checkArgoAccount(p *analyzer.Pass, app *model.Delivery) {
 			At:   app.Spec.At("spec", "destination", "namespace"),
 			Help: "add a matching entry to the project's spec.destinationServiceAccounts",
 			Via:  app,
-		})
+		}
+		if o := project.Object; o != nil && o.Delivery != nil {
+			f.At, f.Related = o.At("spec", "destinationServiceAccounts").Key(), []analyzer.Related{{At: f.At, Message: "needed here"}}
+		}
+		p.Report(f)
 	case matches == model.Holds:
 		check := newAccessCheck(p, app, account, at)
 		certain, likely := argocd.SyncNeeds(p.Cluster, app)
