@@ -21,7 +21,7 @@ linters:
     presets: [std-error-handling]
     rules:
       # Repositories use Kustomize's deprecated fields, so they must be read.
-      - path: ^render/internal/
+      - linters: [staticcheck]
         text: 'SA1019: .*\.(CommonLabels|PatchesJson6902|PatchesStrategicMerge|Vars) is deprecated'
 
 formatters:

@@ -25,6 +25,9 @@ test-oracle: tools
 test-race:
 	CGO_ENABLED=1 go test -race -run 'TestCache|TestFleet' ./internal/cli
 
+# golangci-lint caches findings by content but with absolute paths, so a cache
+# shared between checkouts reports files of the other checkout.
+lint: export GOLANGCI_LINT_CACHE := $(TOOLS)/lint-cache
 lint: tools
 	@unformatted=$$(git ls-files -z '*.go' | xargs -0 gofmt -l); \
 	if [ -n "$$unformatted" ]; then echo "gofmt would change:" $$unformatted; exit 1; fi
