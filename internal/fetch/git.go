@@ -1,7 +1,6 @@
 package fetch
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -11,10 +10,12 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/synclint/synclint/internal/git"
 	"github.com/synclint/synclint/internal/source"
 )
 
@@ -174,70 +175,36 @@ func highestGitTag(ids map[string]string, wanted string) (string, error) {
 	return "refs/tags/" + tags[i], nil
 }
 
-// A treeEntry is a line of git ls-tree.
-type treeEntry struct{ mode, name string }
-
-// content reads the files of a listing.
+// content reads the files of a listing by git ls-tree.
 func (s *scratch) content(ctx context.Context, listing string) (*source.Content, error) {
-	const submoduleMode = "160000"
+	const maxTarget = 4096
 	content := source.NewContent(source.Git)
-	var blobs []treeEntry
-	var ids strings.Builder
+	var blobs []git.Blob
 	for line := range strings.SplitSeq(listing, "\x00") {
 		head, name, _ := strings.Cut(line, "\t")
 		switch fields := strings.Fields(head); {
 		case len(fields) != 3:
-		case fields[0] == submoduleMode:
+		case fields[0] == git.SubmoduleMode:
 			if err := content.AddSubmodule(name); err != nil {
 				return nil, fmt.Errorf("the commit %w", err)
 			}
 		default:
-			blobs = append(blobs, treeEntry{fields[0], name})
-			ids.WriteString(fields[2] + "\n")
+			blobs = append(blobs, git.Blob{Name: name, Mode: fields[0], ID: fields[2]})
 		}
 	}
-	ctx, cancel := context.WithCancel(ctx)
-	cmd := s.command(ctx, "cat-file", "--batch", "--buffer")
-	cmd.Stdin = strings.NewReader(ids.String())
-	defer func() {
-		cancel()
-		_ = cmd.Wait() // All that was wanted has been read, or has failed already.
-	}()
-	out, err := cmd.StdoutPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
+	command := func(args ...string) *exec.Cmd { return s.command(ctx, args...) }
+	err := git.ReadBlobs(command, blobs, func(b git.Blob, size int64, from io.Reader) error {
+		if b.Mode != git.LinkMode || size > maxTarget {
+			return content.AddFile(b.Name, size, from)
+		}
+		target, err := io.ReadAll(from)
+		if err != nil {
+			return err
+		}
+		return content.AddLink(b.Name, string(target))
+	})
 	if err != nil {
-		return nil, fmt.Errorf("run git: %w", err)
-	}
-	batch := bufio.NewReader(out)
-	for _, blob := range blobs {
-		if err := addBlob(content, blob, batch); err != nil {
-			return nil, fmt.Errorf("the commit %w", err)
-		}
+		return nil, fmt.Errorf("the commit %w", err)
 	}
 	return content, nil
-}
-
-// addBlob reads the next answer of git cat-file --batch.
-func addBlob(content *source.Content, entry treeEntry, batch *bufio.Reader) error {
-	const linkMode, maxTarget = "120000", 4096
-	var id string
-	var size int64
-	if _, err := fmt.Fscanf(batch, "%s blob %d\n", &id, &size); err != nil {
-		return fmt.Errorf("lacks the content of %q", entry.name)
-	}
-	var err error
-	if entry.mode == linkMode && size <= maxTarget {
-		target := make([]byte, size)
-		if _, err = io.ReadFull(batch, target); err == nil {
-			err = content.AddLink(entry.name, string(target))
-		}
-	} else {
-		err = content.AddFile(entry.name, size, batch)
-	}
-	if err == nil {
-		_, err = batch.Discard(len("\n"))
-	}
-	return err
 }

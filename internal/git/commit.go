@@ -1,14 +1,14 @@
 package git
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"os/exec"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/synclint/synclint/internal/tree"
@@ -16,28 +16,22 @@ import (
 
 // changed lists the files in which the working tree may differ from a commit.
 // Git would run the repository's filters to be sure, so it is not asked to be.
-func (r *Repo) changed(ctx context.Context, commit string) (map[string]blob, error) {
+func (r *Repo) changed(ctx context.Context, commit string) (map[string]Blob, error) {
 	out, err := r.run(ctx, "diff-index", "-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules", commit, "--")
 	if err != nil {
 		return nil, err
 	}
-	changed := map[string]blob{}
+	changed := map[string]Blob{}
 	for fields := records(out); len(fields) >= 2; fields = fields[2:] {
 		// ":oldmode newmode oldid newid status"
 		if parts := strings.Fields(fields[0]); len(parts) == 5 {
-			changed[fields[1]] = blob{mode: parts[0][1:], id: parts[2]}
+			changed[fields[1]] = Blob{Name: fields[1], Mode: parts[0][1:], ID: parts[2]}
 		}
 	}
 	return changed, nil
 }
 
-type blob struct{ mode, id string }
-
-const (
-	absentMode    = "000000"
-	linkMode      = "120000"
-	submoduleMode = "160000"
-)
+const absentMode = "000000"
 
 // Commit returns the tree of a commit, and the paths in which the working tree
 // differs from it. The two share the files that are the same, and so all that
@@ -53,7 +47,7 @@ func (r *Repo) Commit(ctx context.Context, commit string, working *tree.Tree) (*
 	}
 	for _, name := range records(untracked) {
 		if _, ok := candidates[name]; !ok {
-			candidates[name] = blob{mode: absentMode}
+			candidates[name] = Blob{Name: name, Mode: absentMode}
 		}
 	}
 	contents, err := r.read(ctx, candidates)
@@ -67,8 +61,8 @@ func (r *Repo) Commit(ctx context.Context, commit string, working *tree.Tree) (*
 	}
 	var changed []string
 	for name, b := range candidates {
-		content, exists := contents[b.id]
-		if f := files[name]; exists && f != nil && f.IsLink() == (b.mode == linkMode) {
+		content, exists := contents[name]
+		if f := files[name]; exists && f != nil && f.IsLink() == (b.Mode == LinkMode) {
 			if now, err := f.Read(); err == nil && bytes.Equal(now, content.data) {
 				continue
 			}
@@ -78,7 +72,7 @@ func (r *Repo) Commit(ctx context.Context, commit string, working *tree.Tree) (*
 		switch {
 		case !exists:
 			delete(files, name)
-		case b.mode == linkMode:
+		case b.Mode == LinkMode:
 			files[name] = tree.NewLink(name, read)
 		default:
 			files[name] = tree.NewFile(name, read)
@@ -93,54 +87,26 @@ type content struct {
 	err  error
 }
 
-// read returns the content of blobs by their ID.
-func (r *Repo) read(ctx context.Context, blobs map[string]blob) (map[string]content, error) {
-	var ids strings.Builder
-	names := map[string]string{}
-	for name, b := range blobs {
-		if b.mode != absentMode && b.mode != submoduleMode && names[b.id] == "" {
-			ids.WriteString(b.id + "\n")
-			names[b.id] = name
+// read returns the content of blobs by their name.
+func (r *Repo) read(ctx context.Context, blobs map[string]Blob) (map[string]content, error) {
+	wanted := slices.DeleteFunc(slices.Collect(maps.Values(blobs)), func(b Blob) bool { return b.Mode == absentMode || b.Mode == SubmoduleMode })
+	contents := make(map[string]content, len(wanted))
+	command := func(args ...string) *exec.Cmd { return r.Command(ctx, args...) }
+	err := ReadBlobs(command, wanted, func(b Blob, size int64, from io.Reader) error {
+		if size > tree.MaxFileSize {
+			contents[b.Name] = content{err: fmt.Errorf("%s %w", b.Name, tree.ErrTooLarge)}
+			return nil
 		}
-	}
-	contents := map[string]content{}
-	if len(names) == 0 {
-		return contents, nil
-	}
-	cmd := r.Command(ctx, "cat-file", "--batch")
-	cmd.Stdin = strings.NewReader(ids.String())
-	pipe, err := cmd.StdoutPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
-	if err != nil {
-		return nil, fmt.Errorf("git cat-file: %w", err)
-	}
-	out := bufio.NewReader(pipe)
-	for i := 0; err == nil && i < len(names); i++ {
-		err = readBlob(out, names, contents)
-	}
-	_, _ = io.Copy(io.Discard, out) // Let git finish.
-	if err := errors.Join(err, cmd.Wait()); err != nil {
-		return nil, fmt.Errorf("git cat-file: %w", err)
+		data := make([]byte, size)
+		contents[b.Name] = content{data: data}
+		_, err := io.ReadFull(from, data)
+		return err
+	})
+	switch {
+	case errors.Is(err, ErrNoBlob):
+		return nil, fmt.Errorf("the clone %w in the base; fetch without --filter", err)
+	case err != nil:
+		return nil, fmt.Errorf("the base %w", err)
 	}
 	return contents, nil
-}
-
-func readBlob(out *bufio.Reader, names map[string]string, into map[string]content) error {
-	header, err := out.ReadString('\n')
-	fields := strings.Fields(header)
-	if err != nil || len(fields) != 3 {
-		return fmt.Errorf("the clone lacks a file of the base (%s); fetch without --filter", strings.TrimSpace(header))
-	}
-	size, _ := strconv.Atoi(fields[2]) // Git prints a number.
-	if size > tree.MaxFileSize {
-		into[fields[0]] = content{err: fmt.Errorf("%s %w", names[fields[0]], tree.ErrTooLarge)}
-		_, err = out.Discard(size + len("\n"))
-		return err
-	}
-	data := make([]byte, size+len("\n"))
-	_, err = io.ReadFull(out, data)
-	into[fields[0]] = content{data: data[:size]}
-	return err
 }
