@@ -22,8 +22,8 @@ var appsOf = cluster.Derive(func(c *cluster.Cluster) []*model.Delivery {
 
 func projectName(name string) string { return cmp.Or(name, "default") }
 
-// commaList splits an annotation or a parameter.
-func commaList(text string) []string {
+// CommaList splits an annotation or a parameter.
+func CommaList(text string) []string {
 	var items []string
 	for item := range strings.SplitSeq(text, ",") {
 		if item = strings.TrimSpace(item); item != "" {

@@ -52,7 +52,7 @@ func ExtraNamespaces(instance *model.ArgoInstance, c Controller) []string {
 	if !versionOf(instance).AtLeast(2, pick(c, 5, 8)) {
 		return nil
 	}
-	return slices.DeleteFunc(commaList(instance.Params[c.Param()].Value), func(s string) bool { return s == instance.Namespace })
+	return slices.DeleteFunc(CommaList(instance.Params[c.Param()].Value), func(s string) bool { return s == instance.Namespace })
 }
 
 // The keys of which a controller of sets in other namespaces insists on one.

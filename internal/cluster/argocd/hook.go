@@ -22,8 +22,8 @@ const (
 // deletePolicies follows gitops-engine/pkg/sync/hook/delete_policy.go.
 func deletePolicies(hook *model.Object) []string {
 	var policies []string
-	own := commaList(hook.Annotation("argocd.argoproj.io/hook-delete-policy"))
-	helm := commaList(hook.Annotation("helm.sh/hook-delete-policy"))
+	own := CommaList(hook.Annotation("argocd.argoproj.io/hook-delete-policy"))
+	helm := CommaList(hook.Annotation("helm.sh/hook-delete-policy"))
 	for _, policy := range []struct{ name, helmName string }{
 		{beforeHookCreation, "before-hook-creation"},
 		{hookSucceeded, "hook-succeeded"},

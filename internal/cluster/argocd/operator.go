@@ -1,10 +1,8 @@
 package argocd
 
 import (
-	"bytes"
+	"regexp"
 	"slices"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/model"
@@ -14,29 +12,49 @@ import (
 // beyond their own namespaces.
 const ClusterConfigVariable = "ARGOCD_CLUSTER_CONFIG_NAMESPACES"
 
-func clusterConfigNamespaces(c *cluster.Cluster) *namespaceList {
+// clusterConfigSetting finds the variable in JSON with sorted keys, as an item
+// of env or as an entry of a map, such as a chart's values.
+var clusterConfigSetting = regexp.MustCompile(`"` + ClusterConfigVariable + `"(?:(?:,"value")?:"([^"]*)")?`)
+
+// clusterConfig holds the lists that the repository gives the operator. A nil
+// one takes its value from elsewhere.
+var clusterConfig = cluster.Derive(func(c *cluster.Cluster) []*namespaceList {
 	subscription := model.GroupKind{Group: "operators.coreos.com", Kind: "Subscription"}
-	for _, o := range slices.Concat(c.OfKind(subscription), c.OfKind(model.DeploymentKind)) {
-		if !bytes.Contains(o.JSON, []byte(ClusterConfigVariable)) {
-			continue
-		}
-		spec, _ := model.SpecOf[struct {
-			Config   corev1.Container       `json:"config"`
-			Template corev1.PodTemplateSpec `json:"template"`
-		}](o)
-		for _, container := range append(spec.Template.Spec.Containers, spec.Config) {
-			for _, env := range container.Env {
-				if env.Name == ClusterConfigVariable && env.ValueFrom == nil {
-					list := newNamespaceList(commaList(env.Value), model.DefaultArgoCD)
-					return &list
-				}
-			}
+	var lists []*namespaceList
+	for _, o := range slices.Concat(
+		c.OfKind(subscription), c.OfKind(model.DeploymentKind), c.OfKind(model.CSVKind),
+		c.OfKind(model.HelmReleaseKind), c.OfKind(model.ApplicationKind),
+	) {
+		switch m := clusterConfigSetting.FindSubmatch(o.JSON); {
+		case m == nil:
+		case m[1] == nil:
+			lists = append(lists, nil)
+		default:
+			lists = append(lists, new(newNamespaceList(CommaList(string(m[1])), model.DefaultArgoCD)))
 		}
 	}
-	return nil
+	return lists
+})
+
+// ClusterWide says whether the operator is told to let the instance in a
+// namespace look beyond it. set is false if the repository tells it nothing.
+func ClusterWide(c *cluster.Cluster, namespace string) (wide model.Verdict, set bool) {
+	wide = model.Fails
+	for _, list := range clusterConfig(c) {
+		if set = true; list == nil {
+			wide = wide.Or(model.Unknown)
+		} else {
+			wide = wide.Or(list.match(namespace))
+		}
+	}
+	return wide, set
 }
 
 // confined reports whether the operator ignores an instance's lists.
 func (w *watchers) confined(instance *model.ArgoInstance) bool {
-	return instance.Operator != nil && w.clusterConfig != nil && w.clusterConfig.match(instance.Namespace) == model.Fails
+	if instance.Operator == nil {
+		return false
+	}
+	wide, set := ClusterWide(w.cluster, instance.Namespace)
+	return set && wide == model.Fails
 }

@@ -21,7 +21,7 @@ func option(options []string, name string) string {
 	return ""
 }
 
-func ownOptions(meta model.Meta) []string { return commaList(meta.Annotations[SyncOptionsKey].Text) }
+func ownOptions(meta model.Meta) []string { return CommaList(meta.Annotations[SyncOptionsKey].Text) }
 
 // uses reports whether an option is on for an object, by its own annotation or
 // for its whole Application.

@@ -19,10 +19,8 @@ type watchers struct {
 	// projects holds the instances by the names of their projects.
 	projects map[string][]*model.ArgoInstance
 	// roots holds the namespaces of Applications and sets that are applied by hand.
-	roots map[string]bool
-	// clusterConfig is the operator's list of instances with cluster-wide
-	// rights, or nil if the repository does not show it.
-	clusterConfig *namespaceList
+	roots   map[string]bool
+	cluster *cluster.Cluster
 }
 
 var watchersOf = cluster.Derive(func(c *cluster.Cluster) *watchers {
@@ -32,6 +30,7 @@ var watchersOf = cluster.Derive(func(c *cluster.Cluster) *watchers {
 		named:       map[string][]*model.ArgoInstance{},
 		projects:    map[string][]*model.ArgoInstance{},
 		roots:       map[string]bool{},
+		cluster:     c,
 	}
 	for _, instance := range c.ArgoCD {
 		w.add(instance)
@@ -45,9 +44,6 @@ var watchersOf = cluster.Derive(func(c *cluster.Cluster) *watchers {
 		if o.Delivery == nil || o.Delivery.Kind == model.Root {
 			w.roots[o.Namespace] = true
 		}
-	}
-	if len(c.OfKind(model.ArgoCDKind)) > 0 {
-		w.clusterConfig = clusterConfigNamespaces(c)
 	}
 	return w
 })

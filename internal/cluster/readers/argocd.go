@@ -2,9 +2,6 @@ package readers
 
 import (
 	"cmp"
-	"regexp"
-	"slices"
-	"strings"
 
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/cluster/argocd"
@@ -43,7 +40,7 @@ func grantedNamespaces(c *cluster.Cluster, operated *model.ArgoInstance) []strin
 	instance := operated.Namespace
 	// The operator honours sourceNamespaces only for a cluster-wide instance.
 	watchesOthers := len(argocd.ExtraNamespaces(operated, argocd.Applications)) > 0
-	if instance == "openshift-gitops" || watchesOthers || mayBeClusterWide(c, instance) {
+	if wide, _ := argocd.ClusterWide(c, instance); instance == "openshift-gitops" || watchesOthers || wide != model.Fails {
 		return []string{"*"}
 	}
 	granted := []string{instance}
@@ -52,7 +49,7 @@ func grantedNamespaces(c *cluster.Cluster, operated *model.ArgoInstance) []strin
 			continue
 		}
 		if data := o.Data(); cluster.Equal(data["server"], model.InClusterServer) != model.Fails {
-			granted = append(granted, commaList(cmp.Or(data["namespaces"], "*"))...)
+			granted = append(granted, argocd.CommaList(cmp.Or(data["namespaces"], "*"))...)
 		}
 	}
 	for _, o := range c.OfKind(model.GroupKind{Group: "argoproj.io", Kind: "NamespaceManagement"}) {
@@ -64,25 +61,4 @@ func grantedNamespaces(c *cluster.Cluster, operated *model.ArgoInstance) []strin
 		}
 	}
 	return granted
-}
-
-// clusterConfig finds the operator's variable in JSON with sorted keys, as an
-// item of env or as an entry of a map.
-var clusterConfig = regexp.MustCompile(`"ARGOCD_CLUSTER_CONFIG_NAMESPACES"(?:(?:,"value")?:"([^"]*)")?`)
-
-func mayBeClusterWide(c *cluster.Cluster, instance string) bool {
-	documents := slices.Concat(
-		c.OfKind(model.GroupKind{Group: "operators.coreos.com", Kind: "Subscription"}),
-		c.OfKind(model.DeploymentKind), c.OfKind(model.CSVKind), c.OfKind(model.HelmReleaseKind), c.OfKind(model.ApplicationKind),
-	)
-	for _, o := range documents {
-		if m := clusterConfig.FindSubmatch(o.JSON); m != nil && (m[1] == nil || cluster.AnyGlob(commaList(string(m[1])), instance) != model.Fails) {
-			return true
-		}
-	}
-	return false
-}
-
-func commaList(text string) []string {
-	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ' ' })
 }
