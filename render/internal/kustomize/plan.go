@@ -101,6 +101,7 @@ func (p *plan) load(dir location, at model.Place, parent *node) *node {
 		n.namespace = parent.namespace
 	}
 
+	mark := p.job.Mark()
 	n.spec.Resources = p.follow(n, n.spec.Resources, p.resource)
 	n.spec.Components = p.follow(n, n.spec.Components, p.component)
 	n.spec.Generators = p.follow(n, n.spec.Generators, p.generator)
@@ -110,6 +111,10 @@ func (p *plan) load(dir location, at model.Place, parent *node) *node {
 	p.localize(n)
 	p.inflate(n)
 	p.checkInline(n)
+	if n.changed && n.spec.CheckEmpty() != nil && !p.job.CompleteSince(mark) {
+		// All that it lists is unavailable, and Kustomize refuses an empty file.
+		n.spec.MetaData = &types.ObjectMeta{Name: "emptied"}
+	}
 	if n.changed && parent != nil {
 		p.overlay[path.Join(n.path(), n.fileName)] = tree.Bytes("", encode(n.spec))
 	}
