@@ -174,7 +174,14 @@ func identity(item *yaml.Node) string {
 func Patch(doc Doc) Layer {
 	content := doc.Content()
 	if content == nil || content.Kind != yaml.SequenceNode {
-		return Merged(doc)
+		merged := Merged(doc)
+		return func(field model.Path, rendered *yaml.Node) Doc {
+			// The namespace in such a patch picks its target, and moves nothing.
+			if field.HasPrefix("metadata", "namespace") {
+				return Doc{}
+			}
+			return merged(field, rendered)
+		}
 	}
 	operations := doc.Items()
 	return func(field model.Path, rendered *yaml.Node) Doc {
