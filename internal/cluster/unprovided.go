@@ -2,8 +2,10 @@ package cluster
 
 import (
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/synclint/synclint/internal/model"
 )
@@ -17,6 +19,9 @@ func (c *Cluster) Undecided(n *Namespace) (model.Gap, bool) {
 	// The failure is reported, and is the one cause of all that it leaves out.
 	if d := c.UnrenderedSupplier(n); d != nil && len(d.Gaps) == 0 {
 		return *doubt(d), true
+	}
+	if gap, ok := c.likelySupplier(n); ok {
+		return gap, true
 	}
 	if !c.Remote {
 		return model.Gap{}, false
@@ -34,6 +39,38 @@ func (c *Cluster) Undecided(n *Namespace) (model.Gap, bool) {
 		}, true
 	}
 	return model.Gap{}, false
+}
+
+// likelySupplier returns the unrendered manifests that one would expect to hold
+// a namespace: the rest of a build that puts objects in it, as with an upstream
+// install.yaml and a Secret beside it, or those kept in a directory of its name.
+func (c *Cluster) likelySupplier(n *Namespace) (model.Gap, bool) {
+	users := map[*model.Delivery]bool{}
+	for _, o := range n.Objects {
+		users[o.Delivery] = true
+	}
+	for _, d := range n.Targeted {
+		// Of a root that cannot be built, only the deliveries are known.
+		if d.AppliedByHand() {
+			users[d.Parent] = true
+		}
+	}
+	for _, d := range c.unrendered {
+		if isChart(d) || d.Kind == model.ApplicationSet {
+			continue
+		}
+		for _, gap := range d.Gaps {
+			if users[d] || d.Target != n.Name && gap.At != nil && liesIn(gap.At.Locate().File, n.Name) {
+				gap.Reason = fmt.Sprintf("%s may, but %s", d, gap.Reason)
+				return gap, true
+			}
+		}
+	}
+	return model.Gap{}, false
+}
+
+func liesIn(file, directory string) bool {
+	return slices.Contains(strings.Split(path.Dir(file), "/"), directory)
 }
 
 // createdOnNamesake returns what provides a namespace on a cluster that may be
@@ -86,7 +123,8 @@ var clusterWideName = regexp.MustCompile(`cluster|namespace|tenant`)
 var unrenderedClusterWide = Derive(func(c *Cluster) *model.Delivery {
 	for _, d := range c.unrendered {
 		manifests := (d.App != nil || d.Flux != nil) && !isChart(d)
-		if manifests && (d.Target == "" || clusterWideName.MatchString(d.Name)) {
+		name := strings.ReplaceAll(d.Name, model.InClusterName, "")
+		if manifests && (d.Target == "" || clusterWideName.MatchString(name)) {
 			return d
 		}
 	}
