@@ -39,6 +39,10 @@ func describeFault(fault validation.Fault, value string, f *analyzer.Finding) {
 	if fault.DropsLabels {
 		outcome = "so Flux will drop all the object's labels and still report Ready"
 	}
+	if fault.Within != "" {
+		what = fmt.Sprintf("The %s in %s of %s", fault.Key, fault.Within, fault.Subject)
+		f.At, f.Key = fault.At, f.Key+" in "+fault.Within
+	}
 	switch fault.Defect {
 	case validation.NotAMap:
 		f.At = fault.Subject.AddAt.At(string(fault.Key.Section))

@@ -19,6 +19,7 @@ var (
 	NamespaceKind      = GroupKind{"", "Namespace"}
 	ConfigMapKind      = GroupKind{"", "ConfigMap"}
 	SecretKind         = GroupKind{"", "Secret"}
+	ServiceKind        = GroupKind{"", "Service"}
 	ServiceAccountKind = GroupKind{"", "ServiceAccount"}
 	DeploymentKind     = GroupKind{"apps", "Deployment"}
 	StatefulSetKind    = GroupKind{"apps", "StatefulSet"}

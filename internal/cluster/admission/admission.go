@@ -73,6 +73,7 @@ func Object(c *cluster.Cluster, o *model.Object) cluster.Subject {
 // Admit applies the cluster's mutators to a subject.
 func Admit(c *cluster.Cluster, s cluster.Subject) {
 	stamp(s)
+	inheritLabels(s)
 	p := policiesOf(c)
 	if s.Doubt == nil {
 		s.Doubt = p.doubt

@@ -121,8 +121,10 @@ func boundRule(c *cluster.Cluster, o *model.Object, binding celBinding, certain 
 	bound := rule{policy: o}
 	bound.match = func(r request) model.Verdict {
 		verdict := model.VerdictOf(len(policy.MatchConstraints.ResourceRules) > 0).And(policy.MatchConstraints.matches(r))
-		unseen := o.Group == kyvernoCELGroup && !kyvernoSees(r) || strings.HasPrefix(o.Kind, "Namespaced") && r.Namespace != o.Namespace
-		if verdict == model.Fails || unseen {
+		if verdict != model.Fails && o.Group == kyvernoCELGroup {
+			verdict = verdict.And(kyvernoFiltersOf(r.c).passes(r))
+		}
+		if verdict == model.Fails || strings.HasPrefix(o.Kind, "Namespaced") && r.Namespace != o.Namespace {
 			return model.Fails
 		}
 		for _, condition := range policy.MatchConditions {

@@ -16,6 +16,8 @@ type effect struct {
 	ifAbsent bool
 	// unsure is true if the change may not happen.
 	unsure bool
+	// removes is true if the field goes, which supplies nothing.
+	removes bool
 }
 
 // keyAt returns the label or annotation that a path leads to, if it lies in
@@ -35,6 +37,12 @@ func (e effect) apply(r request, policy *model.Object) {
 	}
 	gap := unevaluated(policy, "may set it in a way that was not evaluated")
 	key, ok := keyAt(e.path, block)
+	if e.removes {
+		if ok && s.Has(key) {
+			s.Leave(key, unevaluated(policy, "may remove it"))
+		}
+		return
+	}
 	if !ok {
 		covers := func(section model.Section) bool { return block.Join(string(section)).HasPrefix(e.path...) }
 		if s.Unknown == nil && (covers(model.Labels) || covers(model.Annotations)) {
@@ -72,8 +80,10 @@ func (op patchOperation) effects(at model.Place) []effect {
 	switch op.Op {
 	case "add":
 		return assignments(path, op.Value, at)
-	case "test", "remove":
+	case "test":
 		return nil
+	case "remove":
+		return []effect{{path: path, at: at, removes: true}}
 	}
 	return []effect{{path: path, at: at, unsure: true}}
 }

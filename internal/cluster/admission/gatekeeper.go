@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"bytes"
 	"encoding/json"
 	"regexp"
 	"slices"
@@ -102,9 +103,17 @@ func gatekeeperRules(c *cluster.Cluster) []rule {
 	for _, kind := range []string{"Assign", "AssignMetadata", "ModifySet"} {
 		add("mutation-webhook", "mutations.gatekeeper.sh", kind, gatekeeperMutator)
 	}
-	add("webhook", "constraints.gatekeeper.sh", "K8sRequiredLabels", gatekeeperConstraint)
-	add("webhook", "constraints.gatekeeper.sh", "K8sRequiredAnnotations", gatekeeperConstraint)
+	for _, kind := range []string{"K8sRequiredLabels", "K8sRequiredAnnotations"} {
+		add("webhook", "constraints.gatekeeper.sh", kind, func(o *model.Object) rule { return gatekeeperConstraint(o, isRewritten(c, kind)) })
+	}
 	return rules
+}
+
+// isRewritten reports whether the repository's template for a kind of constraint
+// looks into the object's spec, which the library's does not.
+func isRewritten(c *cluster.Cluster, kind string) bool {
+	template := c.Object(model.GroupKind{Group: "templates.gatekeeper.sh", Kind: "ConstraintTemplate"}.ID("", strings.ToLower(kind)))
+	return template != nil && bytes.Contains(template.JSON, []byte("object.spec."))
 }
 
 var locationElement = regexp.MustCompile(`"[^"]*"|'[^']*'|\[[^\]]*\]|[^.\["'\s]+`)
@@ -179,7 +188,7 @@ func (k requiredKey) want(section model.Section) cluster.Want {
 
 // gatekeeperConstraint follows open-policy-agent/gatekeeper-library 5c441fb
 // src/general/requiredlabels/src.rego.
-func gatekeeperConstraint(o *model.Object) rule {
+func gatekeeperConstraint(o *model.Object, rewritten bool) rule {
 	type action struct {
 		Action string `json:"action"`
 	}
@@ -206,7 +215,7 @@ func gatekeeperConstraint(o *model.Object) rule {
 	return rule{
 		policy: o,
 		match: func(r request) model.Verdict {
-			return model.VerdictOf(r.template == nil).And(spec.Match.matches(r)).And(understood(ok))
+			return model.VerdictOf(r.template == nil).And(spec.Match.matches(r)).And(understood(ok && !rewritten))
 		},
 		demand: func(r request) []cluster.Demand {
 			demands := make([]cluster.Demand, len(wants))

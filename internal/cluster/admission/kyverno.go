@@ -117,10 +117,10 @@ func (k kyvernoRule) matcher(policy *model.Object, certain bool) func(request) m
 			return model.Fails
 		}
 		verdict := k.Match.matches(r)
-		if verdict == model.Fails || !kyvernoSees(r) || policy.Kind == "Policy" && r.Namespace != policy.Namespace {
+		if verdict == model.Fails || policy.Kind == "Policy" && r.Namespace != policy.Namespace {
 			return model.Fails
 		}
-		return verdict.And(k.Exclude.matches(r).Not()).And(applies)
+		return verdict.And(kyvernoFiltersOf(r.c).passes(r)).And(k.Exclude.matches(r).Not()).And(applies)
 	}
 }
 

@@ -128,12 +128,3 @@ func globsMatch(section model.Section, globs model.Values, m *cluster.Metadata) 
 	}
 	return verdict
 }
-
-// kyvernoSees applies the resource filters and the webhook selector that
-// Kyverno's chart installs.
-func kyvernoSees(r request) bool {
-	if n := r.namespace(); n != nil && slices.Contains([]string{"kube-system", "kube-public", "kube-node-lease", "kyverno"}, n.Name) {
-		return false
-	}
-	return !slices.Contains([]string{"Event", "Node", "APIService", "ReplicaSet", "Binding"}, r.Kind.Kind)
-}

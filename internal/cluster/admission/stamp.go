@@ -73,3 +73,18 @@ func stampTracking(s cluster.Subject, d *model.Delivery) {
 		s.Set(annotation, cluster.AddedBy(d.String(), id))
 	}
 }
+
+// inheritLabels gives a Job or a ReplicationController that has no labels those
+// of its template (kubernetes/kubernetes pkg/apis/batch/v1/defaults.go).
+func inheritLabels(s cluster.Subject) {
+	inherits := s.Kind == model.GroupKind{Group: "batch", Kind: "Job"} || s.Kind == model.GroupKind{Kind: "ReplicationController"}
+	if !inherits || len(s.Labels) > 0 || s.Kind != s.Object.GroupKind {
+		return
+	}
+	spec, _ := model.SpecOf[struct {
+		Template struct {
+			Metadata model.Meta `json:"metadata"`
+		} `json:"template"`
+	}](s.Object)
+	s.Write(model.Meta{Labels: spec.Template.Metadata.Labels}, s.Object.At("spec", "template", "metadata"), "the API server")
+}

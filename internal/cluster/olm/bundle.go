@@ -59,7 +59,9 @@ var bundles = cluster.Derive(func(c *cluster.Cluster) []*Bundle {
 	for _, d := range c.Deliveries {
 		if d.Kind == model.Bundle && d.Spec != nil && d.Bundle != nil {
 			b := readBundle(d)
-			b.Installs = byPackage[d.Bundle.Package]
+			b.Installs = slices.DeleteFunc(slices.Clone(byPackage[d.Bundle.Package]), func(in *Install) bool {
+				return in.Pinned != "" && in.Pinned != b.CSV.Name
+			})
 			found = append(found, b)
 		}
 	}

@@ -19,6 +19,8 @@ type Install struct {
 	Object  *model.Object
 	V1      bool
 	Package string
+	// Pinned names the one ClusterServiceVersion that is installed unasked, if any.
+	Pinned string
 	// Namespace is where the operator runs.
 	Namespace   string
 	NamespaceAt model.Ref
@@ -47,11 +49,16 @@ var installs = cluster.Derive(func(c *cluster.Cluster) []*Install {
 	var found []*Install
 	for _, o := range c.OfKind(subscriptionKind) {
 		spec, _ := model.SpecOf[struct {
-			Name   string     `json:"name"`
-			Config model.Meta `json:"config"`
+			Name     string     `json:"name"`
+			Starting string     `json:"startingCSV"`
+			Approval string     `json:"installPlanApproval"`
+			Config   model.Meta `json:"config"`
 		}](o)
+		if spec.Approval != "Manual" {
+			spec.Starting = ""
+		}
 		found = append(found, &Install{
-			Object: o, Package: spec.Name,
+			Object: o, Package: spec.Name, Pinned: spec.Starting,
 			Namespace: o.Namespace, NamespaceAt: o.At("metadata", "namespace"),
 			Config: spec.Config, ConfigAt: o.At("spec", "config"),
 		})

@@ -51,3 +51,18 @@ func (d *Deployment) pod(c *cluster.Cluster, install *Install) *cluster.Pod {
 	}
 	return pod
 }
+
+// ConsoleNamespace returns the namespace that the OpenShift console would make
+// for a bundle's pods, if the repository neither installs it nor has one.
+func ConsoleNamespace(c *cluster.Cluster, p *cluster.Pod) *cluster.Namespace {
+	for _, b := range Bundles(c) {
+		if b.CSV == p.Owner && len(b.Installs) == 0 && c.Namespace(p.Namespace).Owner() == nil && len(b.Suggested.Labels) > 0 {
+			n := &cluster.Namespace{Name: p.Namespace}
+			for name, value := range b.Suggested.Labels {
+				n.Set(cluster.Label(name), cluster.Entry{Value: value, At: b.Suggested.At, Writer: "the OpenShift console"})
+			}
+			return n
+		}
+	}
+	return nil
+}

@@ -3,6 +3,7 @@
 package podsecurity
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -13,6 +14,8 @@ import (
 	"k8s.io/pod-security-admission/policy"
 
 	"github.com/synclint/synclint/internal/cluster"
+	"github.com/synclint/synclint/internal/cluster/olm"
+	"github.com/synclint/synclint/internal/cluster/readers"
 	"github.com/synclint/synclint/internal/model"
 )
 
@@ -49,7 +52,8 @@ var evaluatorOf = cluster.Derive(func(c *cluster.Cluster) policy.Evaluator {
 
 // Decide judges pods in their namespace. Pods without a spec are admitted.
 func Decide(c *cluster.Cluster, p *cluster.Pod) Decision {
-	n := c.Namespace(p.Namespace)
+	suggested := olm.ConsoleNamespace(c, p)
+	n := cmp.Or(suggested, c.Namespace(p.Namespace))
 	if p.Spec == nil || p.Namespace == "" || slices.Contains(c.Policy.PodSecurity.ExemptNamespaces, n.Name) {
 		return Decision{Verdict: model.Holds}
 	}
@@ -81,6 +85,10 @@ func Decide(c *cluster.Cluster, p *cluster.Pod) Decision {
 	switch {
 	case p.SpecMutator != nil:
 		d.Unless = p.SpecMutator.String() + " mends them"
+	case suggested != nil:
+		d.Unless = "the bundle is installed in another namespace than it suggests"
+	case n.Entry(readers.LabelSync).Text == "true":
+		d.Unless = "OpenShift rewrites the namespace's level"
 	case c.ForOpenShift() && len(evaluate(c, level, p, withConstraints(withDefaults(p.Spec)))) == 0:
 		d.Unless = "an OpenShift SecurityContextConstraint fills in the fields"
 	}

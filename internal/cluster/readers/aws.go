@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	networkingv1 "k8s.io/api/networking/v1"
+
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/model"
 )
@@ -116,6 +118,7 @@ func (s loadBalancers) ipIngresses(c *cluster.Cluster) []model.Ref {
 		}
 		switch {
 		case cmp.Or(forced[class], o.Annotation(albTargetType), fallback) != "ip":
+		case forced[class] == "" && onlyInstanceBackends(c, o):
 		case o.Annotation(albTargetType) == "ip":
 			found = append(found, o.At("metadata", "annotations", albTargetType))
 		default:
@@ -123,6 +126,28 @@ func (s loadBalancers) ipIngresses(c *cluster.Cluster) []model.Ref {
 		}
 	}
 	return found
+}
+
+// onlyInstanceBackends reports whether each Service behind an Ingress asks for
+// instance targets, which beats what the Ingress says.
+func onlyInstanceBackends(c *cluster.Cluster, ingress *model.Object) bool {
+	spec, _ := model.SpecOf[networkingv1.IngressSpec](ingress)
+	var backends []networkingv1.IngressBackend
+	if spec.DefaultBackend != nil {
+		backends = append(backends, *spec.DefaultBackend)
+	}
+	for _, rule := range spec.Rules {
+		for _, path := range cmp.Or(rule.HTTP, &networkingv1.HTTPIngressRuleValue{}).Paths {
+			backends = append(backends, path.Backend)
+		}
+	}
+	return len(backends) > 0 && !slices.ContainsFunc(backends, func(b networkingv1.IngressBackend) bool {
+		if b.Service == nil {
+			return true
+		}
+		service := c.Object(model.ServiceKind.ID(ingress.Namespace, b.Service.Name))
+		return service == nil || service.Annotation(albTargetType) != "instance"
+	})
 }
 
 func (s loadBalancers) ipServices(c *cluster.Cluster) []model.Ref {

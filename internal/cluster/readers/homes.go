@@ -5,6 +5,7 @@ import (
 
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/cluster/pods"
+	"github.com/synclint/synclint/internal/kinds"
 	"github.com/synclint/synclint/internal/model"
 )
 
@@ -64,13 +65,22 @@ func (f *finder) alsoRead(s *Stray, row *Row) bool {
 	same := func(home cluster.Subject) bool {
 		return Of(home.Kind, s.Right) != nil && home.Has(s.Right) || Of(home.Kind, s.Key) != nil && home.Has(s.Key)
 	}
-	if slices.ContainsFunc(s.Homes, same) || f.read[placed{d, Namespaces, s.Key.Name}] || f.read[placed{d, ServiceAccounts, s.Key.Name}] {
+	if slices.ContainsFunc(s.Homes, same) {
+		return true
+	}
+	isWorkload := subject.AsPod != nil || len(pods.OwnedBy(f.c, subject.Object)) > 0
+	if entry, ok := f.c.Namespace(subject.Namespace).Lookup(s.Key); ok && isWorkload && row.On&Pods != 0 && entry.Text != s.Text {
+		return false // It was meant to overrule the namespace.
+	}
+	if f.read[placed{d, Namespaces, s.Key.Name}] || f.read[placed{d, ServiceAccounts, s.Key.Name}] {
 		return true
 	}
 	// A workload's key counts only in its own template, not in another's.
-	isWorkload := subject.AsPod != nil || len(pods.OwnedBy(f.c, subject.Object)) > 0
 	if isWorkload || row.On&Pods == 0 {
 		return false
+	}
+	if o := subject.Object; o != nil && kinds.Lookup(o.GroupKind).Scope == model.ScopeGuessed {
+		return true // Its operator may copy the key to pods, as KServe does.
 	}
 	namespace := subject.Namespace
 	if subject.AsNamespace != nil {

@@ -1,6 +1,8 @@
 package readers
 
 import (
+	"slices"
+
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/model"
 )
@@ -45,16 +47,57 @@ func secretStoreConditions(c *cluster.Cluster) []cluster.Demand {
 	}
 	var demands []cluster.Demand
 	for _, o := range delivered(c, secretsGroup, "ExternalSecret") {
-		spec, _ := model.SpecOf[struct {
-			Store model.Reference `json:"secretStoreRef"`
-		}](o)
-		if spec.Store.Kind == storeKind.Kind {
-			demands = append(demands, demandOfNamespace(c, o, stores[spec.Store.Name], cluster.Source{
-				At: o.At("spec", "secretStoreRef", "name"), Severity: model.Error,
-				Outcome: "so ClusterSecretStore " + spec.Store.Name + " will refuse " + o.String(),
-				Why:     "the store serves only the namespaces that one of its conditions admits",
-			})...)
+		for _, use := range storesOf(o) {
+			if use.Kind == storeKind.Kind {
+				demands = append(demands, demandOfNamespace(c, o, stores[use.Name], cluster.Source{
+					At: use.at, Severity: model.Error,
+					Outcome: "so ClusterSecretStore " + use.Name + " will refuse " + o.String(),
+					Why:     "the store serves only the namespaces that one of its conditions admits",
+				})...)
+			}
 		}
 	}
 	return demands
+}
+
+type storeUse struct {
+	model.Reference
+	at model.Ref
+}
+
+// storesOf lists the stores that an ExternalSecret asks, each once. An entry's
+// own source takes the place of secretStoreRef.
+func storesOf(o *model.Object) []storeUse {
+	type entry struct {
+		Source struct {
+			Store     *model.Reference `json:"storeRef"`
+			Generator *model.Reference `json:"generatorRef"`
+		} `json:"sourceRef"`
+	}
+	spec, _ := model.SpecOf[struct {
+		Store    model.Reference `json:"secretStoreRef"`
+		Data     []entry         `json:"data"`
+		DataFrom []entry         `json:"dataFrom"`
+	}](o)
+	var uses []storeUse
+	add := func(store model.Reference, at model.Ref) {
+		if !slices.ContainsFunc(uses, func(u storeUse) bool { return u.Reference == store }) {
+			uses = append(uses, storeUse{store, at.At("name")})
+		}
+	}
+	visit := func(list string, entries []entry) {
+		for i, e := range entries {
+			if e.Source.Store != nil {
+				add(*e.Source.Store, o.At("spec", list, model.Index(i), "sourceRef", "storeRef"))
+			} else if e.Source.Generator == nil {
+				add(spec.Store, o.At("spec", "secretStoreRef"))
+			}
+		}
+	}
+	visit("data", spec.Data)
+	visit("dataFrom", spec.DataFrom)
+	if len(spec.Data)+len(spec.DataFrom) == 0 {
+		add(spec.Store, o.At("spec", "secretStoreRef"))
+	}
+	return uses
 }

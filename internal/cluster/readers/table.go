@@ -83,6 +83,7 @@ func table() []Row {
 		{
 			Reader: "OVN-Kubernetes", Key: cluster.Annotation("k8s.ovn.org/acl-logging"), On: Namespaces,
 			Rejects: badACLLogging, Gives: "audit logging of network policies",
+			Exempt: func(s cluster.Subject) bool { return s.Kind.Group == "policy.networking.k8s.io" }, // It reads it there too.
 		},
 		{Reader: "OpenShift's label synchroniser", Key: LabelSync, On: Namespaces, Values: []string{"true", "false"}, Gives: "its label sync setting"},
 		{Reader: podSecurity, Key: cluster.Label(PodSecurityPrefix + "enforce"), On: Namespaces, Rejects: badLevel, Gives: "its enforced level"},

@@ -3,6 +3,7 @@ package selectors
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/cluster/admission"
@@ -60,7 +61,8 @@ func networkPolicies(c *cluster.Cluster) []Mismatch {
 			continue
 		}
 		for _, w := range u.Wants {
-			if w.Only == nil || w.Key == cluster.NameLabel {
+			// OpenShift puts its own labels on namespaces that no repository lists.
+			if w.Only == nil || w.Key == cluster.NameLabel || strings.Contains(w.Key.Name, "openshift.io/") {
 				continue
 			}
 			n := c.Namespace(*w.Only)
@@ -79,7 +81,7 @@ func networkPolicies(c *cluster.Cluster) []Mismatch {
 
 func serviceMonitors(c *cluster.Cluster) []Mismatch {
 	grouped := map[string][]*model.Object{}
-	for _, o := range c.OfKind(serviceKind) {
+	for _, o := range c.OfKind(model.ServiceKind) {
 		grouped[o.Namespace], grouped[anywhere] = append(grouped[o.Namespace], o), append(grouped[anywhere], o)
 	}
 	services := byNamespace{list: func(namespace string) []cluster.Subject {
@@ -92,7 +94,7 @@ func serviceMonitors(c *cluster.Cluster) []Mismatch {
 	var found []Mismatch
 	for _, u := range monitorUses(c) {
 		monitor := u.At.Object
-		if u.Over != serviceKind || !cluster.Judged(monitor) {
+		if u.Over != model.ServiceKind || !cluster.Judged(monitor) {
 			continue
 		}
 		if u.In == nil {

@@ -10,7 +10,6 @@ import (
 const monitoringGroup = "monitoring.coreos.com"
 
 var (
-	serviceKind        = model.GroupKind{Kind: "Service"}
 	networkPolicyKind  = model.GroupKind{Group: "networking.k8s.io", Kind: "NetworkPolicy"}
 	serviceMonitorKind = model.GroupKind{Group: monitoringGroup, Kind: "ServiceMonitor"}
 )
@@ -63,7 +62,7 @@ var usesByTest = cluster.Derive(func(c *cluster.Cluster) map[test][]Use {
 
 func serviceUses(c *cluster.Cluster) []Use {
 	var uses []Use
-	for _, o := range c.OfKind(serviceKind) {
+	for _, o := range c.OfKind(model.ServiceKind) {
 		spec, _ := model.SpecOf[struct {
 			Type     string       `json:"type"`
 			Selector model.Values `json:"selector"`
@@ -136,7 +135,7 @@ func monitorUses(c *cluster.Cluster) []Use {
 			uses = append(uses, u)
 		}
 	}
-	add(serviceMonitorKind, serviceKind)
+	add(serviceMonitorKind, model.ServiceKind)
 	add(model.GroupKind{Group: monitoringGroup, Kind: "PodMonitor"}, cluster.PodKind)
 	return uses
 }

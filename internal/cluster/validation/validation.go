@@ -41,6 +41,8 @@ type Fault struct {
 	Defect Defect
 	// Detail says what the rule is, for BadKey, BadValue, Rejected and TooLarge.
 	Detail string
+	// Within names the block of the subject's spec that holds the key, if one does.
+	Within string
 	// DropsLabels is true if, instead of failing, Flux applies the object with
 	// none of its labels.
 	DropsLabels bool
@@ -57,7 +59,7 @@ func (f Fault) MayBeFilled() bool { return f.Defect == Placeholder && !goTemplat
 func Faults(c *cluster.Cluster) []Fault { return faultsOf(c) }
 
 var faultsOf = cluster.Derive(func(c *cluster.Cluster) []Fault {
-	v := validator{keys: map[cluster.Key]string{}, values: map[string]string{}}
+	v := validator{keys: map[cluster.Key]string{}, values: map[string]string{}, reported: map[written]bool{}}
 	for _, n := range c.Namespaces() {
 		v.namespace(n)
 	}
@@ -71,6 +73,7 @@ var faultsOf = cluster.Derive(func(c *cluster.Cluster) []Fault {
 		if !v.sound(o) {
 			v.subject(cluster.SubjectOf(o))
 		}
+		v.nested(o)
 		if jobs, ok := pods.JobTemplate(o); ok {
 			v.subject(jobs)
 		}
@@ -91,6 +94,14 @@ type validator struct {
 	keys   map[cluster.Key]string
 	values map[string]string
 	faults []Fault
+	// reported holds the faulty labels of pods, which their selectors repeat.
+	reported map[written]bool
+}
+
+type written struct {
+	by    *model.Delivery
+	key   string
+	value model.Value
 }
 
 // namespace checks what each provider sends, even if another overwrites it.
@@ -156,6 +167,9 @@ func (v *validator) subject(s cluster.Subject) {
 		defect, detail, bad := v.check(s.Kind, key, entry.Value)
 		if !bad || entry.At == nil || defect == Placeholder && operatorMayExpand(s, entry.Text) {
 			continue
+		}
+		if s.AsPod != nil {
+			v.reported[written{s.Delivery(), key.Name, entry.Value}] = true
 		}
 		v.faults = append(v.faults, Fault{
 			Subject: s, Key: key, Entry: entry, Defect: defect, Detail: detail,
