@@ -69,9 +69,15 @@ func (w *walk) settle() []*model.Cluster {
 		}
 		if d.App != nil {
 			d.App.Instance = w.cluster(n.home).instanceOf(n)
+			if a, automated := d.App.Instance, d.App.SyncPolicy.Automated; a != nil && automated != nil && a.Version.Stated && !a.Version.AtLeast(3, 1) {
+				automated.Enabled = nil // The API server drops a field that the CRD does not have yet.
+			}
 			for i, failure := range d.Failures {
 				d.Failures[i].Likely = failure.Likely || failure.NoPath && w.mayBeRetired(n)
 			}
+		}
+		if d.Kind == model.ApplicationSet {
+			d.Failures = slices.Concat(d.Failures, w.takenNames(n))
 		}
 		w.applyDefinitions(n)
 		if d.Kind == model.Kustomization {
@@ -80,6 +86,21 @@ func (w *walk) settle() []*model.Cluster {
 		d.Cluster.Deliveries = append(d.Cluster.Deliveries, d)
 	}
 	return sorted
+}
+
+// takenNames returns a failure for each Application of a set that another set
+// generates too, and so owns.
+func (w *walk) takenNames(set *node) []model.Failure {
+	var failures []model.Failure
+	for key, app := range set.children {
+		if n := w.nodes[key]; n != nil && n.parent != set && n.parent.delivery.Kind == model.ApplicationSet && !app.Presumed && !model.IsUnknown(app.Name) {
+			failures = append(failures, model.Failure{
+				At: app.At("metadata", "name"), Cause: fmt.Sprintf("it generates Application %s, as %s does", app.Name, &n.parent.delivery),
+				Help: "put what tells them apart into the name", Likely: set.isSeed(),
+			})
+		}
+	}
+	return failures
 }
 
 // mayBeRetired reports whether nothing shows that an Application in a root is

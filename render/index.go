@@ -141,7 +141,7 @@ func (w *walk) newIndex(destination string, previous *clusterIndex) *clusterInde
 
 // addFacts gives a cluster what the configuration and the roots say is there.
 func (w *walk) addFacts(c *clusterIndex, destination string) {
-	names := []string{destination}
+	names := append(model.ClusterNames(destination), w.clusterName(destination))
 	if destination == "" {
 		names = model.ClusterNames(w.name)
 		if w.roots[0].root.Kind == discover.ArgoCD {

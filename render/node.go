@@ -99,9 +99,9 @@ func (w *walk) route() (moved bool) {
 		case d.App != nil:
 			d.App.Resolved, destination = argocd.Resolve(d.App.Destination, w.cluster(n.home).destinations(), w.env.Placeholders)
 		case d.Flux != nil:
-			destination = kubeConfigName(d.Flux.Reconciled)
+			destination = kubeConfigName(d.Namespace, d.Flux.Reconciled)
 		case d.Release != nil:
-			destination = kubeConfigName(d.Release.Spec.Reconciled)
+			destination = kubeConfigName(d.Namespace, d.Release.Spec.Reconciled)
 		}
 		if destination = cmp.Or(destination, n.home); destination != n.destination && n.moves < maxRenders {
 			n.destination, n.moves, moved = destination, n.moves+1, true
@@ -110,11 +110,18 @@ func (w *walk) route() (moved bool) {
 	return moved
 }
 
-func kubeConfigName(spec model.Reconciled) string {
+// kubeConfigName names a remote cluster by where its credentials are kept: hubs
+// commonly call the Secret alike in each cluster's namespace.
+func kubeConfigName(namespace string, spec model.Reconciled) string {
 	if spec.KubeConfig == nil {
 		return ""
 	}
-	return cmp.Or(spec.KubeConfig.SecretRef.Name, spec.KubeConfig.ConfigMapRef.Name)
+	secret := spec.KubeConfig.SecretRef
+	name := namespace + "/" + cmp.Or(secret.Name, spec.KubeConfig.ConfigMapRef.Name)
+	if isDefault := secret.Key == "" || secret.Key == "value" || secret.Key == "value.yaml"; !isDefault {
+		name += "#" + secret.Key
+	}
+	return name
 }
 
 func (n *node) stale(w *walk) bool {
@@ -164,7 +171,7 @@ func (w *walk) target(n *node) job.Target {
 		Home:       &view{w, n, func() string { return n.home }},
 		Cluster:    &view{w, n, func() string { return n.destination }},
 		Kubernetes: cmp.Or(w.repo.Kubernetes, model.DefaultKubernetes),
-		RootPath:   w.roots[0].root.SyncPath, Variables: home.variables,
+		RootPath:   w.roots[0].root.SyncPath, RootTop: w.roots[0].root.Top, Variables: home.variables,
 	}
 	for _, c := range w.repo.Clusters {
 		t.Destinations = append(t.Destinations, job.Destination{Name: c.Name, Labels: c.Labels})

@@ -70,7 +70,7 @@ func (v *view) Flux() model.FluxSettings {
 		return maps.EqualFunc(a, b, func(x, y model.Setting) bool { return x.Value == y.Value })
 	}
 	return ask(v, func(c *clusterIndex) model.FluxSettings { return c.flux() }, func(a, b model.FluxSettings) bool {
-		return a.Version == b.Version && sameFlags(a.Kustomize, b.Kustomize) && sameFlags(a.Helm, b.Helm)
+		return a.Version == b.Version && a.HelmController == b.HelmController && sameFlags(a.Kustomize, b.Kustomize) && sameFlags(a.Helm, b.Helm)
 	})
 }
 

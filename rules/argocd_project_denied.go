@@ -76,6 +76,9 @@ func refusalFinding(app *model.Delivery, project *argocd.Project, r argocd.Refus
 		Help:     fmt.Sprintf("allow it in the project's spec.%s, or use another project", r.Field),
 		Via:      app,
 	}
+	if r.Own {
+		f.Key = project.Name + " destination" // One template sends a set's Applications to many.
+	}
 	if r.Likely {
 		f.Severity = model.Warning
 		if forKind {

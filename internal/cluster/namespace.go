@@ -109,7 +109,7 @@ func (c *Cluster) indexNamespaces() {
 	var anywhere *model.Delivery
 	for _, d := range c.Deliveries {
 		c.indexDelivery(d)
-		if anywhere == nil && !d.Complete() && d.Target == "" && len(d.Charts) == 0 && d.Kind != model.ApplicationSet {
+		if anywhere == nil && !d.Complete() && len(d.Charts) == 0 && (d.Target == "" && d.Kind != model.ApplicationSet || strings.Contains(d.Name, "namespace")) {
 			anywhere = d
 		}
 	}

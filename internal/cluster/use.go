@@ -36,7 +36,7 @@ func (n *Namespace) Uses() []Use {
 	}
 	for _, d := range n.Stored {
 		// Otherwise the HelmRelease object is in the namespace, and its parent's use comes first.
-		if d.Release.Spec.StorageNamespace != "" {
+		if d.Release.Spec.StorageNamespace != "" || d.Home != d.Cluster {
 			add(d, "its release records", d.Spec.At("spec", "storageNamespace"))
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -200,7 +201,14 @@ func (a application) helm(dir string, h argoHelm) ([]object, error) {
 		args = append(args, option("api-versions", api))
 	}
 	for _, name := range h.ValueFiles {
-		if file := a.resolve(dir, name); a.has(file) || !h.IgnoreMissingValueFiles {
+		file := a.resolve(dir, name)
+		if matches, _ := filepath.Glob(a.path(file)); strings.Contains(name, "*") && matches != nil {
+			for _, match := range matches {
+				if !slices.ContainsFunc(h.ValueFiles, func(listed string) bool { return a.path(a.resolve(dir, listed)) == match }) {
+					args = append(args, option("values", match))
+				}
+			}
+		} else if a.has(file) || !h.IgnoreMissingValueFiles {
 			args = append(args, option("values", a.path(file)))
 		}
 	}

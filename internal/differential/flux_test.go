@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -20,20 +21,29 @@ import (
 	"github.com/synclint/synclint/internal/model"
 )
 
-type reference struct{ Kind, Name, ValuesKey, TargetPath string }
+type reference struct{ Kind, Namespace, Name, ValuesKey, TargetPath string }
 
-// data returns the entries of a ConfigMap or Secret beside a delivery's spec.
-func (r reference) data(d *model.Delivery) map[string]string {
+// find returns the object that a delivery's spec refers to, or an empty one.
+func (r reference) find(d *model.Delivery) *model.Object {
 	objects := slices.Clone(d.Home.Existing)
 	for _, other := range d.Home.Deliveries {
 		objects = append(objects, other.Objects...)
 	}
 	for _, o := range objects {
-		if o.ID == (model.GroupKind{Kind: r.Kind}).ID(d.Namespace, r.Name) {
-			return o.Data()
+		if o.Kind == r.Kind && o.Namespace == cmp.Or(r.Namespace, d.Namespace) && o.Name == r.Name {
+			return o
 		}
 	}
-	return nil
+	return &model.Object{}
+}
+
+// data returns the entries of a ConfigMap or Secret, once it has been copied.
+func (r reference) data(d *model.Delivery) map[string]string {
+	o := r.find(d)
+	if namespace, name, ok := strings.Cut(o.Annotation("fluxcd.controlplane.io/copyFrom"), "/"); ok {
+		o = reference{Kind: r.Kind, Namespace: namespace, Name: name}.find(d)
+	}
+	return o.Data()
 }
 
 // fluxBuild runs flux build. With no cluster to ask that ignores substituteFrom,
@@ -68,21 +78,34 @@ func (c checkout) fluxBuild(d *model.Delivery) ([]object, error) {
 	require.NoError(c.t, unstructured.SetNestedField(spec, d.Namespace, "metadata", "namespace"))
 	spec["apiVersion"] = "kustomize.toolkit.fluxcd.io/v1"
 
-	c.keepArtifact()
+	if root := d.Parent.Path; d.AppliedByHand() && strings.HasSuffix(root, "/"+path.Clean(doc.Spec.Path)) {
+		doc.Spec.Path = root // The repository is kept in a directory of this one.
+	}
+	source, _ := model.SpecOf[struct {
+		Sparse []string `json:"sparseCheckout"`
+	}](doc.Spec.SourceRef.find(d))
+	c.keepArtifact(source.Sparse)
 	objects, err := c.objects(c.top, "flux", "build", "kustomization", d.Name, "--dry-run",
 		option("namespace", d.Namespace), option("path", c.path(doc.Spec.Path)), option("kustomization-file", c.scratch(c.marshal(spec))))
 	for _, o := range objects {
 		unstructured.RemoveNestedField(o.Object, "metadata", "labels", "kustomize.toolkit.fluxcd.io/name")
 		unstructured.RemoveNestedField(o.Object, "metadata", "labels", "kustomize.toolkit.fluxcd.io/namespace")
+		unstructured.RemoveNestedField(o.Object, "metadata", "annotations", "config.kubernetes.io/origin")
 	}
 	return objects, err
 }
 
 // keepArtifact removes what source-controller leaves out, which flux build reads.
-func (c checkout) keepArtifact() {
+func (c checkout) keepArtifact(sparse []string) {
 	rules := []string{"--exclude=.github/", "--exclude=.sops.yaml"}
 	if c.git("ls-files", "*.sourceignore") != "" {
 		rules = []string{"--exclude-per-directory=.sourceignore"}
+	}
+	for i, dir := range sparse {
+		if i == 0 {
+			rules = append(rules, "--exclude=/*")
+		}
+		rules = append(rules, "--exclude=!/"+dir)
 	}
 	for name := range strings.SplitSeq(c.git(append([]string{"ls-files", "-z", "--cached", "--ignored"}, rules...)...), "\x00") {
 		if name != "" {
@@ -105,6 +128,7 @@ type releaseSpec struct {
 		CRDs         string
 		DisableHooks bool
 	}
+	Test          struct{ Enable bool }
 	ValuesFrom    []reference
 	Values        mapping
 	PostRenderers []struct{ Kustomize mapping }
@@ -123,7 +147,7 @@ func (c checkout) helmRelease(d *model.Delivery) ([]object, error) {
 	}
 	args := []string{
 		option("name-template", spec.releaseName(d.Name)), option("namespace", cmp.Or(spec.TargetNamespace, d.Namespace)),
-		option("kube-version", d.Cluster.Kubernetes), "--skip-tests",
+		option("kube-version", d.Cluster.Kubernetes), option("skip-tests", !spec.Test.Enable),
 	}
 	for _, from := range spec.ValuesFrom {
 		text, found := from.data(d)[cmp.Or(from.ValuesKey, "values.yaml")]
@@ -138,7 +162,9 @@ func (c checkout) helmRelease(d *model.Delivery) ([]object, error) {
 	if err != nil {
 		return nil, err
 	}
-	objects, err := c.postRender(out, spec, d.Home.Flux.Version.AtLeast(2, 8) && spec.PostRenderStrategy != "nohooks")
+	v := d.Home.Flux.HelmController
+	skipsHooks := slices.Contains([][3]int{{1, 5, 4}, {1, 5, 5}}, [3]int{v.Major, v.Minor, v.Patch}) || spec.PostRenderStrategy == "nohooks"
+	objects, err := c.postRender(out, spec, d.Home.Flux.Version.AtLeast(2, 8) && !skipsHooks)
 	objects = slices.DeleteFunc(objects, spec.disables)
 	if err != nil || spec.Install.CRDs == "Skip" {
 		return objects, err
@@ -152,7 +178,7 @@ func (s releaseSpec) disables(o object) bool {
 	hooks := annotation(o, "helm.sh/hook")
 	for action, disabled := range map[string]bool{
 		"install": s.Install.DisableHooks, "upgrade": s.Upgrade.DisableHooks,
-		"rollback": s.Rollback.DisableHooks, "delete": s.Uninstall.DisableHooks,
+		"rollback": s.Rollback.DisableHooks, "delete": s.Uninstall.DisableHooks, "test": !s.Test.Enable,
 	} {
 		if strings.Contains(hooks, action) && !disabled {
 			return false

@@ -134,4 +134,7 @@ type Chart struct {
 	Values *Object
 	// Rendered is false if the chart was unavailable.
 	Rendered bool
+	// Patched is true if it was unavailable and a kustomization changes the
+	// settings that it makes, so that Values do not tell them.
+	Patched bool
 }

@@ -8,6 +8,8 @@ import (
 // FluxSettings describes the Flux controllers of a cluster.
 type FluxSettings struct {
 	Version Version
+	// HelmController is that controller's own version, if its image is known.
+	HelmController Version
 	// Kustomize and Helm hold the flags of the two controllers.
 	Kustomize, Helm Flags
 }
@@ -60,7 +62,10 @@ type Reconciled struct {
 	Suspend            bool        `json:"suspend"`
 	CommonMetadata     Meta        `json:"commonMetadata"`
 	KubeConfig         *struct {
-		SecretRef    Reference `json:"secretRef"`
+		SecretRef struct {
+			Name string `json:"name"`
+			Key  string `json:"key"`
+		} `json:"secretRef"`
 		ConfigMapRef Reference `json:"configMapRef"`
 	} `json:"kubeConfig"`
 }

@@ -71,6 +71,12 @@ func IsUnknown(s string) bool {
 	return strings.Contains(s, unknownPrefix) || strings.Contains(s, "XUNKNOWNX") || strings.Contains(s, "ENC[")
 }
 
+// IsWhollyUnknown reports whether s is one placeholder or one ciphertext, and so
+// may stand for a value of any type.
+func IsWhollyUnknown(s string) bool {
+	return len(s) == len(Varying) && strings.HasPrefix(s, unknownPrefix) || strings.HasPrefix(s, "ENC[")
+}
+
 // KnownPrefix returns the part of s that precedes anything unknown.
 func KnownPrefix(s string) string {
 	s, _, _ = strings.Cut(s, unknownPrefix)

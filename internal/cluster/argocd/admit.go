@@ -24,6 +24,8 @@ type Refusal struct {
 	At model.Ref
 	// Object is set if the refusal is for its kind.
 	Object model.ID
+	// Own is true if it is for the Application's own destination.
+	Own bool
 }
 
 // Inheritable reports whether a global project could lift the refusal.
@@ -38,8 +40,9 @@ func (p *Project) Refusals(c *cluster.Cluster, app *model.Delivery) []Refusal {
 	r.to.Name, r.to.Server = cmp.Or(r.to.Name, app.App.Destination.Name), cmp.Or(r.to.Server, app.App.Destination.Server)
 
 	if instance, certain := runner(c, app); app.Namespace != "" && app.Namespace != instance.Namespace {
+		verdict := p.sourceNamespaces.match(app.Namespace).Or(cluster.Equal(app.Namespace, instance.Namespace))
 		r.add(Refusal{
-			Verdict: p.sourceNamespaces.match(app.Namespace), Likely: !certain && p.Object == nil,
+			Verdict: verdict, Likely: !certain && p.Object == nil,
 			What: "Applications from namespace " + app.Namespace, Field: "sourceNamespaces", At: app.Spec.At("spec", "project"),
 		})
 	}
@@ -99,7 +102,7 @@ func (r *refusals) destination(namespace string, at model.Ref) {
 	if namespace == "" {
 		what = fmt.Sprintf("the destination %s with no namespace", on)
 	}
-	r.add(Refusal{Verdict: verdict, What: what, Field: "destinations", At: at})
+	r.add(Refusal{Verdict: verdict, What: what, Field: "destinations", At: at, Own: namespace == r.app.Target})
 }
 
 func (r *refusals) object(o *model.Object) {

@@ -57,20 +57,35 @@ func ProjectOf(c *cluster.Cluster, app *model.Delivery) (model.ID, *Project) {
 	if p := projectsOf(c.Home(app))[id]; p != nil || id.Name != "default" {
 		return id, p
 	}
-	return id, newProject(id, nil, projectSpec{
-		SourceRepos:      []string{"*"},
-		Destinations:     []model.Destination{{Server: "*", Namespace: "*"}},
-		ClusterWhitelist: []kindRule{{Group: "*", Kind: "*"}},
-	}, Version(app))
+	return id, newProject(id, nil, projectSpec{}.overDefault(), Version(app))
+}
+
+// overDefault lays a spec over the project default as Argo CD creates it
+// (server/server.go). Applying a manifest leaves the lists that it omits.
+func (s projectSpec) overDefault() projectSpec {
+	if s.SourceRepos == nil {
+		s.SourceRepos = []string{"*"}
+	}
+	if s.Destinations == nil {
+		s.Destinations = []model.Destination{{Server: "*", Namespace: "*"}}
+	}
+	if s.ClusterWhitelist == nil {
+		s.ClusterWhitelist = []kindRule{{Group: "*", Kind: "*"}}
+	}
+	return s
 }
 
 var projectsOf = cluster.Derive(func(c *cluster.Cluster) map[model.ID]*Project {
-	projects, spare := map[model.ID]*Project{}, spareProjects(c)
+	projects, spare, scoped := map[model.ID]*Project{}, spareProjects(c), scopedIn(c)
 	for _, o := range c.OfKind(model.AppProjectKind) {
 		spec, ok := model.SpecOf[projectSpec](o)
 		if !ok || projects[o.ID] != nil {
 			continue
 		}
+		if o.Name == "default" && o.Delivery != nil {
+			spec = spec.overDefault()
+		}
+		spec.addScoped(o.Name, scoped[o.Namespace])
 		instance := watchersOf(c).byNamespace[o.Namespace]
 		for _, name := range globalProjects(instance, o) {
 			if global := c.Object(model.AppProjectKind.ID(o.Namespace, name)); global != nil {

@@ -3,6 +3,7 @@ package change
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/cluster/argocd"
@@ -33,7 +34,18 @@ type deliveryKey struct {
 	id   model.ID
 }
 
-func keyOf(d *model.Delivery) deliveryKey { return deliveryKey{d.Home.Key, d.ID()} }
+func (x *Diff) keyOf(d *model.Delivery) deliveryKey { return deliveryKey{x.clusterKey(d.Home), d.ID()} }
+
+// clusterKey returns the Key that a cluster has in the head, where its root may
+// have moved.
+func (x *Diff) clusterKey(c *model.Cluster) string {
+	root, destination, _ := strings.Cut(c.Key, ":")
+	if x.base.Peer(c) == nil || !strings.HasPrefix(x.base.Key, root+":") {
+		return c.Key
+	}
+	root, _, _ = strings.Cut(x.head.Key, ":")
+	return root + ":" + destination
+}
 
 // NewDiff compares two revisions, neither of which is nil.
 func NewDiff(base, head *cluster.Cluster) *Diff {
@@ -43,18 +55,18 @@ func NewDiff(base, head *cluster.Cluster) *Diff {
 // successor returns a base delivery's counterpart in the head, in whichever
 // cluster, or nil.
 func (x *Diff) successor(d *model.Delivery) *model.Delivery {
-	if next := x.head.Delivery(d.ID()); next != nil && keyOf(next) == keyOf(d) {
+	if next := x.head.Delivery(d.ID()); next != nil && x.keyOf(next) == x.keyOf(d) {
 		return next
 	}
 	if x.deliveries == nil {
 		x.deliveries = map[deliveryKey]*model.Delivery{}
 		for _, c := range x.head.Rendering.Clusters {
 			for _, next := range c.Deliveries {
-				x.deliveries[keyOf(next)] = next
+				x.deliveries[x.keyOf(next)] = next
 			}
 		}
 	}
-	return x.deliveries[keyOf(d)]
+	return x.deliveries[x.keyOf(d)]
 }
 
 func (x *Diff) renders(d *model.Delivery, id model.ID) bool {
@@ -70,7 +82,10 @@ func (x *Diff) renders(d *model.Delivery, id model.ID) bool {
 // Namespace returns the deletion of a namespace, preferring a proven one, or nil.
 func (x *Diff) Namespace(name string) *Deletion {
 	before, after := x.base.Namespace(name), x.head.Namespace(name)
-	if before.Immortal() || model.IsUnknown(name) {
+	// A cluster that is only taken for the same may be another. If it is the
+	// same, its Flux finds the old path gone, and applies nothing.
+	presumed := x.base.Name != x.head.Name && x.base.Key != x.head.Key
+	if before.Immortal() || model.IsUnknown(name) || presumed {
 		return nil
 	}
 	var found *Deletion
@@ -105,7 +120,7 @@ func (x *Diff) contest(deletion *Deletion, after *cluster.Namespace) *Deletion {
 		}
 		// Flux leaves what another Kustomization has applied since.
 		takesOver := heir.Delivery.Flux != nil && owner.Flux != nil && !cluster.CreatedOnly(heir.Object)
-		if takesOver && appliesFirst(heir.Delivery, owner, next) {
+		if takesOver && x.appliesFirst(heir.Delivery, owner, next) {
 			return nil
 		}
 		deletion.Proven = false
@@ -117,11 +132,11 @@ func (x *Diff) contest(deletion *Deletion, after *cluster.Namespace) *Deletion {
 
 // appliesFirst reports whether heir is sure to apply before owner deletes
 // anything. next is owner's successor, or nil if the change removes it.
-func appliesFirst(heir, owner, next *model.Delivery) bool {
+func (x *Diff) appliesFirst(heir, owner, next *model.Delivery) bool {
 	if next != nil {
 		return flux.DependsOn(next, heir)
 	}
-	return keyOf(owner.Parent) == keyOf(heir) // A parent applies before it prunes.
+	return x.keyOf(owner.Parent) == x.keyOf(heir) // A parent applies before it prunes.
 }
 
 // deletion follows an object of the base up to the delivery that the change
@@ -161,7 +176,7 @@ func cascades(d *model.Delivery, o *model.Object) bool {
 // pruning says what a delivery that lives on does to an object that it applied.
 func (x *Diff) pruning(o *model.Object, next *model.Delivery) *Deletion {
 	switch {
-	case len(next.Failures) > 0 || next.Cluster.Key != o.Delivery.Cluster.Key:
+	case len(next.Failures) > 0 || next.Cluster.Key != x.clusterKey(o.Delivery.Cluster):
 		return nil
 	case next.Release != nil && flux.Uninstalls(o.Delivery, next) && flux.Prunes(next, o):
 		return &Deletion{o, true, fmt.Sprintf("the change makes Flux uninstall %s, whose chart holds it", next)}

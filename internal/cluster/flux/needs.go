@@ -188,9 +188,13 @@ func (n *Needs) createNamespace(c *cluster.Cluster, d *model.Delivery) {
 func (n *Needs) chartObject(c *cluster.Cluster, o *model.Object) {
 	release := o.Delivery.Release
 	write(&n.First, c, o)
-	if o.GroupKind == model.DeploymentKind && !release.Spec.Install.DisableWait {
-		replicaSets := rbac.Request{Group: "apps", Resource: "replicasets", Namespace: o.Namespace}
+	replicaSets := rbac.Request{Group: "apps", Resource: "replicasets", Namespace: o.Namespace}
+	switch {
+	case o.GroupKind != model.DeploymentKind:
+	case !release.Spec.Install.DisableWait:
 		n.First.Add(replicaSets, "Helm waits for a Deployment by listing its ReplicaSets", "list")
+	case !release.Spec.Upgrade.DisableWait:
+		n.Later.Add(replicaSets, "an upgrade waits for a Deployment by listing its ReplicaSets", "list")
 	}
 	n.Later.Add(rbac.On(o), "", "patch")
 	if !kept(o) {

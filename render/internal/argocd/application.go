@@ -72,6 +72,7 @@ func Render(j *job.Job, target job.Target, object *model.Object, spec *model.App
 			j.Objects = append(j.Objects, o)
 		}
 	}
+	a.checkDestination()
 }
 
 // stage says when Argo CD applies an object, if it does.
@@ -102,6 +103,9 @@ func (a *application) render(s *appSource) []*model.Object {
 		return a.remoteChart(s)
 	case s.Ref != "" && s.Path == "":
 		return nil
+	case path.IsAbs(s.Path): // util/app/path/path.go
+		a.Fail(s.doc.At("path"), "remove the leading slash", "path %s is absolute", s.Path)
+		return nil
 	}
 	var ok bool
 	s.dir = job.CleanPath(s.Path)
@@ -122,6 +126,15 @@ func (a *application) render(s *appSource) []*model.Object {
 		return nil
 	case slices.Contains(blocks, "plugin"):
 		return a.plugin(s)
+	case blocks == nil:
+		return a.discovered(s, func() []*model.Object { return a.native(s, nil) })
+	}
+	return a.native(s, blocks)
+}
+
+// native renders a source with the tool that its block names or its files imply.
+func (a *application) native(s *appSource, blocks []string) []*model.Object {
+	switch {
 	case slices.Contains(blocks, "kustomize"), blocks == nil && kustomize.FileIn(s.repo.Tree, s.dir) != "":
 		return a.kustomization(s)
 	case slices.Contains(blocks, "helm"), blocks == nil && s.repo.IsFile(path.Join(s.dir, "Chart.yaml")):

@@ -89,7 +89,7 @@ func (s *set) instantiate(g generator, sets []paramSet, at origin.Doc) {
 		}
 		o, err := model.ParseObject(s.complete(app))
 		o.Origin, o.Presumed = s.origin(o.JSON, layers, sets[i]), sets[i].symbolic
-		if job.Describe(o, kinds.Lookup(o.GroupKind), "", nil); s.Valid(o, err) {
+		if job.Describe(o, kinds.Lookup(o.GroupKind), "", nil); s.Valid(o, err) && s.isNameValid(o) {
 			s.Objects = append(s.Objects, o)
 		}
 	}
@@ -145,7 +145,8 @@ func (s *set) origin(rendered []byte, layers []origin.Layer, params paramSet) mo
 	stack := origin.Stack(rendered, func() (model.Origin, []origin.Layer) { return origin.Aligned(template, rendered), layers })
 	return origin.Func(func(field model.Path) model.Site {
 		isMetadata := len(field) > 1 && (field[len(field)-2] == string(model.Labels) || field[len(field)-2] == string(model.Annotations))
-		if value := app.Text(field...); isMetadata && value != "" && value != template.Text(field...) {
+		isPath := len(field) > 2 && field[len(field)-1] == "path"
+		if value := app.Text(field...); (isMetadata || isPath) && value != "" && value != template.Text(field...) {
 			for _, doc := range params.from {
 				if found, ok := doc.Search(func(text string) bool { return text == value }); ok && found.Locate().File != "" {
 					return origin.Inexact(found.Locate())

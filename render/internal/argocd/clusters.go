@@ -23,6 +23,9 @@ type Cluster struct {
 	// Symbolic is true if the cluster is only presumed, so that its other
 	// labels are not known.
 	Symbolic bool
+	// secret registers the cluster, if one does. If its data gives no readable
+	// name, Name is the Secret's own.
+	secret *model.Object
 }
 
 // IsClusterSecret reports whether an object registers a cluster.
@@ -40,7 +43,7 @@ func Clusters(secrets []*model.Object) []Cluster {
 		data := o.Data()
 		c := Cluster{
 			Namespace: o.Namespace, Name: data["name"], Server: data["server"], Project: data["project"],
-			Labels: o.Labels.Strings(), Annotations: o.Annotations.Strings(),
+			Labels: o.Labels.Strings(), Annotations: o.Annotations.Strings(), secret: o,
 		}
 		if c.Name == "" || model.IsUnknown(c.Name) {
 			c.Name = o.Name

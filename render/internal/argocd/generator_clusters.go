@@ -28,7 +28,11 @@ func (s *set) clusters(g *clusterGenerator, named []string, at origin.Doc) []par
 	everything := len(g.Selector.MatchLabels)+len(g.Selector.MatchExpressions) == 0
 	isLocal := func(c Cluster) bool { return c.Server == model.InClusterServer }
 	if everything && !slices.ContainsFunc(known, isLocal) {
-		selected = append(selected, Cluster{Name: model.InClusterName, Server: model.InClusterServer})
+		local := Cluster{Name: model.InClusterName, Server: model.InClusterServer}
+		if len(known) == 0 { // The Secrets are kept elsewhere, and it may have one.
+			local.Labels, local.Annotations = s.presumed("labels", "of the local cluster", nil), s.presumed("annotations", "of the local cluster", nil)
+		}
+		selected = append(selected, local)
 	}
 	if !slices.ContainsFunc(known, func(c Cluster) bool { return !isLocal(c) }) && (len(selected) == 0 || everything) {
 		s.Caveat(at, clustersRemedy, "the clusters that its generator selects are not in the repository")
@@ -44,7 +48,14 @@ func (s *set) clusters(g *clusterGenerator, named []string, at origin.Doc) []par
 
 	sets := make([]paramSet, len(selected))
 	for i, c := range selected {
-		sets[i] = paramSet{symbolic: c.Symbolic, values: s.shape(gotemplate.Params{
+		var from []origin.Doc
+		if c.secret != nil {
+			from = []origin.Doc{origin.Of(c.secret).At("metadata")}
+			if model.IsUnknown(c.secret.Data()["name"]) {
+				c.Name = s.Placeholders.New(c.Name, "the name in "+c.secret.String()+" is not known", clustersRemedy)
+			}
+		}
+		sets[i] = paramSet{symbolic: c.Symbolic, from: from, values: s.shape(gotemplate.Params{
 			"name": c.Name, "nameNormalized": gotemplate.Normalize(c.Name), "server": c.Server, "project": c.Project,
 			"metadata": gotemplate.Params{"labels": anyValues(c.Labels), "annotations": anyValues(c.Annotations)},
 		})}

@@ -42,6 +42,9 @@ func (s *set) git(g *gitGenerator, at origin.Doc) []paramSet {
 		return nil
 	}
 	claim := job.Claim{Path: patterns[0].Path, Exists: len(find(s.Tree, patterns)) > 0}
+	if strings.HasPrefix(claim.Path, "*") {
+		claim.Path = "." // It matches in any repository, and so tells none apart.
+	}
 	repo, ok := s.GitClaiming(s.target.Home, at.At("repoURL"), gitRef(g.RepoURL, g.Revision.Text), claim)
 	if !ok {
 		return nil

@@ -112,6 +112,7 @@ func selects(selector *metav1.LabelSelector, values labels.Set) bool {
 func (s *set) list(g *listGenerator, at origin.Doc) []paramSet {
 	var sets []paramSet
 	for i, element := range g.Elements {
+		s.checkStrings(element, at.At("elements", model.Index(i)))
 		sets = append(sets, paramSet{values: s.shape(element), from: []origin.Doc{at.At("elements", model.Index(i))}})
 	}
 	var more []gotemplate.Params
@@ -125,6 +126,23 @@ func (s *set) list(g *listGenerator, at origin.Doc) []paramSet {
 		sets = append(sets, paramSet{values: s.shape(element)})
 	}
 	return sets
+}
+
+// checkStrings follows applicationset/generators/list.go, which without
+// goTemplate takes only strings, and a map of them under values.
+func (s *set) checkStrings(element gotemplate.Params, at origin.Doc) {
+	for _, key := range slices.Sorted(maps.Keys(element)) {
+		switch value := element[key].(type) {
+		case bool, int64, float64:
+			if !s.spec.GoTemplate {
+				s.Fail(at.At(key), "quote the value, or set goTemplate: true", "the parameter %s is %v, and without goTemplate a list takes only strings", key, value)
+			}
+		case gotemplate.Params:
+			if key == "values" {
+				s.checkStrings(value, at.At(key))
+			}
+		}
+	}
 }
 
 func (s *set) child(raw json.RawMessage, named []string, at origin.Doc) []paramSet {
@@ -142,11 +160,12 @@ func (s *set) matrix(g *combination, at origin.Doc) []paramSet {
 		return nil
 	}
 	firsts, secondAt := s.child(g.Generators[0], nil, at.At("generators", "0")), at.At("generators", "1")
-	interpolated, ok := s.fill(g.Generators[1], firsts, secondAt)
+	second, kind, values := withoutValues(g.Generators[1])
+	interpolated, ok := s.fill(second, firsts, secondAt)
 	if !ok {
 		return nil
 	}
-	var sets []paramSet
+	var sets, leads []paramSet
 	seconds := map[string][]paramSet{}
 	for i, first := range firsts {
 		key := string(interpolated[i])
@@ -158,14 +177,35 @@ func (s *set) matrix(g *combination, at origin.Doc) []paramSet {
 				s.Fail(at, "set goTemplate: true, or give one generator a pathParamPrefix", "both generators of a matrix set the parameter %s", clash)
 				return nil
 			}
-			sets = append(sets, second.add(first))
+			sets, leads = append(sets, second.add(first)), append(leads, first)
 		}
 		if len(sets) > maxParamSets {
 			s.Gap(at, worker.BeyondLimits, "its matrix exceeds the limit of %d Applications", maxParamSets)
 			return nil
 		}
 	}
+	sets = s.withValues(sets, values, secondAt.At(kind, "values"))
+	for i := 0; len(values) > 0 && i < len(sets); i++ {
+		sets[i] = sets[i].add(leads[i])
+	}
 	return sets
+}
+
+// withoutValues takes the values out of a matrix's second generator. They may
+// use the parameters of both generators, so they are filled in last.
+func withoutValues(raw json.RawMessage) (rest json.RawMessage, kind string, values model.Values) {
+	var fields map[string]map[string]json.RawMessage
+	if json.Unmarshal(raw, &fields) != nil || fields["selector"] != nil {
+		return raw, "", nil
+	}
+	for _, kind := range []string{"git", "clusters"} {
+		if own := fields[kind]; own["flatList"] == nil && json.Unmarshal(own["values"], &values) == nil {
+			delete(own, "values")
+			rest, _ = json.Marshal(fields) // It came from JSON.
+			return rest, kind, values
+		}
+	}
+	return raw, "", nil
 }
 
 func (s *set) clash(a, b paramSet) string {
@@ -209,7 +249,13 @@ func (s *set) merge(g *combination, at origin.Doc) []paramSet {
 		}
 	}
 	sets := s.child(g.Generators[0], named, at.At("generators", "0"))
+	seen := map[string]bool{}
 	for i, base := range sets {
+		if key := keyOf(base); seen[key] && !base.symbolic && !model.IsUnknown(key) { // applicationset/generators/merge.go
+			s.Fail(at.At("mergeKeys"), "add a key that tells them apart", "the first generator of a merge gives %s twice", strings.ReplaceAll(key, "\x00", ", "))
+			return nil
+		}
+		seen[keyOf(base)] = true
 		for _, override := range overrides[keyOf(base)] {
 			sets[i] = sets[i].add(override)
 		}

@@ -81,10 +81,17 @@ var unescapedComma = regexp.MustCompile(`(^|[^\\]),`)
 func (a *application) values(s *appSource, opts helmOptions) *helm.Values {
 	block := s.doc.At("helm")
 	values := &helm.Values{AddAt: block.At("valuesObject").Origin()}
-	for i, name := range opts.ValueFiles {
+	listed := map[string]bool{}
+	for _, entry := range opts.ValueFiles {
+		listed[path.Join(path.Dir(entry), path.Base(entry))] = true
+	}
+	for i, entry := range opts.ValueFiles {
 		at := block.At("valueFiles", model.Index(i))
-		t, names := a.valueFiles(s, name, at)
+		t, names := a.valueFiles(s, entry, at)
 		for _, name := range names {
+			if path.Base(name) != path.Base(entry) && listed[path.Join(path.Dir(entry), path.Base(name))] {
+				continue // A glob leaves out what is listed by name.
+			}
 			if t.IsFile(name) {
 				values.AddFile(a.Job, t, name, at)
 			} else if !opts.IgnoreMissingValueFiles {

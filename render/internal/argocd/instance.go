@@ -60,7 +60,7 @@ func Instances(ofKind func(model.GroupKind) []*model.Object, charts []model.Char
 	}
 	for _, o := range slices.Concat(ofKind(model.DeploymentKind), ofKind(model.StatefulSetKind)) {
 		if strings.HasSuffix(o.Name, "application-controller") || strings.HasSuffix(o.Name, "applicationset-controller") {
-			all.addController(o)
+			all.addController(o, ofKind(model.ConfigMapKind))
 		}
 	}
 	var sorted []*model.ArgoInstance
@@ -91,18 +91,35 @@ func (all instances) addChart(c *model.Chart) {
 				Tag string `json:"tag"`
 			} `json:"image"`
 		} `json:"global"`
+		Server struct {
+			Config model.Values `json:"config"` // until version 6 of the chart
+		} `json:"server"`
 	}
 	_ = c.Values.Decode(&v) // What has the right type is enough.
 	a := all.in(cmp.Or(v.NamespaceOverride, c.Namespace))
 	a.Chart = c
-	if a.Config == nil && v.Configs.CM["create"].Text != "false" {
-		a.Config = map[string]model.Setting{labelKey: {Value: "argocd.argoproj.io/instance", At: c.Values.At("configs", "cm")}}
+	// What is rendered or patched has the last word on what the values lead to.
+	add := func(into *map[string]model.Setting, values model.Values, at model.Ref) {
+		if c.Rendered && *into != nil {
+			values = maps.Clone(values)
+			maps.DeleteFunc(values, func(key string, value model.Value) bool { return (*into)[key].Value != value.Text })
+		}
+		copySettings(into, values.Strings(), at)
 	}
-	if v.Configs.CM["create"].Text != "false" {
-		copySettings(&a.Config, v.Configs.CM.Strings(), c.Values.At("configs", "cm"))
+	if v.Configs.CM["create"].Text != "false" && !c.Patched {
+		if a.Config == nil {
+			a.Config = map[string]model.Setting{labelKey: {Value: "argocd.argoproj.io/instance", At: c.Values.At("configs", "cm")}}
+		}
+		add(&a.Config, v.Configs.CM, c.Values.At("configs", "cm"))
+		if chart, err := semver.NewVersion(c.Version); err != nil || chart.Major() < 6 {
+			add(&a.Config, v.Server.Config, c.Values.At("server", "config"))
+		}
 	}
-	if v.Configs.Params["create"].Text != "false" {
-		copySettings(&a.Params, v.Configs.Params.Strings(), c.Values.At("configs", "params"))
+	if v.Configs.Params["create"].Text != "false" && !c.Patched {
+		add(&a.Params, v.Configs.Params, c.Values.At("configs", "params"))
+		values := c.Values
+		setOptions(a, job.Arguments(values.At("controller", "extraArgs"), values.At("global", "env"), values.At("controller", "env")))
+		setOptions(a, job.Arguments(values.At("applicationSet", "extraArgs"), values.At("applicationSet", "extraEnv")))
 	}
 	if version, ok := model.ParseVersion(v.Global.Image.Tag); ok {
 		a.Version = version
@@ -142,6 +159,10 @@ func (all instances) addOperator(o *model.Object) {
 	copySettings(&a.Config, spec.ExtraConfig.Strings(), o.At("spec", "extraConfig"))
 	set(&a.Params, appNamespacesKey, strings.Join(spec.SourceNamespaces, ","), "sourceNamespaces")
 	set(&a.Params, setNamespacesKey, strings.Join(spec.ApplicationSet.SourceNamespaces, ","), "applicationSet", "sourceNamespaces")
+	for _, component := range []string{"controller", "applicationSet"} {
+		doc := o.At("spec", component)
+		setOptions(a, job.Arguments(doc.At("extraCommandArgs"), doc.At("env")))
+	}
 }
 
 // controllerOptions lists each key with its flag and its variable.
@@ -152,7 +173,7 @@ var controllerOptions = [][3]string{
 	{allowedSCMKey, "allowed-scm-providers", "ARGOCD_APPLICATIONSET_CONTROLLER_ALLOWED_SCM_PROVIDERS"},
 }
 
-func (all instances) addController(o *model.Object) {
+func (all instances) addController(o *model.Object, configMaps []*model.Object) {
 	c, ok := job.MainContainer(o)
 	if !ok || !strings.Contains(c.Image+" "+o.Name, "argo") {
 		return
@@ -163,13 +184,25 @@ func (all instances) addController(o *model.Object) {
 			a.Version = version
 		}
 	}
+	for _, from := range configMaps {
+		if from.Namespace == o.Namespace && slices.Contains(c.EnvFrom, from.Name) {
+			var env map[string]model.Setting
+			copySettings(&env, from.Data(), from.At("data"))
+			setOptions(a, job.Container{Env: env})
+		}
+	}
+	setOptions(a, c)
+}
+
+// setOptions translates a controller's flags and variables to their keys.
+func setOptions(a *model.ArgoInstance, c job.Container) {
 	for _, option := range controllerOptions {
 		setting, ok := c.Flags[option[1]]
 		if !ok {
 			setting, ok = c.Env[option[2]]
 		}
 		if ok {
-			copySettings(&a.Params, nil, o.At())
+			copySettings(&a.Params, nil, model.Ref{})
 			a.Params[option[0]] = setting
 		}
 	}

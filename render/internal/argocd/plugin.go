@@ -2,15 +2,21 @@ package argocd
 
 import (
 	"bytes"
+	"cmp"
+	"maps"
+	"path"
 	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/synclint/synclint/internal/model"
 	"github.com/synclint/synclint/internal/tree"
 	"github.com/synclint/synclint/internal/yamldoc"
 	"github.com/synclint/synclint/render/internal/job"
+	"github.com/synclint/synclint/render/internal/kustomize"
 	"github.com/synclint/synclint/render/internal/manifest"
 )
 
@@ -26,31 +32,84 @@ func (a *application) plugin(s *appSource) []*model.Object {
 	if !a.options(s, "plugin", s.Plugin, &opts) {
 		return nil
 	}
-	if command := pluginCommands(a.Env)[opts.Name]; opts.Name != "" && onlyKustomize.MatchString(command) {
-		return a.build(s, nil, func() (string, string, bool) { return command, "plugin " + opts.Name, true })
+	return a.runPlugin(s, opts.Name, s.doc.At("plugin"))
+}
+
+func (a *application) runPlugin(s *appSource, name string, at model.Place) []*model.Object {
+	if command := plugins(a.Env)[name].command; name != "" && onlyKustomize.MatchString(command) {
+		return a.build(s, nil, func() (string, string, bool) { return command, "plugin " + name, true })
 	}
-	a.Gap(s.doc.At("plugin"), "commit the plugin's output, or check it by other means", "%s is not run", strings.TrimSpace("the plugin "+opts.Name))
+	a.Gap(at, "commit the plugin's output, or check it by other means", "%s is not run", strings.TrimSpace("the plugin "+name))
 	return nil
+}
+
+// vaultPlaceholder matches, in JSON, what argocd-vault-plugin fills in.
+var vaultPlaceholder = regexp.MustCompile(`(?:<|\\u003c)path:[^"]*?(?:>|\\u003e)`)
+
+// discovered renders a source that names no tool. A plugin comes first if it
+// claims the directory, which is not known of one that decides by a command.
+func (a *application) discovered(s *appSource, native func() []*model.Object) []*model.Object {
+	all, undecided := plugins(a.Env), ""
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		if all[name].claims(s.repo.Tree, s.dir) {
+			return a.runPlugin(s, name, s.doc.At("path"))
+		} else if all[name].discoversByCommand {
+			undecided = name
+		}
+	}
+	mark := a.Mark()
+	objects := native()
+	if undecided == "" {
+		return objects
+	}
+	if kustomize.FileIn(s.repo.Tree, s.dir) == "" { // Any plugin would have to build a kustomization.
+		a.Doubt(mark)
+	}
+	token := a.Placeholders.New("<path:…>", "the plugin "+undecided+" may fill it in", "check the value by other means")
+	for _, o := range objects {
+		if filled, err := model.ParseObject(vaultPlaceholder.ReplaceAll(o.JSON, []byte(token))); err == nil {
+			o.JSON, o.Meta = filled.JSON, filled.Meta
+		}
+	}
+	return objects
+}
+
+// A definition is what the repository says of a plugin.
+type definition struct {
+	// command is empty if there are several, or an init step.
+	command            string
+	glob               string
+	discoversByCommand bool
+}
+
+func (d definition) claims(t *tree.Tree, dir string) bool {
+	return d.glob != "" && slices.ContainsFunc(t.Under(dir), func(name string) bool {
+		ok, _ := doublestar.Match(path.Clean(d.glob), strings.TrimPrefix(name, dir+"/"))
+		return ok
+	})
 }
 
 type pluginsKey struct{ tree *tree.Tree }
 
-// pluginCommands finds the plugins that the repository defines, delivered or
-// not: the definition is often in a source that the plugin itself renders. A
-// plugin with several definitions or with an init step has no one command.
-func pluginCommands(env *job.Env) map[string]string {
-	return job.Memo(env, pluginsKey{env.Tree}, func() map[string]string {
-		commands := map[string]string{}
+// plugins finds those that the repository defines, delivered or not: the
+// definition is often in a source that the plugin itself renders.
+func plugins(env *job.Env) map[string]definition {
+	return job.Memo(env, pluginsKey{env.Tree}, func() map[string]definition {
+		found := map[string]definition{}
 		add := func(name string, spec *yaml.Node) {
 			var words []string
 			for _, word := range append(yamldoc.Items(spec, "generate", "command"), yamldoc.Items(spec, "generate", "args")...) {
 				words = append(words, strings.Fields(yamldoc.Scalar(word))...)
 			}
 			command := strings.Join(words, " ")
-			if old, seen := commands[name]; seen && old != command || yamldoc.Get(spec, "init") != nil {
+			if old, seen := found[name]; seen && old.command != command || yamldoc.Get(spec, "init") != nil {
 				command = ""
 			}
-			commands[name] = command
+			found[name] = definition{
+				command:            command,
+				glob:               cmp.Or(yamldoc.Scalar(spec, "discover", "fileName"), yamldoc.Scalar(spec, "discover", "find", "glob")),
+				discoversByCommand: yamldoc.Get(spec, "discover", "find", "command") != nil,
+			}
 		}
 		for _, name := range env.Tree.Paths() {
 			if manifest.IsYAML(name) {
@@ -58,7 +117,7 @@ func pluginCommands(env *job.Env) map[string]string {
 				findPlugins(data, add)
 			}
 		}
-		return commands
+		return found
 	})
 }
 

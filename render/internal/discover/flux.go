@@ -111,7 +111,7 @@ func (ix *Index) isOwnSource(ref model.Reference) bool {
 		return true
 	}
 	for _, o := range ix.each(flux.SourceID(model.Reference{}, "").GroupKind) {
-		if o.Name == ref.Name && ix.env.Local(flux.GitRef(o)) == ix.env.Tree {
+		if o.Name == ref.Name && ix.env.Local(flux.GitRef(o)) == ix.env.Tree && !flux.LeavesOut(o) {
 			return true
 		}
 	}
@@ -144,10 +144,21 @@ func (ix *Index) syncFileRoot(e entry) *Root {
 		spec, _ := model.SpecOf[model.KustomizationSpec](o)
 		if target := job.CleanPath(spec.Path); ix.env.Tree.IsDir(target) && len(ix.builders(path.Dir(e.name), false)) <= 1 {
 			return ix.seedRoot(e, target, o, "Kustomization "+o.Name+" in "+e.name+" applies it")
+		} else if top, nested := strings.CutSuffix(dir, "/"+target); nested && !ix.declaresOwnSource(e) {
+			root := ix.seedRoot(e, dir, o, reason+", of a repository that is kept in "+top)
+			root.SyncPath, root.Top = target, top
+			return root
 		}
 	}
 	sync := impliedSync(flux.System, flux.System, dir, &model.Object{Origin: origin.Everything(ix.env.Files.Line(e.file, 1))})
 	return ix.seedRoot(e, dir, sync, reason)
+}
+
+// declaresOwnSource reports whether a file has a GitRepository for this checkout.
+func (ix *Index) declaresOwnSource(e entry) bool {
+	return slices.ContainsFunc(ix.objectsIn(e, flux.SourceID(model.Reference{}, "").GroupKind), func(o *model.Object) bool {
+		return ix.env.Local(flux.GitRef(o)) == ix.env.Tree
+	})
 }
 
 // impliedSync returns the Kustomization that bootstrapping makes, with the spec

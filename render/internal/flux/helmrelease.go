@@ -95,19 +95,23 @@ type actions struct {
 	Upgrade   action `json:"upgrade"`
 	Rollback  action `json:"rollback"`
 	Uninstall action `json:"uninstall"`
+	Test      struct {
+		Enable bool `json:"enable"`
+	} `json:"test"`
 }
 
 type action struct {
 	DisableHooks bool `json:"disableHooks"`
 }
 
-// stage is helm.Stage, less the events whose hooks are turned off.
+// stage is helm.Stage, less the events whose hooks are turned off, and with
+// tests if they are turned on.
 func (a actions) stage(o *model.Object) (model.Stage, bool) {
 	stage, applied := helm.Stage(o)
-	if !applied || !stage.IsHook() {
-		return stage, applied
-	}
 	events := helm.HookEvents(o, helm.HookAnnotation)
+	if !applied || !stage.IsHook() {
+		return stage, applied || a.Test.Enable && (slices.Contains(events, "test") || slices.Contains(events, "test-success"))
+	}
 	runs := func(name string, block action) bool {
 		return !block.DisableHooks && (slices.Contains(events, "pre-"+name) || slices.Contains(events, "post-"+name))
 	}
@@ -126,12 +130,13 @@ func TargetAt(object *model.Object, targetNamespace string) model.Place {
 }
 
 // postRendersHooks takes Flux 2.8, whose patch releases differ, to post-render
-// hooks, since that proves no key missing.
+// hooks unless its image says otherwise, since that proves no key missing.
 func postRendersHooks(spec *model.HelmReleaseSpec, settings model.FluxSettings) bool {
 	if spec.PostRenderStrategy != "" {
 		return spec.PostRenderStrategy != "nohooks"
 	}
-	return !settings.Helm3Defaults()
+	v := settings.HelmController
+	return !settings.Helm3Defaults() && (v.Major != 1 || v.Minor != 5 || v.Patch != 4 && v.Patch != 5)
 }
 
 func (r *reconciler) tracePostRenderers(o *model.Object, renderers []types.Kustomization) {

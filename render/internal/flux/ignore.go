@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/synclint/synclint/internal/model"
 	"github.com/synclint/synclint/internal/tree"
 	"github.com/synclint/synclint/render/internal/job"
 )
@@ -26,6 +27,28 @@ func filter(env *job.Env, t *tree.Tree, ignore *string) *tree.Tree {
 			return t.Filter(func(name string) bool { return !ignored(name) })
 		}
 		return t.Filter(func(name string) bool { return !excludedByDefault(name) })
+	})
+}
+
+type sparseKey struct {
+	tree *tree.Tree
+	dirs string
+}
+
+// sparse returns what a checkout of some directories holds; given none, all.
+func sparse(env *job.Env, t *tree.Tree, dirs []string) *tree.Tree {
+	key := sparseKey{t, strings.Join(dirs, "\n")}
+	if len(dirs) == 0 || model.IsUnknown(key.dirs) {
+		return t
+	}
+	return job.Memo(env, key, func() *tree.Tree {
+		return t.Filter(func(name string) bool {
+			// go-git compares the beginnings of names, not whole elements.
+			return slices.ContainsFunc(dirs, func(dir string) bool {
+				dir = job.CleanPath(dir)
+				return dir == "." || strings.HasPrefix(name, dir)
+			})
+		})
 	})
 }
 

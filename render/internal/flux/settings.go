@@ -3,6 +3,7 @@ package flux
 import (
 	"cmp"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -41,6 +42,10 @@ func Settings(ofKind func(model.GroupKind) []*model.Object, charts []model.Chart
 		if flags := flagsOf(&s, o.Name); flags != nil {
 			c, _ := job.MainContainer(o)
 			maps.Copy(flags, c.Flags)
+			if _, tag, ok := strings.Cut(path.Base(c.Image), "helm-controller:"); ok {
+				tag, _, _ = strings.Cut(tag, "@")
+				s.HelmController, _ = model.ParseVersion(tag)
+			}
 			// The community chart puts its own version in this label.
 			if rendered = true; o.Label("helm.sh/chart") == "" && strings.HasPrefix(o.Label(versionLabel), "v2") {
 				setVersion(o.Label(versionLabel))

@@ -40,9 +40,10 @@ type sourceSpec struct {
 		Commit model.Value `json:"commit"`
 		Digest string      `json:"digest"`
 	} `json:"ref"`
-	Ignore   *string `json:"ignore"`
-	Insecure bool    `json:"insecure"`
-	Include  []struct {
+	Ignore         *string  `json:"ignore"`
+	Insecure       bool     `json:"insecure"`
+	SparseCheckout []string `json:"sparseCheckout"`
+	Include        []struct {
 		Repository model.Reference `json:"repository"`
 		FromPath   string          `json:"fromPath"`
 		ToPath     string          `json:"toPath"`
@@ -69,10 +70,19 @@ func GitRef(o *model.Object) source.Ref {
 	return ref
 }
 
+// LeavesOut reports whether a GitRepository asks for only a part of its files.
+func LeavesOut(o *model.Object) bool {
+	spec, _ := model.SpecOf[sourceSpec](o)
+	return len(spec.SparseCheckout) > 0 || spec.Ignore != nil && slices.Contains(strings.Fields(*spec.Ignore), "/*")
+}
+
 // permitted reports whether a reference may be followed, and records why not.
 func (r *reconciler) permitted(id model.ID, flags model.Flags, at model.Ref) bool {
 	if id.Namespace == r.object.Namespace || !flags.On("no-cross-namespace-refs") || model.IsUnknown(id.Namespace+r.object.Namespace) {
 		return true
+	}
+	if r.object.Label("sharding.fluxcd.io/key") != "" {
+		return true // Another copy of the controller serves it, with flags of its own.
 	}
 	r.Fail(at.At("namespace"), "add a source in namespace "+r.object.Namespace, "it refers to %s in another namespace, and the controller runs with --no-cross-namespace-refs", id)
 	return false
@@ -105,12 +115,14 @@ func (r *reconciler) artifact(id model.ID, at model.Place, dir string) (job.Repo
 	case isRoot && id.Kind == "OCIRepository":
 		return r.pushed(at, dir)
 	case isRoot && o == nil:
-		return job.Repo{Tree: filter(r.Env, r.Tree, nil)}, true
+		return job.Repo{Tree: filter(r.Env, r.beneath(r.target.RootTop), nil)}, true
 	case r.find(id, at) == nil:
 		return job.Repo{}, false
 	}
 	spec, _ := model.SpecOf[sourceSpec](o)
-	repo := job.Repo{Tree: r.Tree}
+	// A bootstrap file with another URL may be a template for another repository.
+	isForeign := r.object.Name == System && r.Local(GitRef(o)) == nil
+	repo := job.Repo{Tree: r.beneath(r.target.RootTop), Guessed: isForeign || r.target.RootTop != ""}
 	switch {
 	case id.Kind == "OCIRepository":
 		repo.Tree = r.Fetched(at, ociRef(spec))
@@ -124,7 +136,7 @@ func (r *reconciler) artifact(id model.ID, at model.Place, dir string) (job.Repo
 			return repo, false
 		}
 	}
-	if repo.Tree = filter(r.Env, repo.Tree, spec.Ignore); len(spec.Include) > 0 {
+	if repo.Tree = filter(r.Env, sparse(r.Env, repo.Tree, spec.SparseCheckout), spec.Ignore); len(spec.Include) > 0 {
 		return r.include(repo, o, spec, at)
 	}
 	return repo, true
@@ -143,12 +155,20 @@ func ociRef(spec sourceSpec) source.Ref {
 // pushed returns the part of the checkout that is pushed as a root's artifact:
 // the top, or else the one directory beneath which dir exists.
 func (r *reconciler) pushed(at model.Place, dir string) (job.Repo, bool) {
-	top, ok := ArtifactTop(r.Tree, r.target.RootPath)
-	if !ok {
+	top, ok := ArtifactTop(r.Tree, cmp.Or(r.target.RootPath, dir))
+	if !ok && r.target.RootPath != "" {
 		r.Gap(at, "name the root under roots in the configuration", "it is not evident which directory is pushed as the artifact that holds %s", dir)
 		return job.Repo{}, false
 	}
-	return job.Repo{Tree: job.Memo(r.Env, subKey{r.Tree, top}, func() *tree.Tree { return r.Tree.Sub(top) }), Guessed: true}, true
+	return job.Repo{Tree: r.beneath(top), Guessed: true}, true
+}
+
+// beneath returns a directory of the checkout as a tree; given "", the whole.
+func (r *reconciler) beneath(dir string) *tree.Tree {
+	if dir == "" {
+		return r.Tree
+	}
+	return job.Memo(r.Env, subKey{r.Tree, dir}, func() *tree.Tree { return r.Tree.Sub(dir) })
 }
 
 type subKey struct {

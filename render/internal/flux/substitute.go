@@ -2,7 +2,10 @@ package flux
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
+	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -36,11 +39,30 @@ func dataID(ref model.DataReference, namespace string) model.ID {
 	return model.GroupKind{Kind: ref.Kind}.ID(namespace, ref.Name)
 }
 
+// copyAnnotations name, as "namespace/name", the object from which flux-operator,
+// Reflector or Replicator fills a ConfigMap or a Secret.
+var copyAnnotations = []string{
+	"fluxcd.controlplane.io/copyFrom", "reflector.v1.k8s.emberstack.com/reflects", "replicator.v1.mittwald.de/replicate-from",
+}
+
+// dataObject returns the object that holds the data of a ConfigMap or a Secret,
+// or nil if the repository lacks it.
+func (r *reconciler) dataObject(id model.ID) *model.Object {
+	o := r.target.Home.Object(id)
+	for _, key := range copyAnnotations {
+		if o != nil && o.Annotation(key) != "" {
+			namespace, name := path.Split(o.Annotation(key))
+			return r.target.Home.Object(id.ID(cmp.Or(strings.TrimSuffix(namespace, "/"), id.Namespace), name))
+		}
+	}
+	return o
+}
+
 func (r *reconciler) variables(spec *model.KustomizationSpec) variables {
 	v := variables{values: map[string]variable{}}
 	for i, ref := range spec.PostBuild.SubstituteFrom {
 		id := dataID(ref, r.object.Namespace)
-		o := r.target.Home.Object(id)
+		o := r.dataObject(id)
 		if o == nil {
 			v.absent = append(v.absent, id.String())
 			continue
@@ -94,10 +116,26 @@ func (r *reconciler) substitute(objects []*model.Object, spec *model.Kustomizati
 	if len(v.values)+len(v.absent) == 0 && spec.PostBuild.SubstituteStrategy != "Always" {
 		return objects
 	}
+	takesPart := func(o *model.Object) bool { return o.Label(optOut) != "disabled" && o.Annotation(optOut) != "disabled" }
+	if slices.ContainsFunc(objects, takesPart) {
+		r.checkNames(v)
+	}
 	return slices.DeleteFunc(objects, func(o *model.Object) bool {
 		plain := !bytes.Contains(o.JSON, []byte("${")) && !bytes.Contains(o.JSON, []byte("$$"))
-		return !plain && o.Label(optOut) != "disabled" && o.Annotation(optOut) != "disabled" && !r.substituteIn(o, v)
+		return !plain && takesPart(o) && !r.substituteIn(o, v)
 	})
+}
+
+var variableName = regexp.MustCompile(`^[_[:alpha:]][_[:alnum:]]*$`)
+
+// checkNames fails on a name that Flux refuses, whether or not anything uses it.
+func (r *reconciler) checkNames(v variables) {
+	for _, name := range slices.Sorted(maps.Keys(v.values)) {
+		if found := v.values[name]; !variableName.MatchString(name) && !model.IsUnknown(name) && (found.at != nil || found.from.Name != "") {
+			r.Fail(origin.First(found.at, r.object.At("spec", "postBuild", "substituteFrom")),
+				"name it with letters, digits and underscores", "%q is no valid name for a variable", name)
+		}
+	}
 }
 
 func (r *reconciler) substituteIn(o *model.Object, v variables) bool {
@@ -173,9 +211,12 @@ func (r *reconciler) checkStrict(o *model.Object, template *envsubst.Template, v
 	}); err == nil {
 		return
 	}
-	mark := r.Mark()
+	mark, strictness := r.Mark(), "Flux 2.9"
+	if gated {
+		strictness = "the gate StrictPostBuildSubstitutions"
+	}
 	r.Fail(mention(o, "${"+last), "define it, give it a default as in ${"+last+":=value}, or escape it as $${"+last+"}",
-		"variable %s has no value and no default, which Flux 2.9 refuses", last)
+		"variable %s has no value and no default, which %s refuses", last, strictness)
 	if !gated && !settings.Version.Stated {
 		r.Doubt(mark)
 	}
@@ -185,7 +226,8 @@ func (r *reconciler) checkStrict(o *model.Object, template *envsubst.Template, v
 func mention(o *model.Object, text string) model.Place {
 	return origin.Lazy(func() model.Site {
 		if found, ok := origin.Of(o).Search(func(value string) bool { return strings.Contains(value, text) }); ok {
-			return found.Locate()
+			before, _, _ := strings.Cut(found.Text(), text)
+			return found.Line(1 + strings.Count(before, "\n")).Locate()
 		}
 		return o.At().Locate()
 	})

@@ -53,7 +53,7 @@ func (r *reconciler) data(id model.ID, key string, optional bool, at model.Place
 	unknown := func(state string) string {
 		return r.Placeholders.New(fmt.Sprintf("<%s of %s>", key, id), fmt.Sprintf("%s %s", id, state), valuesRemedy)
 	}
-	o := r.target.Home.Object(id)
+	o := r.dataObject(id)
 	if o == nil {
 		return unknown("is not in the repository"), origin.Doc{}, true
 	}

@@ -210,6 +210,9 @@ func (a *attempt) capabilities(r request, ask worker.Host) capabilities {
 		v.Patch = 0
 	}
 	helm := chartutil.DefaultCapabilities.HelmVersion
+	if r.Route == Kustomize && !r.Helm3 {
+		helm.Version = "v4.2" // that of helm-controller v1.6
+	}
 	return capabilities{
 		KubeVersion: &chartutil.KubeVersion{
 			Version: fmt.Sprintf("v%d.%d.%d", v.Major, v.Minor, v.Patch), Major: strconv.Itoa(v.Major), Minor: strconv.Itoa(v.Minor),

@@ -229,13 +229,14 @@ func run(j *job.Job, r Release, root *bound) []*model.Object {
 		return nil
 	}
 	var objects []*model.Object
+	isUndecided := undecided(j, r, root)
 	for i, doc := range result.Docs {
 		o, err := result.Object(i)
 		o.Origin = t.origin(o, doc.Source)
 		if isCRDFile(doc.Source) {
 			o.Stage = model.ChartCRD
 		}
-		if j.Valid(o, err) {
+		if !isUndecided(o, doc.Source) && j.Valid(o, err) {
 			objects = append(objects, o)
 		}
 	}

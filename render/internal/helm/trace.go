@@ -13,7 +13,6 @@ import (
 	"github.com/synclint/synclint/internal/yamldoc"
 	"github.com/synclint/synclint/render/internal/job"
 	"github.com/synclint/synclint/render/internal/origin"
-	"github.com/synclint/synclint/render/internal/worker"
 )
 
 // A tracer finds the line that decides a field of a release's object. Templates
@@ -94,25 +93,6 @@ func (t *tracer) valuesAlong(path model.Path) *Values {
 		all.merged, all.layers = merge(defaults, all.merged), slices.Insert(all.layers, 0, layer{defaults, from})
 	}
 	return all
-}
-
-// blame returns the line at which to mend a problem, and how.
-func (t *tracer) blame(p *worker.Problem) (at model.Place, help string) {
-	switch {
-	case p.PostRenderer > 0:
-		return t.release.PostRenderersAt.At(model.Index(p.PostRenderer - 1)), "correct the post-renderer"
-	case len(p.Value) > 0:
-		value := origin.Lazy(func() model.Site {
-			all := t.valuesAlong(p.Value)
-			if all.Has(p.Value...) {
-				return all.Locate(p.Value)
-			}
-			return t.addValue(p.Value)
-		})
-		return origin.First(value, t.valuesBlock()), "make " + model.Path(p.Value).String() + " fit the chart's values.schema.json"
-	}
-	f, _ := t.template(p.Source)
-	return origin.First(t.env.Files.Line(f, p.Line), t.valuesBlock()), "correct the template or the values that it is given"
 }
 
 func (t *tracer) origin(o *model.Object, source string) model.Origin {

@@ -80,6 +80,9 @@ func readValues(env *job.Env, f *tree.File) (map[string]any, error) {
 
 // AddFile is Add for a file of a tree, named at at. It records a fault.
 func (v *Values) AddFile(j *job.Job, t *tree.Tree, name string, at model.Place) {
+	if j.Unknown(at, "the values file", name) {
+		return
+	}
 	f, _, ok := j.Open(t, at, "values file", name)
 	if !ok {
 		return

@@ -4,47 +4,55 @@ import (
 	"strings"
 
 	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/render/internal/origin"
 )
 
 // A Container is how a controller is started.
 type Container struct {
 	Image string
 	Flags model.Flags
-	// Env holds the variables whose values are written out.
-	Env map[string]model.Setting
+	// Env holds the variables whose values are written out, and EnvFrom names
+	// the ConfigMaps that give more.
+	Env     map[string]model.Setting
+	EnvFrom []string
 }
 
 // MainContainer reads the first container of a Deployment or StatefulSet.
 func MainContainer(o *model.Object) (Container, bool) {
-	spec, _ := model.SpecOf[struct {
-		Template struct {
-			Spec struct {
-				Containers []struct {
-					Image   string   `json:"image"`
-					Command []string `json:"command"`
-					Args    []string `json:"args"`
-					Env     []struct {
-						Name  string  `json:"name"`
-						Value *string `json:"value"`
-					} `json:"env"`
-				} `json:"containers"`
-			} `json:"spec"`
-		} `json:"template"`
-	}](o)
-	if len(spec.Template.Spec.Containers) == 0 {
-		return Container{}, false
+	at := o.At("spec", "template", "spec", "containers", "0")
+	first := docAt(at)
+	c := Arguments(at.At("command"), at.At("env"))
+	c.addFlags(at.At("args"))
+	c.Image = first.Text("image")
+	for _, from := range first.At("envFrom").Items() {
+		c.EnvFrom = append(c.EnvFrom, from.Text("configMapRef", "name"))
 	}
-	first, at := spec.Template.Spec.Containers[0], o.At("spec", "template", "spec", "containers", "0")
-	c := Container{Image: first.Image, Flags: model.Flags{}, Env: map[string]model.Setting{}}
-	AddFlags(c.Flags, first.Command, func(i int) model.Place { return at.At("command", model.Index(i)) })
-	AddFlags(c.Flags, first.Args, func(i int) model.Place { return at.At("args", model.Index(i)) })
-	for i, env := range first.Env {
-		if env.Value != nil {
-			c.Env[env.Name] = model.Setting{Value: *env.Value, At: at.At("env", model.Index(i), "value")}
+	return c, first.Node() != nil
+}
+
+// Arguments reads a list of arguments, and lists of variables, weakest first.
+func Arguments(args model.Ref, envs ...model.Ref) Container {
+	c := Container{Flags: model.Flags{}, Env: map[string]model.Setting{}}
+	c.addFlags(args)
+	for _, list := range envs {
+		for i, env := range docAt(list).Items() {
+			if value := env.At("value"); value.Node() != nil {
+				c.Env[env.Text("name")] = model.Setting{Value: value.Text(), At: list.At(model.Index(i), "value")}
+			}
 		}
 	}
-	return c, true
+	return c
 }
+
+func (c Container) addFlags(list model.Ref) {
+	var args []string
+	for _, item := range docAt(list).Items() {
+		args = append(args, item.Text())
+	}
+	AddFlags(c.Flags, args, func(i int) model.Place { return list.At(model.Index(i)) })
+}
+
+func docAt(field model.Ref) origin.Doc { return origin.Of(field.Object).At(field.Path...) }
 
 // AddFlags reads "--name=value", "--name value" and "--name" among arguments.
 func AddFlags(flags model.Flags, args []string, at func(i int) model.Place) {

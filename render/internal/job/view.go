@@ -35,8 +35,9 @@ type Target struct {
 	// Cluster that of the one which receives its objects.
 	Home, Cluster View
 	Kubernetes    model.Version
-	// RootPath is the path that the Flux root syncs.
-	RootPath string
+	// RootPath is the path that the Flux root syncs. If the root belongs to
+	// another repository that is kept in this one, RootTop is its directory.
+	RootPath, RootTop string
 	// Variables are Flux variables that are not in Git.
 	Variables map[string]string
 	// Destinations are clusters that Argo CD knows although Git does not.

@@ -36,6 +36,7 @@ var knownErrors = []struct {
 	{regexp.MustCompile(`(?:no matches for Id|no resource matches strategic merge patch "|unique target for patch) ?` + objectID), inquiry.patchWithoutObject},
 	{regexp.MustCompile(`already registered id: ` + objectID), inquiry.duplicate},
 	{regexp.MustCompile(`(\w+) operation does not apply: doc is missing (?:\w+ )?(?:path|key): "?([^":\s]+)`), inquiry.operationWithoutField},
+	{regexp.MustCompile(`error in (remove) for path: '([^']+)'`), inquiry.operationWithoutField},
 	{regexp.MustCompile(`must specify a target for JSON patch`), inquiry.patchWithoutTarget},
 	{regexp.MustCompile(`merging from generator .*Kind:"(\w+)".*Name:"([^"]*)".* (does not exist|exists);`), inquiry.generatorBehavior},
 	{regexp.MustCompile(`nothing selected by ` + objectID), inquiry.replacementWithoutSource},

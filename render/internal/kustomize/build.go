@@ -64,8 +64,9 @@ type Edits struct {
 
 // Build returns the objects of a kustomization, and records in j what went wrong.
 func Build(j *job.Job, opts Options) []*model.Object {
-	mark := j.Mark()
+	mark, charts := j.Mark(), len(j.Charts)
 	p := newPlan(j, opts)
+	p.markPatched(j.Charts[charts:])
 	if p.top == nil || p.hopeless || j.FailedSince(mark) {
 		return nil
 	}

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"path"
+	"regexp"
+	"slices"
 
 	"sigs.k8s.io/kustomize/api/types"
 
@@ -47,7 +49,7 @@ func (p *plan) inflate(n *node) {
 	}
 	if setting := p.forbids(HelmCharts); setting != "" {
 		p.job.Fail(n.inflations[0].doc, "enable Helm for Kustomize, or deliver the chart on its own", "a chart in a kustomization needs --enable-helm, and %s", setting)
-		return
+		// Its charts are read all the same: one may be what forbids it.
 	}
 	n.spec.HelmCharts, n.spec.HelmGlobals, n.changed = nil, nil, true
 	for i, c := range n.inflations {
@@ -62,6 +64,31 @@ func (p *plan) inflate(n *node) {
 		name := fmt.Sprintf("%schart-%d.yaml", mountPrefix, i)
 		p.overlay[path.Join(n.path(), name)] = tree.Bytes("", output.Bytes())
 		n.spec.Resources = append(n.spec.Resources, name)
+	}
+}
+
+// settingsName matches the objects that hold a controller's settings.
+var settingsName = regexp.MustCompile(`argocd-cm|argocd-cmd-params-cm|controller`)
+
+// markPatched marks the charts that were not rendered, if the build changes settings.
+func (p *plan) markPatched(charts []model.Chart) {
+	if !slices.ContainsFunc(charts, func(c model.Chart) bool { return c.Name == helm.ArgoCDChart && !c.Rendered }) {
+		return
+	}
+	q := inquiry{trace: newTrace(p)}
+	q.suspects = q.edits()
+	patched := false
+	for _, n := range p.nodes {
+		q.suspects = append(q.suspects, q.stageOf(n))
+		for _, g := range n.file.generators() {
+			patched = patched || mergesInto(g.Behavior) && settingsName.MatchString(g.Name)
+		}
+	}
+	for patch := range q.patches {
+		patched = patched || settingsName.MatchString(patch.doc.Text("metadata", "name")) || patch.target != nil && settingsName.MatchString(patch.target.Name)
+	}
+	for i := range charts {
+		charts[i].Patched = patched && !charts[i].Rendered
 	}
 }
 

@@ -152,7 +152,7 @@ func (p *plan) findAbsentFile(message string) bool {
 }
 
 var (
-	wrapping   = regexp.MustCompile(`(?s)^.*(?:recursed accumulation of path '[^']*'|accumulating (?:resources|components)(?: from '[^']*')?|recursed merging from path '[^']*'): `)
+	wrapping   = regexp.MustCompile(`(?s)^.*(?:recursed accumulation of path '[^']*'|accumulating (?:resources|components)(?: from '[^']*')?|recursed merging from path '[^']*'|couldn't make target for path '[^']*'): `)
 	quotations = regexp.MustCompile(`(?s)(?::? ?node contents:|\bpatch: "|\bpatch \[?"[^"]*\\n|map\[|\bliteral sources? |\benv file |\n).*`)
 	address    = regexp.MustCompile(` &\{0x[^}]*\}`)
 	mountPath  = regexp.MustCompile(`/` + mountPrefix + `\w+/?`)

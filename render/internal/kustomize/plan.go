@@ -111,6 +111,7 @@ func (p *plan) load(dir location, at model.Place, parent *node) *node {
 	p.localize(n)
 	p.inflate(n)
 	p.checkInline(n)
+	p.checkTargets(n)
 	if n.changed && n.spec.CheckEmpty() != nil && !p.job.CompleteSince(mark) {
 		// All that it lists is unavailable, and Kustomize refuses an empty file.
 		n.spec.MetaData = &types.ObjectMeta{Name: "emptied"}
@@ -338,6 +339,17 @@ func (p *plan) checkRestrictions(n *node) {
 				"%s lies outside the kustomization in %s, and %s", name, n.name, setting)
 		}
 		return
+	}
+}
+
+// checkTargets gives up on a build in which a patch could be for any object.
+func (p *plan) checkTargets(n *node) {
+	for _, patch := range n.spec.Patches {
+		if t := patch.Target; t != nil {
+			for _, text := range []string{t.Kind, t.Name, t.Namespace, t.LabelSelector, t.AnnotationSelector} {
+				p.hopeless = p.job.Unknown(p.entryAt(n, text), "a patch's target", text) || p.hopeless
+			}
+		}
 	}
 }
 

@@ -177,6 +177,9 @@ func (t *trace) generated(n *node, g types.GeneratorArgs, entry origin.Doc) mode
 			for _, source := range g.FileSources {
 				key, name := splitFileSource(source)
 				if f, err := n.tree.Open(n.join(name).name); key == field[1] && err == nil {
+					if len(field) == 2 {
+						return t.plan.job.Files.Line(f, 1).Locate()
+					}
 					return t.plan.job.Files.Doc(f, 1).At(field[2:]...).Locate()
 				}
 			}
