@@ -29,6 +29,18 @@ jobs:
           init-shell: none
       - run: .ci/run
 
+  race:
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@v7
+        with:
+          go-version-file: go.mod
+      - run: make test-race
+
   image:
     runs-on: ubuntu-latest
     timeout-minutes: 20

@@ -80,6 +80,17 @@ func TestFindingNothingIsSaidAloud(t *testing.T) {
 	assert.Len(t, asked.Findings, 1)
 }
 
+func TestARequirementForNoClusterIsSaidAloud(t *testing.T) {
+	t.Parallel()
+	repo := testrepo.New(t, testrepo.Files{
+		"clusters/prod/flux-system/gotk-sync.yaml": "",
+		".synclint.yaml": "version: 1\nrequire: [{kind: Namespace, clusters: [prod, prdo], labels: {team: a}}]\n",
+	})
+	out := run(t, "lint", repo.Dir).stdout
+	assert.Contains(t, out, "the cluster prdo")
+	assert.NotContains(t, out, "the cluster prod")
+}
+
 func TestTheCheckoutIsNeverWritten(t *testing.T) {
 	t.Parallel()
 	f, repo := newFleet(t, 4)

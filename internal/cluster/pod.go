@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"cmp"
+	"path"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -49,10 +50,12 @@ func (p *Pod) String() string {
 		return p.Owner.String()
 	case p.ID() == p.Owner.ID:
 		return "pods of " + p.Owner.String()
-	case p.Namespace == "":
-		return "pods " + p.Name + " of " + p.Owner.String()
 	}
-	return "pods " + p.Namespace + "/" + p.Name + " of " + p.Owner.String()
+	owner := p.Owner.ID
+	if owner.GroupKind == model.CSVKind {
+		owner.Namespace = "" // That in a bundle is a dummy.
+	}
+	return "pods " + path.Join(p.Namespace, p.Name) + " of " + owner.String()
 }
 
 // ServiceAccount returns the account that the pods run as, if Spec is known.

@@ -124,10 +124,12 @@ func (s *session) inClusters(names []string) string {
 	switch total := len(s.head.clusters); {
 	case total <= 1 && !s.head.rendered.Narrowed || len(names) == 0:
 		return ""
-	case len(names) == 1:
-		return " (cluster " + names[0] + ")"
 	case len(names) == total && total > 3 && !s.head.rendered.Narrowed:
 		return fmt.Sprintf(" (all %d clusters)", total)
+	case !slices.ContainsFunc(names, func(name string) bool { return !strings.Contains(name, "clusters/") }):
+		return " (in " + enumerate(names) + ")"
+	case len(names) == 1:
+		return " (cluster " + names[0] + ")"
 	}
 	return " (clusters " + enumerate(names) + ")"
 }

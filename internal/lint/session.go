@@ -60,7 +60,28 @@ func start(ctx context.Context, opts Options) (*session, error) {
 			"found nothing to lint in %s: no Argo CD or Flux object, kustomization, chart, bundle or manifest outside hidden, docs, examples and test directories",
 			cmp.Or(opts.Path, "the repository")))
 	}
+	s.notices = append(s.notices, s.head.unmatchedClusters()...)
 	return s, s.checkCluster()
+}
+
+// unmatchedClusters returns a notice for each cluster that a requirement names
+// and the repository lacks, as a misspelt name would switch it off unseen.
+func (r *revision) unmatchedClusters() []string {
+	if r.rendered.Narrowed || r.scope != "." {
+		return nil
+	}
+	var notices []string
+	for _, requirement := range r.config.Policy.Require {
+		for _, pattern := range requirement.Clusters {
+			pattern = strings.TrimPrefix(pattern, "!")
+			matches := func(c *cluster.Cluster) bool { return model.Selects([]string{pattern}, model.ClusterNames(c.Name)...) }
+			notice := fmt.Sprintf("a requirement names the cluster %s, which matches none; synclint roots lists them", pattern)
+			if !slices.ContainsFunc(r.clusters, matches) && !slices.Contains(notices, notice) {
+				notices = append(notices, notice)
+			}
+		}
+	}
+	return notices
 }
 
 func (s *session) load(ctx context.Context) error {

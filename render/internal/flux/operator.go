@@ -105,12 +105,13 @@ func patched(j *job.Job, o *model.Object, patches []types.Patch) *model.Object {
 }
 
 type resourceSetSpec struct {
-	Inputs            []gotemplate.Params `json:"inputs"`
-	InputsFrom        []json.RawMessage   `json:"inputsFrom"`
-	Resources         []json.RawMessage   `json:"resources"`
-	ResourcesTemplate string              `json:"resourcesTemplate"`
-	CommonMetadata    model.Meta          `json:"commonMetadata"`
-	InputStrategy     struct {
+	Inputs             []gotemplate.Params `json:"inputs"`
+	InputsFrom         []json.RawMessage   `json:"inputsFrom"`
+	Resources          []json.RawMessage   `json:"resources"`
+	ResourcesTemplate  string              `json:"resourcesTemplate"`
+	CommonMetadata     model.Meta          `json:"commonMetadata"`
+	ServiceAccountName string              `json:"serviceAccountName"`
+	InputStrategy      struct {
 		Name string `json:"name"`
 	} `json:"inputStrategy"`
 }
@@ -119,6 +120,9 @@ type resourceSetSpec struct {
 func ResourceSet(j *job.Job, object *model.Object) {
 	spec, _ := model.SpecOf[resourceSetSpec](object)
 	doc := origin.Of(object).At("spec")
+	if spec.ServiceAccountName != "" {
+		j.Caveat(doc.At("serviceAccountName"), "check the account with kubectl auth can-i", "the permissions of its account %s are not checked", spec.ServiceAccountName)
+	}
 	if len(spec.InputsFrom) > 0 || spec.InputStrategy.Name == "Permute" {
 		j.Gap(doc.At("inputsFrom"), "check what it generates by other means", "the inputs that its providers give are not known")
 		if len(spec.Inputs) == 0 || spec.InputStrategy.Name == "Permute" {

@@ -121,7 +121,7 @@ func (r *reconciler) artifact(id model.ID, at model.Place, dir string) (job.Repo
 	}
 	spec, _ := model.SpecOf[sourceSpec](o)
 	// A bootstrap file with another URL may be a template for another repository.
-	isForeign := r.object.Name == System && r.Local(GitRef(o)) == nil
+	isForeign := r.object.Name == System && len(r.URLs) > 0 && !slices.Contains(r.URLs, job.NormalizeURL(spec.URL))
 	repo := job.Repo{Tree: r.beneath(r.target.RootTop), Guessed: isForeign || r.target.RootTop != ""}
 	switch {
 	case id.Kind == "OCIRepository":

@@ -173,6 +173,7 @@ func (r *reconciler) substituteIn(o *model.Object, v variables) bool {
 	after, err := model.ParseObject(data)
 	after.Origin = v.trace(&before)
 	*o = *after
+	r.checkRetyped(&before, o)
 	return r.Valid(o, err)
 }
 
