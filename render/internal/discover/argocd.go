@@ -44,10 +44,10 @@ func (ix *Index) argoRoots() []*Root {
 		}
 	}
 	for _, dir := range slices.Sorted(maps.Keys(built)) {
-		roots = append(roots, ix.builtRoot(dir, built[dir]))
+		roots = append(roots, skipTemplates(ix.builtRoot(dir, built[dir])))
 	}
 	for _, dir := range slices.Sorted(maps.Keys(loose)) {
-		roots = append(roots, ix.looseRoot(dir, loose[dir]))
+		roots = append(roots, skipTemplates(ix.looseRoot(dir, loose[dir])))
 	}
 	for _, dir := range ix.charts {
 		roots = append(roots, ix.applicationCharts(dir)...)

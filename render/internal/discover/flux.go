@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/synclint/synclint/internal/model"
-	"github.com/synclint/synclint/internal/tree"
 	"github.com/synclint/synclint/internal/yamldoc"
 	"github.com/synclint/synclint/render/internal/flux"
 	"github.com/synclint/synclint/render/internal/helm"
@@ -101,9 +100,9 @@ func (ix *Index) selfRoot(e entry, o *model.Object) *Root {
 		return nil
 	}
 	if isPatch {
-		return ix.seedRoot(e, dir, impliedSync(o.Namespace, o.Name, dir, o), "a patch in "+e.name+" points a Kustomization at it")
+		return ix.seedRoot(e, dir, "a patch in "+e.name+" points a Kustomization at it", impliedSync(o.Namespace, o.Name, dir, o))
 	}
-	return ix.seedRoot(e, dir, o, "Kustomization "+o.Name+" in "+e.name+" applies itself")
+	return ix.seedRoot(e, dir, "Kustomization "+o.Name+" in "+e.name+" applies itself", o)
 }
 
 func (ix *Index) isOwnSource(ref model.Reference) bool {
@@ -143,15 +142,20 @@ func (ix *Index) syncFileRoot(e entry) *Root {
 	for _, o := range ix.objectsIn(e, model.KustomizationKind) {
 		spec, _ := model.SpecOf[model.KustomizationSpec](o)
 		if target := job.CleanPath(spec.Path); ix.env.Tree.IsDir(target) && len(ix.builders(path.Dir(e.name), false)) <= 1 {
-			return ix.seedRoot(e, target, o, "Kustomization "+o.Name+" in "+e.name+" applies it")
+			// Whoever applies the file applies all that it holds.
+			others := slices.DeleteFunc(ix.objectsIn(e, model.KustomizationKind), func(other *model.Object) bool {
+				theirs, _ := model.SpecOf[model.KustomizationSpec](other)
+				return other.ID == o.ID || theirs.SourceRef != spec.SourceRef
+			})
+			return ix.seedRoot(e, target, "Kustomization "+o.Name+" in "+e.name+" applies it", append([]*model.Object{o}, others...)...)
 		} else if top, nested := strings.CutSuffix(dir, "/"+target); nested && !ix.declaresOwnSource(e) {
-			root := ix.seedRoot(e, dir, o, reason+", of a repository that is kept in "+top)
+			root := ix.seedRoot(e, dir, reason+", of a repository that is kept in "+top, o)
 			root.SyncPath, root.Top = target, top
 			return root
 		}
 	}
 	sync := impliedSync(flux.System, flux.System, dir, &model.Object{Origin: origin.Everything(ix.env.Files.Line(e.file, 1))})
-	return ix.seedRoot(e, dir, sync, reason)
+	return ix.seedRoot(e, dir, reason, sync)
 }
 
 // declaresOwnSource reports whether a file has a GitRepository for this checkout.
@@ -172,11 +176,14 @@ func impliedSync(namespace, name, dir string, patch *model.Object) *model.Object
 	return job.Implied(id.Group+"/v1", id, map[string]any{"spec": spec}, patch.Origin)
 }
 
-func (ix *Index) seedRoot(e entry, dir string, seed *model.Object, reason string) *Root {
+func (ix *Index) seedRoot(e entry, dir, reason string, seeds ...*model.Object) *Root {
 	return &Root{Path: dir, SyncPath: dir, Reason: reason, Files: []string{e.name}, Render: func(j *job.Job, _ model.Version) {
-		o := *seed
-		o.Namespace = cmp.Or(o.Namespace, flux.System)
-		j.Objects = Flux.Place([]*model.Object{&o})
+		for _, seed := range seeds {
+			o := *seed
+			o.Namespace = cmp.Or(o.Namespace, flux.System)
+			j.Objects = append(j.Objects, &o)
+		}
+		Flux.Place(j.Objects)
 	}}
 }
 
@@ -192,71 +199,4 @@ func (ix *Index) bootstrap(dir string) (b flux.Bootstrap) {
 		b.Patches, b.PatchesAt = kustomize.Parse(ix.env, f).Patches, ix.env.Files.Doc(f, 1).At("patches")
 	}
 	return b
-}
-
-// looseFluxRoots serves a repository that does not show how Flux is bootstrapped.
-// Its roots are where the Kustomizations stand that no other applies or, with
-// none at all, the HelmReleases.
-func (ix *Index) looseFluxRoots(scope string) []*Root {
-	var files []entry
-	applied := map[string]bool{}
-	inScope := func(e entry) bool { return tree.Within(e.name, scope) && !ix.isAside(path.Dir(e.name)) }
-	for e, o := range ix.each(model.KustomizationKind) {
-		if spec, _ := model.SpecOf[model.KustomizationSpec](o); spec.SourceRef.Name != "" && inScope(e) {
-			files, applied[job.CleanPath(spec.Path)] = append(files, e), true
-		}
-	}
-	delete(applied, ".") // It would have made a root, were it of this repository.
-	files = slices.DeleteFunc(files, func(e entry) bool {
-		return slices.ContainsFunc(ix.fluxPaths(e.name), func(dir string) bool { return applied[dir] })
-	})
-	reason := "it holds Kustomizations that no other applies"
-	if len(files) == 0 {
-		reason = "it holds HelmReleases that nothing applies"
-		for e, o := range ix.each(model.HelmReleaseKind) {
-			spec, _ := model.SpecOf[model.HelmReleaseSpec](o)
-			if inScope(e) && (spec.ChartRef != nil || spec.Chart != nil && spec.Chart.Spec.SourceRef.Name != "") {
-				files = append(files, e)
-			}
-		}
-	}
-
-	found, loose := map[string]*Root{}, map[string]bool{}
-	for _, e := range files {
-		for _, top := range ix.tops(e.name) {
-			found[top] = ix.kustomizationRoot(Flux, top, reason)
-		}
-		if ix.isLoose(e.name) {
-			loose[path.Dir(e.name)] = true
-		}
-	}
-	// Flux reads a directory with all that lies beneath it.
-	manifests := map[string][]entry{}
-	for _, dir := range slices.Sorted(maps.Keys(loose)) {
-		top := dir
-		for above := dir; above != "."; {
-			if above = path.Dir(above); loose[above] {
-				top = above
-			}
-		}
-		manifests[top] = append(manifests[top], ix.looseManifests(dir)...)
-	}
-	for dir, files := range manifests {
-		if found[dir] == nil {
-			found[dir] = ix.manifestRoot(Flux, dir, files, reason)
-		}
-	}
-	return slices.Collect(maps.Values(found))
-}
-
-// looseManifests lists the manifests directly in a directory that nothing lists.
-func (ix *Index) looseManifests(dir string) []entry {
-	var files []entry
-	for _, base := range ix.env.Tree.ReadDir(dir) {
-		i, ok := slices.BinarySearchFunc(ix.files, path.Join(dir, base), func(e entry, name string) int { return strings.Compare(e.name, name) })
-		if ok && ix.isLoose(ix.files[i].name) && (ix.isManifest(ix.files[i]) || ix.isFluxObject(ix.files[i])) {
-			files = append(files, ix.files[i])
-		}
-	}
-	return files
 }

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"iter"
 	"path"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -32,6 +33,9 @@ type Index struct {
 	// a directory to the kustomizations that list it, as a resource or otherwise.
 	kustomizations     map[string]*kustomize.File
 	includedBy, usedBy map[string][]string
+	// commentedOut holds the files and directories that a kustomization above
+	// them names in a comment, which is how people switch them off.
+	commentedOut map[string]bool
 }
 
 type entry struct {
@@ -46,7 +50,10 @@ func (e entry) mentions(words ...string) bool {
 
 // NewIndex reads a repository's YAML, except the files that match ignore.
 func NewIndex(env *job.Env, scope string, roots, ignore []string) *Index {
-	ix := &Index{env: env, asked: append([]string{scope}, roots...), kustomizations: map[string]*kustomize.File{}, includedBy: map[string][]string{}, usedBy: map[string][]string{}}
+	ix := &Index{
+		env: env, asked: append([]string{scope}, roots...), kustomizations: map[string]*kustomize.File{},
+		includedBy: map[string][]string{}, usedBy: map[string][]string{}, commentedOut: map[string]bool{},
+	}
 	for _, name := range env.Tree.Paths() {
 		if !manifest.IsYAML(name) && !kustomize.IsFileName(name) || tree.Matches(ignore, name) || ix.isTemplate(name) {
 			continue
@@ -120,6 +127,25 @@ func (ix *Index) addKustomization(e entry) {
 	}
 	note(ix.includedBy, k.Includes())
 	note(ix.usedBy, k.Uses())
+	for _, m := range commentedEntry.FindAllSubmatch(e.text, -1) {
+		if name := path.Join(dir, string(m[1])); name != dir && tree.Within(name, dir) {
+			ix.commentedOut[name] = true
+		}
+	}
+}
+
+var commentedEntry = regexp.MustCompile(`(?m)^[ \t]*#[# \t]*(?:-[ \t]*)?["']?([^\s"']+)["']?[ \t\r]*(?:#.*)?$`)
+
+// isSwitchedOff reports whether a file or directory, or one above it, is
+// commented out, unless the user asked about it.
+func (ix *Index) isSwitchedOff(name string) bool {
+	holds := func(asked string) bool { return tree.Within(asked, name) }
+	for ; name != "." && !slices.ContainsFunc(ix.asked, holds); name = path.Dir(name) {
+		if ix.commentedOut[name] && len(ix.includedBy[name]) == 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // objectsIn returns a file's objects of the given kinds.
@@ -164,7 +190,7 @@ func (ix *Index) builders(name string, alsoUses bool) []string {
 // isTop reports whether a kustomization is built on its own account.
 func (ix *Index) isTop(dir string) bool {
 	counts := func(lister string) bool { return !ix.isAside(lister) }
-	return ix.kustomizations[dir].Kind != "Component" && !ix.isAside(dir) &&
+	return ix.kustomizations[dir].Kind != "Component" && !ix.isAside(dir) && !ix.isSwitchedOff(dir) &&
 		!slices.ContainsFunc(ix.includedBy[dir], counts) && !slices.ContainsFunc(ix.usedBy[dir], counts)
 }
 
@@ -173,22 +199,13 @@ func (ix *Index) tops(name string) []string {
 	return slices.DeleteFunc(ix.builders(name, false), func(dir string) bool { return !ix.isTop(dir) })
 }
 
-// isLoose reports whether no kustomization lists a file, not even in a comment
-// beside it, which is how people switch a manifest off.
+// isLoose reports whether no kustomization lists a file, not even in a comment.
 func (ix *Index) isLoose(name string) bool {
-	if len(ix.includedBy[name])+len(ix.usedBy[name]) > 0 {
-		return false
-	}
-	dir := path.Dir(name)
-	if ix.kustomizations[dir] == nil || kustomize.IsFileName(name) {
-		return true
-	}
-	text, _ := ix.env.Tree.ReadFile(path.Join(dir, kustomize.FileIn(ix.env.Tree, dir)))
-	return !slices.ContainsFunc(strings.Fields(string(text)), func(word string) bool { return path.Clean(word) == path.Base(name) })
+	return len(ix.includedBy[name])+len(ix.usedBy[name]) == 0 && !ix.isSwitchedOff(name)
 }
 
 var (
-	asideNames       = []string{"archive", "docs", "examples", "test", "tests", "testdata", "hack"}
+	asideNames       = []string{"archive", "doc", "docs", "examples", "test", "tests", "testdata", "hack"}
 	environmentNames = []string{"prod", "production", "dev", "development", "staging", "stage", "stg"}
 )
 
@@ -200,7 +217,8 @@ func (ix *Index) isAside(dir string) bool {
 		base, parent := path.Base(dir), path.Dir(dir)
 		isEnvironment := base == "test" && (path.Base(parent) == "clusters" ||
 			slices.ContainsFunc(environmentNames, func(name string) bool { return ix.env.Tree.IsDir(path.Join(parent, name)) }))
-		if base[0] == '.' || slices.Contains(asideNames, base) && !isEnvironment || ix.isSDKInput(dir) {
+		isChartSample := base == "example" && ix.env.Tree.IsFile(path.Join(parent, "Chart.yaml"))
+		if base[0] == '.' || isChartSample || slices.Contains(asideNames, base) && !isEnvironment || ix.isSDKInput(dir) {
 			return true
 		}
 	}

@@ -189,7 +189,7 @@ func (ix *Index) chartRoot(kind Kind, dir, valuesFile, reason string) *Root {
 		if valuesFile != "" {
 			values.AddFile(j, t, valuesFile, j.At)
 		}
-		if chart != nil && !chart.IsLibrary() && j.CompleteSince(mark) && (kind == Bare || values.AddInstallers(j, chart, j.At)) {
+		if chart != nil && !chart.IsLibrary() && j.CompleteSince(mark) && values.AddInstallers(j, chart, j.At) {
 			j.Objects = helm.Render(j, helm.Release{Chart: chart, Values: values, At: j.At, Settings: helm.Settings{
 				Release: chart.Name(), Namespace: kind.namespace(), Kubernetes: kubernetes, CRDs: true,
 			}})

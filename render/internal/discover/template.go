@@ -1,0 +1,51 @@
+package discover
+
+import (
+	"bytes"
+	"regexp"
+	"slices"
+
+	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/render/internal/job"
+	"github.com/synclint/synclint/render/internal/origin"
+)
+
+var (
+	// token matches what an installer such as kubefirst's, or Backstage, fills in.
+	token = regexp.MustCompile(`<[A-Z][A-Z0-9_-]+>|\$\{\{.*?\}\}`)
+	// tokenLine matches one that stands for whole lines of a block.
+	tokenLine = regexp.MustCompile(`(?m)^\s*<[A-Z][A-Z0-9_-]+>\s*$`)
+)
+
+// skipTemplates makes a root leave out the Applications that are no more than
+// templates of one, which no API server would accept as they stand.
+func skipTemplates(root *Root) *Root {
+	render := root.Render
+	root.Render = func(j *job.Job, kubernetes model.Version) {
+		render(j, kubernetes)
+		j.Objects = slices.DeleteFunc(j.Objects, func(o *model.Object) bool {
+			at, found := findToken(o)
+			if found {
+				j.Gap(at, "lint the repository that the template is filled into", "%s is a template that an installer fills in", o.ID)
+			}
+			return found
+		})
+	}
+	for _, part := range root.Parts {
+		skipTemplates(part)
+	}
+	return root
+}
+
+func findToken(o *model.Object) (origin.Doc, bool) {
+	if o.GroupKind != model.ApplicationKind || !bytes.ContainsAny(o.JSON, `<$\`) {
+		return origin.Doc{}, false
+	}
+	app := origin.Of(o)
+	for _, field := range []model.Path{{"metadata", "name"}, {"spec", "destination", "namespace"}, {"spec", "source", "repoURL"}, {"spec", "source", "path"}} {
+		if token.MatchString(app.Text(field...)) {
+			return app.At(field...), true
+		}
+	}
+	return app.Search(tokenLine.MatchString)
+}
