@@ -75,7 +75,8 @@ func checkManagedMetadata(p *analyzer.Pass, app *model.Delivery) {
 	managed, manifest := *policy.ManagedNamespaceMetadata, argocd.Manifest(app)
 	keys := cluster.KeysOf(managed)
 	if manifest != nil {
-		keys = cluster.Unmatched(managed, manifest.Meta)
+		// Argo CD writes its tracking key on the manifest itself.
+		keys = slices.DeleteFunc(cluster.Unmatched(managed, manifest.Meta), func(key cluster.Key) bool { return key == argocd.TrackingID })
 	}
 	var f analyzer.Finding
 	switch options, setsOptions := managed.Annotations[argocd.SyncOptionsKey]; {

@@ -278,6 +278,15 @@ stringData:
   token: SECRET: more
 -- generated/kustomization.yaml --
 secretGenerator: [{name: generated, literals: [SECRET]}]
+-- clusters/prod/merged.yaml --
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: merged, namespace: flux-system}
+spec: {path: merged, targetNamespace: default, sourceRef: {kind: GitRepository, name: flux-system}}
+-- merged/secrets.yaml --
+{apiVersion: v1, kind: Secret, metadata: {name: twin, namespace: a}, stringData: {token: SECRET}}
+---
+{apiVersion: v1, kind: Secret, metadata: {name: twin, namespace: b}, stringData: {token: SECRET}}
 -- chart/Chart.yaml --
 {apiVersion: v2, name: chart, version: 1.0.0}
 -- chart/templates/map.yaml --

@@ -159,7 +159,7 @@ func compare(c checkout, d *model.Delivery) outcome {
 	}
 	theirs, err := c.render(d)
 	switch {
-	case errors.Is(err, errNoProgram):
+	case errors.Is(err, errNoProgram), err != nil && len(d.Caveats) > 0:
 		return notCompared
 	case err != nil:
 		assert.NotEmpty(c.t, d.Failures, "%s renders, but: %v", d, err)

@@ -86,7 +86,7 @@ func (c checkout) fluxBuild(d *model.Delivery) ([]object, error) {
 	}](doc.Spec.SourceRef.find(d))
 	c.keepArtifact(source.Sparse)
 	objects, err := c.objects(c.top, "flux", "build", "kustomization", d.Name, "--dry-run",
-		option("namespace", d.Namespace), option("path", c.path(doc.Spec.Path)), option("kustomization-file", c.scratch(c.marshal(spec))))
+		option("namespace", d.Namespace), option("path", c.path(path.Join("/", doc.Spec.Path))), option("kustomization-file", c.scratch(c.marshal(spec))))
 	for _, o := range objects {
 		unstructured.RemoveNestedField(o.Object, "metadata", "labels", "kustomize.toolkit.fluxcd.io/name")
 		unstructured.RemoveNestedField(o.Object, "metadata", "labels", "kustomize.toolkit.fluxcd.io/namespace")

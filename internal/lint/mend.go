@@ -131,5 +131,9 @@ func unconfirmed(tried []Finding, before, after *Report) []Finding {
 		}
 		return suspects
 	}
+	// A source whose failure is not proven is only listed as unverified.
+	if after.Summary.Objects < before.Summary.Objects && len(after.Unverified) > len(before.Unverified) {
+		return tried
+	}
 	return nil
 }

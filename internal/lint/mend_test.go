@@ -36,6 +36,10 @@ func mendWords(t *testing.T, files, fixes map[string]string) (*Mending, map[stri
 			switch {
 			case word == "fatal":
 				return nil, errors.New("cannot run")
+			case word == "obscure":
+				r.Summary.Objects--
+				r.Unverified = append(r.Unverified, Unverified{File: name})
+				continue
 			case word == "broken":
 				f.Rule = "render-error"
 			case fixes[f.Message] != "":
@@ -48,6 +52,13 @@ func mendWords(t *testing.T, files, fixes map[string]string) (*Mending, map[stri
 		return &r, nil
 	})
 	return m, read(), err
+}
+
+func TestMendTakesBackAFixThatLeavesASourceUnverified(t *testing.T) {
+	m, files, err := mendWords(t, map[string]string{"a": "first"}, map[string]string{"first": "obscure"})
+	require.NoError(t, err)
+	assert.Equal(t, "first", files["a"])
+	assert.Len(t, m.Withdrawn, 1)
 }
 
 func TestMendKeepsOnlyConfirmedFixes(t *testing.T) {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/synclint/synclint/analyzer"
 	"github.com/synclint/synclint/internal/model"
 )
 
@@ -162,37 +161,4 @@ func separate(findings []Finding) {
 		}
 		f.Fingerprint = f.Fingerprints[0]
 	}
-}
-
-func (s *session) mergeUnverified(entries []analyzer.Unverified) []Unverified {
-	type key struct {
-		subject model.ID
-		reason  string
-	}
-	var notFetched []string
-	for ref, err := range s.unfetched {
-		notFetched = append(notFetched, ref.String()+" is not in the cache", fmt.Sprintf("%s could not be fetched: %s", ref, err))
-	}
-	explain := strings.NewReplacer(notFetched...)
-
-	merged := []Unverified{}
-	for _, group := range groupBy(entries, func(u analyzer.Unverified) key { return key{u.Subject, u.Reason} }) {
-		first, show := group[0], s.head.rendered.Show
-		pos := siteOf(first.At).Position
-		u := Unverified{Object: s.object(first.Subject), File: pos.File, Line: pos.Line, Reason: show(explain.Replace(first.Reason)), Remedy: show(first.Remedy)}
-		if u.Reason != show(first.Reason) {
-			u.Remedy = "check the address and the credentials, then fetch again"
-		}
-		for _, member := range group {
-			u.Clusters = append(u.Clusters, member.Cluster)
-		}
-		u.Clusters = slices.Compact(u.Clusters)
-		if !s.head.ignores(u.File) {
-			merged = append(merged, u)
-		}
-	}
-	slices.SortStableFunc(merged, func(a, b Unverified) int {
-		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Reason, b.Reason))
-	})
-	return merged
 }

@@ -80,6 +80,7 @@ func IsWhollyUnknown(s string) bool {
 // KnownPrefix returns the part of s that precedes anything unknown.
 func KnownPrefix(s string) string {
 	s, _, _ = strings.Cut(s, unknownPrefix)
+	s, _, _ = strings.Cut(s, "XUNKNOWNX")
 	s, _, _ = strings.Cut(s, "ENC[")
 	return s
 }

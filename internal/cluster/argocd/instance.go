@@ -43,6 +43,12 @@ func runner(c *cluster.Cluster, app *model.Delivery) (*model.ArgoInstance, bool)
 	return unseen, false
 }
 
+// Runs reports whether an instance is the one that runs an Application.
+func Runs(c *cluster.Cluster, instance *model.ArgoInstance, app *model.Delivery) bool {
+	found, _ := runner(c, app)
+	return found == instance
+}
+
 // presumedControlPlane returns the namespace that holds an Application's
 // project, or else that of its root.
 func presumedControlPlane(home *cluster.Cluster, app *model.Delivery) string {

@@ -106,7 +106,7 @@ var prunersOf = cluster.Derive(func(c *cluster.Cluster) *pruners {
 	p := &pruners{
 		byName: map[string][]*model.Delivery{},
 		byTwin: map[twin][]*model.Delivery{},
-		keys:   []cluster.Key{trackingID, defaultLabel, chartLabel},
+		keys:   []cluster.Key{TrackingID, defaultLabel, chartLabel},
 	}
 	for _, app := range Apps(c) {
 		if !app.App.SyncPolicy.AutoPrunes() {
@@ -144,7 +144,7 @@ func claimLoop(c *cluster.Cluster, n *cluster.Namespace, p cluster.Provider) *Lo
 		}
 		for _, app := range index.byName[claimant(key, value.Text, n.Name)] {
 			t := trackingOf(c, app)
-			foreign := key == trackingID && t.installation != "" && t.installation != p.Meta.Annotations[installationKey].Text
+			foreign := key == TrackingID && t.installation != "" && t.installation != p.Meta.Annotations[installationKey].Text
 			if t.decides(key) == model.Fails || foreign || !wouldPrune(app, n, live) {
 				continue
 			}

@@ -38,7 +38,7 @@ func newRegexp(text string) pattern {
 
 func (p pattern) match(s string) model.Verdict {
 	switch {
-	case p.text == "*" || p.matches == nil && p.text == s:
+	case p.text == "*" || p.text == s:
 		return model.Holds
 	case model.IsUnknown(s) || model.IsUnknown(p.text):
 		return model.Unknown

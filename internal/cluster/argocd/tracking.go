@@ -10,7 +10,8 @@ import (
 
 // The keys by which an Application claims an object (util/argo/resource_tracking.go).
 var (
-	trackingID   = cluster.Annotation("argocd.argoproj.io/tracking-id")
+	// TrackingID is the annotation by which Argo CD recognises its objects.
+	TrackingID   = cluster.Annotation("argocd.argoproj.io/tracking-id")
 	defaultLabel = cluster.Label("app.kubernetes.io/instance")
 	chartLabel   = cluster.Label("argocd.argoproj.io/instance")
 )
@@ -31,7 +32,7 @@ func trackingOf(c *cluster.Cluster, app *model.Delivery) tracking {
 	label, labelKnown := instance.Setting("application.instanceLabelKey")
 	installation, _ := instance.Setting("installationID")
 
-	t := tracking{key: trackingID, methodKnown: methodKnown, keyKnown: methodKnown}
+	t := tracking{key: TrackingID, methodKnown: methodKnown, keyKnown: methodKnown}
 	if method.Value == "label" || method.Value == "" && !Version(app).AtLeast(3, 0) {
 		t.key, t.keyKnown = defaultLabel, methodKnown && labelKnown
 		if instance.Chart != nil {
@@ -50,7 +51,7 @@ func (t tracking) decides(key cluster.Key) model.Verdict {
 	switch {
 	case key == t.key && t.methodKnown:
 		return model.Holds
-	case key == t.key, !t.methodKnown && key == trackingID:
+	case key == t.key, !t.methodKnown && key == TrackingID:
 		return model.Unknown
 	case !t.keyKnown && (key == defaultLabel || key == chartLabel):
 		return model.Unknown
@@ -69,7 +70,7 @@ func instanceName(c *cluster.Cluster, app *model.Delivery) string {
 // claimant returns the instance name that a key gives a namespace to. A
 // tracking-id counts only on the object that it names.
 func claimant(key cluster.Key, value, namespace string) string {
-	if key != trackingID {
+	if key != TrackingID {
 		return value
 	}
 	parts := strings.SplitN(value, ":", 3)

@@ -10,6 +10,9 @@ import (
 	"encoding/json"
 	"slices"
 
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/component-helpers/auth/rbac/validation"
+
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/model"
 )
@@ -131,7 +134,44 @@ func (b *Bundle) Dependencies() []Dependency {
 			found = append(found, dependenciesOf(o, runsAs)...)
 		}
 	}
-	return found
+	return slices.DeleteFunc(found, b.grantsAnyway)
+}
+
+// grantsAnyway reports whether the CSV's own permissions, which follow the
+// operator, cover all that a binding of a bundled role gives.
+func (b *Bundle) grantsAnyway(d Dependency) bool {
+	type grant struct {
+		Account string              `json:"serviceAccountName"`
+		Rules   []rbacv1.PolicyRule `json:"rules"`
+	}
+	spec, _ := model.SpecOf[struct {
+		Install struct {
+			Spec struct {
+				Local   []grant `json:"permissions"`
+				Cluster []grant `json:"clusterPermissions"`
+			} `json:"spec"`
+		} `json:"install"`
+	}](b.CSV)
+	grants := spec.Install.Spec.Cluster
+	if d.Binding.Kind == "RoleBinding" {
+		grants = append(grants, spec.Install.Spec.Local...)
+	}
+	var held []rbacv1.PolicyRule
+	for _, g := range grants {
+		if g.Account == d.Account {
+			held = append(held, g.Rules...)
+		}
+	}
+	var binding rbacv1.RoleBinding
+	_ = d.Binding.Decode(&binding) // A malformed one names no role.
+	return slices.ContainsFunc(b.Objects, func(o *model.Object) bool {
+		var role rbacv1.Role
+		if o.Kind != binding.RoleRef.Kind || o.Name != binding.RoleRef.Name || o.Decode(&role) != nil || len(role.Rules) == 0 {
+			return false
+		}
+		covered, _ := validation.Covers(held, role.Rules)
+		return covered
+	})
 }
 
 func dependenciesOf(binding *model.Object, runsAs map[string]bool) []Dependency {

@@ -223,15 +223,16 @@ func fieldOf(p *cluster.Pod, v policy.CheckResult) model.Place {
 	}{{"initContainers", p.Spec.InitContainers}, {"containers", p.Spec.Containers}}
 	for _, list := range lists {
 		if i := slices.IndexFunc(list.containers, func(c corev1.Container) bool { return named(c.Name) }); i >= 0 {
-			return spec.At(list.field, model.Index(i)).At(containerField(v.ForbiddenReason)...)
+			return spec.At(list.field, model.Index(i)).At(containerField(list.containers[i], v.ForbiddenReason)...)
 		}
 	}
 	return spec.At("securityContext").Key()
 }
 
-func containerField(reason string) model.Path {
+func containerField(c corev1.Container, reason string) model.Path {
 	if reason == "hostPort" {
-		return model.Path{"ports"}
+		i := slices.IndexFunc(c.Ports, func(p corev1.ContainerPort) bool { return p.HostPort != 0 })
+		return model.Path{"ports", model.Index(max(i, 0)), "hostPort"}
 	}
 	for _, field := range []string{"privileged", "allowPrivilegeEscalation", "capabilities", "runAsNonRoot", "runAsUser", "seccompProfile", "seLinuxOptions", "procMount"} {
 		if strings.Contains(reason, field) {

@@ -18,6 +18,9 @@ func operatedInstances(c *cluster.Cluster) []cluster.Demand {
 			continue
 		}
 		instance := d.App.Instance
+		if !argocd.Runs(c, instance, d) {
+			continue
+		}
 		if reach[instance] == nil {
 			reach[instance] = grantedNamespaces(c, instance)
 		}

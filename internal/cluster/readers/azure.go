@@ -17,7 +17,8 @@ func annotatedAccounts(c *cluster.Cluster) []cluster.Demand {
 	for _, p := range c.Pods {
 		id, known := p.ServiceAccount()
 		account := c.Object(id)
-		if !known || account == nil || account.Annotation(azureClientID.Name) == "" ||
+		// Charts copy an account's annotations to that of a hook which needs no token.
+		if !known || p.Owner.Stage.IsHook() || account == nil || account.Annotation(azureClientID.Name) == "" ||
 			slices.ContainsFunc(p.Spec.Volumes, obtainsAzureToken) || p.Labels[azureUse.Name].Text == "false" {
 			continue
 		}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/cluster/pods"
+	"github.com/synclint/synclint/internal/cluster/rbac"
 	"github.com/synclint/synclint/internal/model"
 )
 
@@ -46,12 +47,23 @@ func services(c *cluster.Cluster) []Mismatch {
 		if named := x.byName[service.Name]; len(named) > 0 {
 			target, ok = named[0], true
 		}
-		if ok && !mayGetOtherPods(c, u) {
+		if ok && !mayGetOtherPods(c, u) && !mayLabelItself(c, target.AsPod) {
 			target = target.AsPod.Subject()
 			found = append(found, Mismatch{At: u.At, Target: target, Unmet: cluster.Unmet(u.Wants, target.Metadata), Outcome: "it will have no endpoints"})
 		}
 	}
 	return found
+}
+
+// mayLabelItself reports whether pods may patch pods, as an elected leader does
+// to be the one that a Service selects.
+func mayLabelItself(c *cluster.Cluster, p *cluster.Pod) bool {
+	account, known := p.ServiceAccount()
+	if !known {
+		return false
+	}
+	principal := rbac.Of(c).Principal(rbac.Account{Namespace: account.Namespace, Name: account.Name})
+	return principal.Can(rbac.Request{Verb: "patch", Resource: "pods", Namespace: p.Namespace}).Verdict == model.Holds
 }
 
 // mayGetOtherPods reports whether an unrendered source, or the operator of a

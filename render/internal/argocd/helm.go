@@ -95,7 +95,10 @@ func (a *application) values(s *appSource, opts helmOptions) *helm.Values {
 			if t.IsFile(name) {
 				values.AddFile(a.Job, t, name, at)
 			} else if !opts.IgnoreMissingValueFiles {
-				a.exists(func() { a.Open(t, at, "values file", name) })
+				mark := a.Mark()
+				if a.exists(func() { a.Open(t, at, "values file", name) }); s.repo.Guessed {
+					a.Doubt(mark)
+				}
 			}
 		}
 	}

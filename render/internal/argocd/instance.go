@@ -98,13 +98,14 @@ func (all instances) addChart(c *model.Chart) {
 	_ = c.Values.Decode(&v) // What has the right type is enough.
 	a := all.in(cmp.Or(v.NamespaceOverride, c.Namespace))
 	a.Chart = c
-	// What is rendered or patched has the last word on what the values lead to.
+	// A rendered ConfigMap may have been patched, and has the last word.
 	add := func(into *map[string]model.Setting, values model.Values, at model.Ref) {
-		if c.Rendered && *into != nil {
-			values = maps.Clone(values)
-			maps.DeleteFunc(values, func(key string, value model.Value) bool { return (*into)[key].Value != value.Text })
-		}
-		copySettings(into, values.Strings(), at)
+		texts := values.Strings()
+		maps.DeleteFunc(texts, func(key, text string) bool {
+			old, ok := (*into)[key]
+			return c.Rendered && ok && old.Value != text && key != labelKey
+		})
+		copySettings(into, texts, at)
 	}
 	if v.Configs.CM["create"].Text != "false" && !c.Patched {
 		if a.Config == nil {

@@ -64,6 +64,10 @@ func Kustomization(j *job.Job, target job.Target, object *model.Object, spec *mo
 		return
 	}
 	repo, ok := r.artifact(id, at.At("name"), dir)
+	// The controller joins the path to the artifact in a way that cannot climb out.
+	if within := job.CleanPath(path.Join("/", dir)); ok && repo.IsDir(within) {
+		dir = within
+	}
 	if !ok || !j.Dir(repo, j.At, dir) {
 		return
 	}
@@ -133,7 +137,8 @@ var removedIn = map[string]int{
 func Unappliable(objects []*model.Object, version model.Version) []model.Failure {
 	var failures []model.Failure
 	for _, o := range objects {
-		if o.Scope == model.Namespaced && o.Namespace == "" {
+		// Before 0.18 the controller ran kubectl, which has a default.
+		if o.Scope == model.Namespaced && o.Namespace == "" && version.AtLeast(0, 18) {
 			failures = append(failures, model.Failure{
 				At: o.At("metadata", "namespace"), Cause: o.String() + " has no namespace",
 				Help: "set metadata.namespace, or targetNamespace on the Kustomization",

@@ -100,7 +100,7 @@ func (r *reconciler) lookup(v variables, name string) (string, bool) {
 		reason := fmt.Sprintf("%s may come from %s, which is not in the repository", name, strings.Join(v.absent, " or "))
 		return r.Placeholders.New("${"+name+"}", reason, variablesRemedy), true
 	case found.from.GroupKind == model.SecretKind:
-		r.Secrets.Add(found.text)
+		r.Conceal(found.text)
 	}
 	return strings.ReplaceAll(found.text, "\n", ""), ok
 }

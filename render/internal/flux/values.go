@@ -77,7 +77,7 @@ func (r *reconciler) data(id model.ID, key string, optional bool, at model.Place
 func (r *reconciler) addValues(values *helm.Values, id model.ID, text string, from origin.Doc, at model.Place) {
 	switch err := values.AddYAML(text, from.Origin()); {
 	case err == nil && id.GroupKind == model.SecretKind:
-		values.Conceal(r.Secrets)
+		values.Conceal(r.Env)
 	case err == nil:
 	case model.IsUnknown(text):
 		why := r.Placeholders.Why(text)
@@ -95,6 +95,6 @@ func (r *reconciler) setValue(values *helm.Values, id model.ID, path, text strin
 	if err := values.Set(path+"="+text, quoted, at); err != nil {
 		r.Fail(at, "escape commas in the value", "the value from %s cannot be set at %s: %s", id, path, err)
 	} else if id.GroupKind == model.SecretKind {
-		values.Conceal(r.Secrets)
+		values.Conceal(r.Env)
 	}
 }

@@ -24,8 +24,14 @@ func (t *tracer) blame(p *worker.Problem) (at model.Place, help string) {
 		})
 		return origin.First(value, t.valuesBlock()), "make " + model.Path(p.Value).String() + " fit the chart's values.schema.json"
 	}
-	f, _ := t.template(p.Source)
-	return origin.First(t.env.Files.Line(f, p.Line), t.valuesBlock()), "correct the template or the values that it is given"
+	f, subchart := t.template(p.Source)
+	given := origin.Lazy(func() model.Site {
+		if all := t.release.withDefaults(t.env); len(subchart) > 0 && all.Has(subchart[0]) {
+			return all.Locate(subchart[:1])
+		}
+		return model.Site{}
+	})
+	return origin.First(t.env.Files.Line(f, p.Line), given, t.valuesBlock()), "correct the template or the values that it is given"
 }
 
 // failedOperation returns the step of a post-renderer's JSON patches whose path

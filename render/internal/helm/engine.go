@@ -85,7 +85,7 @@ type attempt struct {
 	chart   *chart.Chart
 	values  chartutil.Values
 	files   map[string]string
-	caveats []string
+	caveats []worker.Caveat
 	// unserved is an API that the chart asked for in vain.
 	unserved string
 }
@@ -119,7 +119,9 @@ func (e *renderer) render(r request, ask worker.Host) *worker.Result {
 		if p.Source != "" {
 			p.Line = a.templateLine(p.Source, p.Line)
 		}
-		a.excuse(r, p)
+		if !strings.Contains(p.Message, repeatedKey) {
+			a.excuse(r, p)
+		}
 	}
 	result.Caveats = a.caveats
 	return result
@@ -235,6 +237,7 @@ func (a *attempt) explain(r request, err error) *worker.Problem {
 	p := &worker.Problem{Message: strings.TrimPrefix(message[:min(len(message), 2000)], "template: ")}
 	if misfit, ok := errors.AsType[*schemaError](err); ok {
 		p.Value = misfit.value
+		return p // No template has run, and unknown values have been allowed for.
 	}
 	if m := errorSite.FindStringSubmatch(p.Message); m != nil {
 		p.Source = m[1]

@@ -16,7 +16,7 @@ import (
 const installerRemedy = "put the installer's values in a values-NAME.yaml beside the chart"
 
 var (
-	plainPrint = regexp.MustCompile(`^\{\{-?\s*\$?\.Values\.([\w.]+)\s*(?:\|\s*s?quote\s*)?-?\}\}$`)
+	plainPrint = regexp.MustCompile(`^\{\{-?\s*(?:index\s+)?\$?\.Values\.([\w.]+)(?:\s+"([\w-]+)")?\s*(?:\|\s*s?quote\s*)?-?\}\}$`)
 	passesAll  = regexp.MustCompile(`toYaml \$?\.Values[\s)|]|\.Values\s*\|\s*toYaml`)
 )
 
@@ -38,7 +38,7 @@ func (v *Values) AddInstallers(j *job.Job, c *Chart, at model.Place) bool {
 		}
 		for _, a := range action.FindAll(t.text, -1) {
 			if m := plainPrint.FindSubmatch(a); m != nil {
-				printed = append(printed, string(m[1]))
+				printed = append(printed, strings.TrimSuffix(string(m[1])+"."+string(m[2]), "."))
 			} else {
 				others = append(others, a...)
 			}

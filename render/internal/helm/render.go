@@ -220,7 +220,7 @@ func run(j *job.Job, r Release, root *bound) []*model.Object {
 	result := j.Run(task, func(q worker.Query) worker.Answer { return answer(j, r.View, charts, q) })
 
 	for _, caveat := range result.Caveats {
-		j.Caveat(r.At, job.FetchRemedy, "%s", caveat)
+		j.Caveat(r.At, caveat.Remedy, "%s", caveat.Reason)
 	}
 	t := &tracer{env: j.Env, root: root, release: r}
 	if p := result.Problem; p != nil {

@@ -13,6 +13,7 @@ import (
 	"helm.sh/helm/v3/pkg/chart"
 
 	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/render/internal/job"
 	"github.com/synclint/synclint/render/internal/worker"
 )
 
@@ -83,7 +84,15 @@ func (s schemas) validate(a *attempt, c *chart.Chart, values map[string]any, pre
 	if c.Schema != nil {
 		switch found := s.compile(c.Schema, ask); {
 		case found.missing != "":
-			a.caveats = append(a.caveats, fmt.Sprintf("the values of chart %s are not validated, as schema %s is not in the cache", c.Name(), found.missing))
+			a.caveats = append(a.caveats, worker.Caveat{
+				Reason: fmt.Sprintf("the values of chart %s are not validated, as schema %s is not in the cache", c.Name(), found.missing),
+				Remedy: job.FetchRemedy,
+			})
+		case found.schema != nil && found.schema.Ref != nil && found.schema.AdditionalProperties == false && len(violations(found.schema, values)) > 0:
+			a.caveats = append(a.caveats, worker.Caveat{
+				Reason: fmt.Sprintf("the values of chart %s fit its schema at best under Helm before 3.18.5, which ignores what stands beside $ref", c.Name()),
+				Remedy: "use a version of the chart that current Helm accepts",
+			})
 		case found.schema != nil:
 			if faults := violations(found.schema, values); len(faults) > 0 {
 				var texts []string

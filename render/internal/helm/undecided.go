@@ -92,13 +92,16 @@ func isSwitch(env *job.Env, r Release, field model.Path) bool {
 }
 
 var (
-	action     = regexp.MustCompile(`(?s)\{\{.*?\}\}`)
-	condition  = regexp.MustCompile(`^\{\{-?\s*(?:else\s+)?if\b`)
-	comparison = regexp.MustCompile(`[\s(|](?:eq|ne|lt|le|gt|ge|has|contains|hasPrefix|hasSuffix|regexMatch|semverCompare|ternary)\s`)
+	action    = regexp.MustCompile(`(?s)\{\{.*?\}\}`)
+	condition = regexp.MustCompile(`^\{\{-?\s*(?:else\s+)?if\b`)
+	// spoiler matches the functions that compare a placeholder, or after which it
+	// is not recognised any more.
+	spoiler = regexp.MustCompile(`[\s(|{](?:eq|ne|lt|le|gt|ge|has|contains|hasPrefix|hasSuffix|regexMatch|semverCompare|ternary|` +
+		`int|int64|atoi|float64|add|add1|sub|mul|div|title|substr|urlParse|trunc\s+(?:\d|1[0-6]))[\s)|}]`)
 )
 
 // branchesOn lists the templates whose shape a value decides: those that
-// compare it, and those that test it, if it is a switch or is never printed.
+// compare or convert it, and those that test it, if it is a switch or is never printed.
 // anywhere is true if that cannot be narrowed down.
 func branchesOn(root *bound, field model.Path, isSwitch bool) (found []template, anywhere bool) {
 	name := "." + strings.Join(field[max(0, len(field)-2):], ".")
@@ -115,7 +118,7 @@ func branchesOn(root *bound, field model.Path, isSwitch bool) (found []template,
 		for _, a := range action.FindAll(t.text, -1) {
 			switch {
 			case !mention.Match(a):
-			case comparison.Match(a):
+			case spoiler.Match(a):
 				found = append(found, t)
 			case condition.Match(a):
 				testing = append(testing, t)

@@ -133,11 +133,11 @@ func (v *Values) Has(path ...string) bool {
 }
 
 // Conceal marks the latest layer as a Secret's.
-func (v *Values) Conceal(secrets *model.Secrets) {
+func (v *Values) Conceal(env *job.Env) {
 	v.Sensitive = true
 	for _, leaf := range leaves(v.layers[len(v.layers)-1].values) {
 		if text, ok := leaf.(string); ok {
-			secrets.Add(text)
+			env.Conceal(text)
 		}
 	}
 }

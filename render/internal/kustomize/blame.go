@@ -37,6 +37,8 @@ var knownErrors = []struct {
 	{regexp.MustCompile(`already registered id: ` + objectID), inquiry.duplicate},
 	{regexp.MustCompile(`(\w+) operation does not apply: doc is missing (?:\w+ )?(?:path|key): "?([^":\s]+)`), inquiry.operationWithoutField},
 	{regexp.MustCompile(`error in (remove) for path: '([^']+)'`), inquiry.operationWithoutField},
+	{regexp.MustCompile(`namespace transformation produces ID conflict`), inquiry.mergedByNamespace},
+	{regexp.MustCompile(`while decoding JSON: json: unknown field "([^"]+)"`), inquiry.unknownSetting},
 	{regexp.MustCompile(`must specify a target for JSON patch`), inquiry.patchWithoutTarget},
 	{regexp.MustCompile(`merging from generator .*Kind:"(\w+)".*Name:"([^"]*)".* (does not exist|exists);`), inquiry.generatorBehavior},
 	{regexp.MustCompile(`nothing selected by ` + objectID), inquiry.replacementWithoutSource},
@@ -121,6 +123,33 @@ func (q inquiry) duplicate(m []string) cause {
 		c.at = nearest.base(nil).Locate(model.Path{"metadata", "name"})
 	}
 	return c
+}
+
+func (q inquiry) mergedByNamespace([]string) cause {
+	c := cause{message: "its namespace gives two objects one identity", help: "rename one of them, or build them apart"}
+	for _, s := range q.suspects {
+		if s.spec.Namespace == "" {
+			continue
+		}
+		c.at = s.doc.At(s.namespaceKey)
+		c.message = "putting everything in namespace " + s.spec.Namespace + " gives two objects one identity, and every Namespace that name"
+		break
+	}
+	return c
+}
+
+// unknownSetting finds a field that a file under configurations cannot have.
+func (q inquiry) unknownSetting(m []string) cause {
+	for _, s := range q.suspects {
+		for _, name := range s.spec.Configurations {
+			for _, doc := range s.read(name, origin.Doc{}) {
+				if found, ok := doc.SearchKey(m[1]); ok {
+					return cause{found, name + " has the unknown field " + m[1], "correct or remove the field"}
+				}
+			}
+		}
+	}
+	return cause{}
 }
 
 func (q inquiry) operationWithoutField(m []string) cause {

@@ -99,6 +99,10 @@ func (p *plan) checkFile(f resourceFile, isResource bool, message string) bool {
 			p.job.Fail(p.job.Files.Line(f.file, key.Line), "merge the two entries", "%s repeats the key %s, which Kustomize refuses", f.name, key.Value)
 			return true
 		}
+		if key := untypedKey(doc); key != nil && strings.Contains(message, "unsupported type") {
+			p.job.Fail(p.job.Files.Line(f.file, key.Line), "quote the key", "%s has the key %s, which is no string, and Kustomize refuses that", f.name, key.Value)
+			return true
+		}
 		if lacks := lacking(doc); isResource && lacks != "" {
 			help := "complete the object, or take the file off the list"
 			if p.top.doc.Node() == nil {
@@ -113,6 +117,18 @@ func (p *plan) checkFile(f resourceFile, isResource bool, message string) bool {
 		return true
 	}
 	return false
+}
+
+// untypedKey returns the first key that is a number or a boolean, or nil.
+func untypedKey(doc *yaml.Node) *yaml.Node {
+	for n := range yamldoc.Walk(doc) {
+		for i := 0; n.Kind == yaml.MappingNode && i < len(n.Content); i += 2 {
+			if key := n.Content[i]; key.Tag == "!!int" || key.Tag == "!!float" || key.Tag == "!!bool" {
+				return key
+			}
+		}
+	}
+	return nil
 }
 
 func lacking(doc *yaml.Node) string {
@@ -153,7 +169,7 @@ func (p *plan) findAbsentFile(message string) bool {
 
 var (
 	wrapping   = regexp.MustCompile(`(?s)^.*(?:recursed accumulation of path '[^']*'|accumulating (?:resources|components)(?: from '[^']*')?|recursed merging from path '[^']*'|couldn't make target for path '[^']*'): `)
-	quotations = regexp.MustCompile(`(?s)(?::? ?node contents:|\bpatch: "|\bpatch \[?"[^"]*\\n|map\[|\bliteral sources? |\benv file |\n).*`)
+	quotations = regexp.MustCompile(`(?s)(?::? ?node contents:|\bpatch: "|\bpatch \[?"[^"]*\\n|map\[|\[?\{"|\bliteral sources? |\benv file |\n).*`)
 	address    = regexp.MustCompile(` &\{0x[^}]*\}`)
 	mountPath  = regexp.MustCompile(`/` + mountPrefix + `\w+/?`)
 )

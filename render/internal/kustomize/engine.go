@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"bytes"
 	"errors"
 	"io/fs"
 	"path"
@@ -8,10 +9,12 @@ import (
 	"slices"
 
 	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/provenance"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/kustomize/kyaml/openapi"
 
+	"github.com/synclint/synclint/internal/model"
 	"github.com/synclint/synclint/internal/yamldoc"
 	"github.com/synclint/synclint/render/internal/worker"
 )
@@ -47,10 +50,16 @@ func build(r request, ask worker.Host) *worker.Result {
 		if err != nil {
 			return worker.Failed(err)
 		}
-		result.Docs = append(result.Docs, worker.Doc{Data: data})
+		result.Docs = append(result.Docs, worker.Doc{Data: bytes.ReplaceAll(data, ownVersion, anyVersion)})
 	}
 	return result
 }
+
+// The option managedByLabel writes Kustomize's version, which as a library it lacks.
+var (
+	ownVersion = []byte(`"kustomize-` + provenance.GetProvenance().Semver() + `"`)
+	anyVersion = []byte(`"kustomize-` + model.Varying + `"`)
+)
 
 // hostFS is a read-only file system whose content comes from the parent.
 type hostFS struct {

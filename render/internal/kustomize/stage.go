@@ -21,6 +21,8 @@ type stage struct {
 	node  *node // nil for edits, which have no files
 	spec  *types.Kustomization
 	doc   origin.Doc
+	// namespaceKey is the name of doc's field for the namespace.
+	namespaceKey string
 	// everywhere applies to all objects, strongest first.
 	everywhere   []origin.Layer
 	patches      []patch
@@ -41,7 +43,7 @@ type patch struct {
 }
 
 func newStage(t *trace, n *node, k *types.Kustomization, doc origin.Doc, namespaceKey string) *stage {
-	s := &stage{trace: t, node: n, spec: k, doc: doc}
+	s := &stage{trace: t, node: n, spec: k, doc: doc, namespaceKey: namespaceKey}
 	for i, p := range k.PatchesStrategicMerge {
 		entry := doc.At("patchesStrategicMerge", model.Index(i))
 		s.addPatches(entry, s.read(string(p), entry), nil)

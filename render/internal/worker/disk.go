@@ -51,7 +51,7 @@ type record struct {
 	Digests []byte
 	Sources []string
 	Sizes   []int
-	Caveats []string
+	Caveats []Caveat
 }
 
 func (d *disk) load(k key) []variant {

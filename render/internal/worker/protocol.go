@@ -67,12 +67,14 @@ type Host func(Query) Answer
 type Result struct {
 	Docs    []Doc
 	Problem *Problem
-	// Caveats are checks that were left out.
-	Caveats []string
+	Caveats []Caveat
 
 	once    sync.Once
 	objects []parsed
 }
+
+// A Caveat is a check that was left out.
+type Caveat struct{ Reason, Remedy string }
 
 // A Doc is one rendered document, and the template that printed it, if any.
 type Doc struct {
