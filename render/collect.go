@@ -88,19 +88,31 @@ func (w *walk) settle() []*model.Cluster {
 	return sorted
 }
 
-// takenNames returns a failure for each Application of a set that another set
+// takenNames returns the failure of a set whose Applications another set
 // generates too, and so owns.
 func (w *walk) takenNames(set *node) []model.Failure {
-	var failures []model.Failure
+	var first *model.Object
+	var owner *node
+	var names []string
 	for key, app := range set.children {
 		if n := w.nodes[key]; n != nil && n.parent != set && n.parent.delivery.Kind == model.ApplicationSet && !app.Presumed && !model.IsUnknown(app.Name) {
-			failures = append(failures, model.Failure{
-				At: app.At("metadata", "name"), Cause: fmt.Sprintf("it generates Application %s, as %s does", app.Name, &n.parent.delivery),
-				Help: "put what tells them apart into the name", Likely: set.isSeed(),
-			})
+			if first, owner = cmp.Or(first, app), cmp.Or(owner, n.parent); n.parent == owner {
+				names = append(names, app.Name)
+			}
 		}
 	}
-	return failures
+	if first == nil {
+		return nil
+	}
+	const shown = 3
+	if len(names) > shown {
+		names = append(names[:shown], fmt.Sprintf("%d more", len(names)-shown))
+	}
+	return []model.Failure{{
+		At:    first.At("metadata", "name"),
+		Cause: fmt.Sprintf("it generates Applications that %s generates too: %s", &owner.delivery, strings.Join(names, ", ")),
+		Help:  "put what tells them apart into the name", Likely: set.isSeed(),
+	}}
 }
 
 // mayBeRetired reports whether nothing shows that an Application in a root is

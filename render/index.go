@@ -89,17 +89,21 @@ func (c *clusterIndex) add(o *model.Object, by *node) {
 }
 
 // tallyClaims takes a URL for a mirror of this repository if most of the paths
-// that are asked of it exist here.
+// that are asked of it exist here. One that is asked of both tells of a sibling
+// with the same layout: nobody delivers the same files twice.
 func (w *walk) tallyClaims() {
-	seen, balance := map[job.Claim]bool{}, map[string]int{}
+	claims := map[job.Claim]bool{}
 	for _, n := range w.order {
 		for _, claim := range n.output.Claims {
-			if !seen[claim] && claim.Exists {
-				balance[claim.URL]++
-			} else if !seen[claim] {
-				balance[claim.URL]--
-			}
-			seen[claim] = true
+			claims[claim] = true
+		}
+	}
+	balance := map[string]int{}
+	for claim := range claims {
+		if claim.Exists && !claims[job.Claim{Path: claim.Path}] {
+			balance[claim.URL]++
+		} else {
+			balance[claim.URL]--
 		}
 	}
 	w.mirrors = map[string]bool{}

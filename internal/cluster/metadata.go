@@ -110,7 +110,7 @@ func (m *Metadata) Write(meta model.Meta, at model.Ref, writer string) {
 	for _, s := range model.Sections {
 		for name, value := range meta.Section(s) {
 			m.Set(Key{s, name}, Entry{Value: value, At: at.At(string(s), name), Writer: writer})
-			if model.IsUnknown(name) {
+			if model.IsWhollyUnknown(name) {
 				m.Unknown = &model.Gap{At: at.At(string(s)), Reason: "one of its keys is not known", Remedy: "give the variable under substitute in the configuration"}
 			}
 		}

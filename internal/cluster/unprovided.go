@@ -45,40 +45,62 @@ func (c *Cluster) Undecided(n *Namespace) (model.Gap, bool) {
 // a namespace: the rest of a build that puts objects in it, as with an upstream
 // install.yaml and a Secret beside it, or those kept in a directory of its name.
 func (c *Cluster) likelySupplier(n *Namespace) (model.Gap, bool) {
-	users := map[*model.Delivery]bool{}
+	var users []*model.Delivery
 	for _, o := range n.Objects {
-		users[o.Delivery] = true
+		users = append(users, o.Delivery)
 	}
 	for _, d := range n.Targeted {
 		// Of a root that cannot be built, only the deliveries are known.
 		if d.AppliedByHand() {
-			users[d.Parent] = true
+			users = append(users, d.Parent)
 		}
 	}
+	candidates := gapsByDirectory(c)[n.Name]
+	if i := slices.IndexFunc(users, func(d *model.Delivery) bool { return len(d.Gaps) > 0 && holdsManifests(d) }); i >= 0 {
+		candidates = []gapOf{{users[i], users[i].Gaps[0]}}
+	}
+	if len(candidates) == 0 {
+		return model.Gap{}, false
+	}
+	gap := candidates[0].gap
+	gap.Reason = fmt.Sprintf("%s may, but %s", candidates[0].delivery, gap.Reason)
+	return gap, true
+}
+
+func holdsManifests(d *model.Delivery) bool { return !isChart(d) && d.Kind != model.ApplicationSet }
+
+type gapOf struct {
+	delivery *model.Delivery
+	gap      model.Gap
+}
+
+// gapsByDirectory indexes the gaps in manifests by each directory above them,
+// other than one named like their delivery's target, which proves nothing.
+var gapsByDirectory = Derive(func(c *Cluster) map[string][]gapOf {
+	index := map[string][]gapOf{}
 	for _, d := range c.unrendered {
-		if isChart(d) || d.Kind == model.ApplicationSet {
-			continue
-		}
 		for _, gap := range d.Gaps {
-			if users[d] || d.Target != n.Name && gap.At != nil && liesIn(gap.At.Locate().File, n.Name) {
-				gap.Reason = fmt.Sprintf("%s may, but %s", d, gap.Reason)
-				return gap, true
+			if gap.At == nil || !holdsManifests(d) {
+				continue
+			}
+			for name := range strings.SplitSeq(path.Dir(gap.At.Locate().File), "/") {
+				if name != d.Target {
+					index[name] = append(index[name], gapOf{d, gap})
+				}
 			}
 		}
 	}
-	return model.Gap{}, false
-}
-
-func liesIn(file, directory string) bool {
-	return slices.Contains(strings.Split(path.Dir(file), "/"), directory)
-}
+	return index
+})
 
 // createdOnNamesake returns what provides a namespace on a cluster that may be
-// this one: a cluster generator's stand-in may be any of those that have names.
+// this one: a cluster generator's stand-in may be any of those that have names,
+// and one kubeconfig may be kept in several namespaces.
 func (c *Cluster) createdOnNamesake(n *Namespace) *model.Delivery {
 	for _, other := range c.Rendering.Clusters {
 		provided := c.Peer(other).namespaces[n.Name]
-		if provided == nil || provided.Owner() == nil || !c.Symbolic && !other.Symbolic {
+		mayBeSame := c.Symbolic || other.Symbolic || other.Remote && path.Base(other.Key) == path.Base(c.Key)
+		if provided == nil || provided.Owner() == nil || !mayBeSame {
 			continue
 		}
 		if d := provided.Owner().Delivery; d != nil && d.Home == c.Deliveries[0].Home {

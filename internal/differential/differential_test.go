@@ -183,7 +183,7 @@ func hasUnknown(d *model.Delivery) bool {
 			return true
 		}
 	}
-	return false
+	return d.Spec != nil && model.IsUnknown(string(d.Spec.JSON))
 }
 
 func (c checkout) render(d *model.Delivery) ([]object, error) {

@@ -128,10 +128,18 @@ type releaseSpec struct {
 		CRDs         string
 		DisableHooks bool
 	}
-	Test          struct{ Enable bool }
+	Test struct {
+		Enable  bool
+		Filters []testFilter
+	}
 	ValuesFrom    []reference
 	Values        mapping
 	PostRenderers []struct{ Kustomize mapping }
+}
+
+type testFilter struct {
+	Name    string
+	Exclude bool
 }
 
 // helmRelease does with helm and kustomize what helm-controller does with their
@@ -178,7 +186,8 @@ func (s releaseSpec) disables(o object) bool {
 	hooks := annotation(o, "helm.sh/hook")
 	for action, disabled := range map[string]bool{
 		"install": s.Install.DisableHooks, "upgrade": s.Upgrade.DisableHooks,
-		"rollback": s.Rollback.DisableHooks, "delete": s.Uninstall.DisableHooks, "test": !s.Test.Enable,
+		"rollback": s.Rollback.DisableHooks, "delete": s.Uninstall.DisableHooks,
+		"test": !s.Test.Enable || slices.Contains(s.Test.Filters, testFilter{o.GetName(), true}),
 	} {
 		if strings.Contains(hooks, action) && !disabled {
 			return false

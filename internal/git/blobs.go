@@ -48,8 +48,9 @@ func ReadBlobs(command func(args ...string) *exec.Cmd, blobs []Blob, visit func(
 
 	out := bufio.NewReader(pipe)
 	for _, b := range blobs {
+		var id string
 		var size int64
-		if _, err := fmt.Fscanf(out, b.ID+" blob %d\n", &size); err != nil {
+		if _, err := fmt.Fscanf(out, "%s blob %d\n", &id, &size); err != nil {
 			return fmt.Errorf("%w of %q", ErrNoBlob, b.Name)
 		}
 		content := &io.LimitedReader{R: out, N: size}

@@ -41,13 +41,13 @@ var clusterConfig = cluster.Derive(func(c *cluster.Cluster) []*namespaceList {
 func ClusterWide(c *cluster.Cluster, namespace string) (wide model.Verdict, set bool) {
 	wide = model.Fails
 	for _, list := range clusterConfig(c) {
-		if set = true; list == nil {
+		if list == nil {
 			wide = wide.Or(model.Unknown)
 		} else {
 			wide = wide.Or(list.match(namespace))
 		}
 	}
-	return wide, set
+	return wide, len(clusterConfig(c)) > 0
 }
 
 // confined reports whether the operator ignores an instance's lists.

@@ -1,9 +1,9 @@
 package argocd
 
 import (
-	"bytes"
 	"cmp"
-	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/model"
@@ -37,9 +37,7 @@ func scopedIn(c *cluster.Cluster) map[string][]scoped {
 	}
 	for _, kind := range []model.GroupKind{{Group: "external-secrets.io", Kind: "ExternalSecret"}, {Group: "bitnami.com", Kind: "SealedSecret"}} {
 		for _, o := range c.OfKind(kind) {
-			if bytes.Contains(o.JSON, []byte(secretTypeLabel)) && projectKey.Match(o.JSON) {
-				add(o.Namespace, scoped{URL: model.Varying, Server: model.Varying, Project: model.Varying})
-			}
+			add(o.Namespace, scopedByMaker(o))
 		}
 	}
 	for _, instance := range c.ArgoCD {
@@ -64,8 +62,35 @@ func scopedIn(c *cluster.Cluster) map[string][]scoped {
 	return all
 }
 
-// projectKey finds the key in an object that makes a Secret.
-var projectKey = regexp.MustCompile(`"project":|"secretKey":"project"`)
+// scopedByMaker reads what an object that makes a Secret shows of it.
+func scopedByMaker(o *model.Object) scoped {
+	type template struct {
+		Metadata model.Meta   `json:"metadata"`
+		Data     model.Values `json:"data"`
+	}
+	type entry struct {
+		Key string `json:"secretKey"`
+	}
+	spec, _ := model.SpecOf[struct {
+		Sealed   model.Values `json:"encryptedData"`
+		Template template     `json:"template"`
+		Data     []entry      `json:"data"`
+		Target   struct {
+			Template template `json:"template"`
+		} `json:"target"`
+	}](o)
+	s := scoped{Project: cmp.Or(spec.Target.Template.Data["project"], spec.Template.Data["project"]).Text}
+	if _, sealed := spec.Sealed["project"]; sealed || strings.Contains(s.Project, "{{") || s.Project == "" && slices.Contains(spec.Data, entry{"project"}) {
+		s.Project = model.Varying
+	}
+	switch o.Overlay(spec.Template.Metadata).Overlay(spec.Target.Template.Metadata).Labels[secretTypeLabel].Text {
+	case "repository":
+		s.URL = model.Varying
+	case "cluster":
+		s.Server = model.Varying
+	}
+	return s
+}
 
 // addScoped extends the spec of the project with a name.
 func (s *projectSpec) addScoped(name string, all []scoped) {

@@ -17,8 +17,7 @@ func annotatedAccounts(c *cluster.Cluster) []cluster.Demand {
 	for _, p := range c.Pods {
 		id, known := p.ServiceAccount()
 		account := c.Object(id)
-		// Charts copy an account's annotations to that of a hook which needs no token.
-		if !known || p.Owner.Stage.IsHook() || account == nil || account.Annotation(azureClientID.Name) == "" ||
+		if !known || account == nil || isCopyForHook(account) || account.Annotation(azureClientID.Name) == "" ||
 			slices.ContainsFunc(p.Spec.Volumes, obtainsAzureToken) || p.Labels[azureUse.Name].Text == "false" {
 			continue
 		}
@@ -29,6 +28,14 @@ func annotatedAccounts(c *cluster.Cluster) []cluster.Demand {
 		}))
 	}
 	return demands
+}
+
+// isCopyForHook reports whether a hook's account merely repeats the identity of
+// another, as when a chart gives both the same annotations.
+func isCopyForHook(account *model.Object) bool {
+	return account.Stage.IsHook() && slices.ContainsFunc(account.Delivery.Objects, func(o *model.Object) bool {
+		return o.GroupKind == model.ServiceAccountKind && !o.Stage.IsHook() && o.Annotation(azureClientID.Name) == account.Annotation(azureClientID.Name)
+	})
 }
 
 // obtainsAzureToken is true of a volume that needs no webhook: a projection of

@@ -47,7 +47,7 @@ func services(c *cluster.Cluster) []Mismatch {
 		if named := x.byName[service.Name]; len(named) > 0 {
 			target, ok = named[0], true
 		}
-		if ok && !mayGetOtherPods(c, u) && !mayLabelItself(c, target.AsPod) {
+		if ok && !mayGetOtherPods(c, u) && !mayLabelItself(c, target.AsPod, u.Wants) {
 			target = target.AsPod.Subject()
 			found = append(found, Mismatch{At: u.At, Target: target, Unmet: cluster.Unmet(u.Wants, target.Metadata), Outcome: "it will have no endpoints"})
 		}
@@ -57,9 +57,10 @@ func services(c *cluster.Cluster) []Mismatch {
 
 // mayLabelItself reports whether pods may patch pods, as an elected leader does
 // to be the one that a Service selects.
-func mayLabelItself(c *cluster.Cluster, p *cluster.Pod) bool {
+func mayLabelItself(c *cluster.Cluster, p *cluster.Pod, wants []cluster.Want) bool {
 	account, known := p.ServiceAccount()
-	if !known {
+	contradicts := func(w cluster.Want) bool { return p.Has(w.Key) }
+	if !known || slices.ContainsFunc(cluster.Unmet(wants, &p.Metadata), contradicts) {
 		return false
 	}
 	principal := rbac.Of(c).Principal(rbac.Account{Namespace: account.Namespace, Name: account.Name})

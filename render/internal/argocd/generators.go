@@ -184,8 +184,11 @@ func (s *set) matrix(g *combination, at origin.Doc) []paramSet {
 			return nil
 		}
 	}
+	if len(values) == 0 {
+		return sets
+	}
 	sets = s.withValues(sets, values, secondAt.At(kind, "values"))
-	for i := 0; len(values) > 0 && i < len(sets); i++ {
+	for i := range sets {
 		sets[i] = sets[i].add(leads[i])
 	}
 	return sets
@@ -252,7 +255,7 @@ func (s *set) merge(g *combination, at origin.Doc) []paramSet {
 	seen := map[string]bool{}
 	for i, base := range sets {
 		if key := keyOf(base); seen[key] && !base.symbolic && !model.IsUnknown(key) { // applicationset/generators/merge.go
-			s.Fail(at.At("mergeKeys"), "add a key that tells them apart", "the first generator of a merge gives %s twice", strings.ReplaceAll(key, "\x00", ", "))
+			s.Fail(at.At("mergeKeys"), "add a key that tells them apart", "the first generator of a merge gives the keys %q twice", strings.ReplaceAll(key, "\x00", ", "))
 			return nil
 		}
 		seen[keyOf(base)] = true

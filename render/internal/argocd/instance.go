@@ -203,7 +203,9 @@ func setOptions(a *model.ArgoInstance, c job.Container) {
 			setting, ok = c.Env[option[2]]
 		}
 		if ok {
-			copySettings(&a.Params, nil, model.Ref{})
+			if a.Params == nil {
+				a.Params = map[string]model.Setting{}
+			}
 			a.Params[option[0]] = setting
 		}
 	}

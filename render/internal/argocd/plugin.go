@@ -67,6 +67,9 @@ func (a *application) discovered(s *appSource, native func() []*model.Object) []
 	}
 	token := a.Placeholders.New("<path:…>", "the plugin "+undecided+" may fill it in", "check the value by other means")
 	for _, o := range objects {
+		if !vaultPlaceholder.Match(o.JSON) {
+			continue
+		}
 		if filled, err := model.ParseObject(vaultPlaceholder.ReplaceAll(o.JSON, []byte(token))); err == nil {
 			o.JSON, o.Meta = filled.JSON, filled.Meta
 		}
@@ -96,6 +99,7 @@ type pluginsKey struct{ tree *tree.Tree }
 func plugins(env *job.Env) map[string]definition {
 	return job.Memo(env, pluginsKey{env.Tree}, func() map[string]definition {
 		found := map[string]definition{}
+		deployed := true
 		add := func(name string, spec *yaml.Node) {
 			var words []string
 			for _, word := range append(yamldoc.Items(spec, "generate", "command"), yamldoc.Items(spec, "generate", "args")...) {
@@ -105,15 +109,17 @@ func plugins(env *job.Env) map[string]definition {
 			if old, seen := found[name]; seen && old.command != command || yamldoc.Get(spec, "init") != nil {
 				command = ""
 			}
-			found[name] = definition{
-				command:            command,
-				glob:               cmp.Or(yamldoc.Scalar(spec, "discover", "fileName"), yamldoc.Scalar(spec, "discover", "find", "glob")),
-				discoversByCommand: yamldoc.Get(spec, "discover", "find", "command") != nil,
+			d := found[name]
+			if d.command = command; deployed {
+				d.glob = cmp.Or(yamldoc.Scalar(spec, "discover", "fileName"), yamldoc.Scalar(spec, "discover", "find", "glob"))
+				d.discoversByCommand = yamldoc.Get(spec, "discover", "find", "command") != nil
 			}
+			found[name] = d
 		}
 		for _, name := range env.Tree.Paths() {
 			if manifest.IsYAML(name) {
 				data, _ := env.Tree.ReadFile(name)
+				deployed = !slices.ContainsFunc(strings.Split(name, "/"), job.IsAsideName)
 				findPlugins(data, add)
 			}
 		}

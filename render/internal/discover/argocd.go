@@ -20,7 +20,7 @@ func (ix *Index) argoRoots() []*Root {
 	built, loose := map[string][]entry{}, map[string][]entry{}
 	var roots []*Root
 	for _, e := range ix.files {
-		if len(ix.applicationsIn(e)) > 0 || ix.isBrokenApplication(e) {
+		if len(ix.applicationsIn(e)) > 0 || ix.isBrokenApplication(e) && !ix.isLeftOut(e.name) {
 			for _, top := range ix.tops(e.name) {
 				built[top] = append(built[top], e)
 			}

@@ -74,13 +74,18 @@ func valuesObject(doc origin.Doc) *model.Object {
 func (ix *Index) instanceRoot(e entry, o *model.Object) *Root {
 	syncPath, ok := flux.SyncPath(o)
 	top, found := flux.ArtifactTop(ix.env.Tree, syncPath)
-	if !ok || !found {
+	if !ok || !found || origin.Of(o).Text("metadata", "uid") != "" { // With one it is kubectl's output.
 		return nil
+	}
+	ownTop := ""
+	if dir := path.Dir(e.name); syncPath == "." && path.Base(dir) == flux.System && flux.SyncsArtifact(o) {
+		top, ownTop = path.Dir(dir), path.Dir(dir)
 	}
 	// A cluster may well deliver another's instance, so no file stands for this
 	// root: only the directory, which nothing reads as a whole.
 	return &Root{
-		Path: path.Join(top, syncPath), SyncPath: syncPath, Reason: "the FluxInstance in " + e.name + " syncs it", Files: []string{path.Join(top, syncPath)},
+		Path: path.Join(top, syncPath), SyncPath: syncPath, Top: ownTop,
+		Reason: "the FluxInstance in " + e.name + " syncs it", Files: []string{path.Join(top, syncPath)},
 		Render: func(j *job.Job, _ model.Version) {
 			instance := *o
 			instance.Namespace, instance.Implied = cmp.Or(o.Namespace, flux.System), true

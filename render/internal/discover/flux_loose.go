@@ -33,8 +33,7 @@ func (ix *Index) looseFluxRoots(scope string) []*Root {
 		reason = "it holds HelmReleases that nothing applies"
 		for e, o := range ix.each(model.HelmReleaseKind) {
 			spec, _ := model.SpecOf[model.HelmReleaseSpec](o)
-			isLeftOut := ix.kustomizations[path.Dir(e.name)] != nil && ix.isLoose(e.name)
-			if inScope(e) && !isLeftOut && (spec.ChartRef != nil || spec.Chart != nil && spec.Chart.Spec.SourceRef.Name != "") {
+			if inScope(e) && !ix.isLeftOut(e.name) && (spec.ChartRef != nil || spec.Chart != nil && spec.Chart.Spec.SourceRef.Name != "") {
 				files = append(files, e)
 			}
 		}

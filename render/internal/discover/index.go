@@ -127,14 +127,18 @@ func (ix *Index) addKustomization(e entry) {
 	}
 	note(ix.includedBy, k.Includes())
 	note(ix.usedBy, k.Uses())
-	for _, m := range commentedEntry.FindAllSubmatch(e.text, -1) {
-		if name := path.Join(dir, string(m[1])); name != dir && tree.Within(name, dir) {
-			ix.commentedOut[name] = true
+	for _, comment := range commentLine.FindAllString(string(e.text), -1) {
+		words := strings.FieldsFunc(comment, func(r rune) bool { return strings.ContainsRune("#\"' \t\r", r) })
+		for i, word := range words {
+			isEntry := manifest.IsYAML(word) || i == 1 && words[0] == "-"
+			if name := path.Join(dir, word); isEntry && name != dir && tree.Within(name, dir) {
+				ix.commentedOut[name] = true
+			}
 		}
 	}
 }
 
-var commentedEntry = regexp.MustCompile(`(?m)^[ \t]*#[# \t]*(?:-[ \t]*)?["']?([^\s"']+)["']?[ \t\r]*(?:#.*)?$`)
+var commentLine = regexp.MustCompile(`(?m)^[ \t]*#.*$`)
 
 // isSwitchedOff reports whether a file or directory, or one above it, is
 // commented out, unless the user asked about it.
@@ -204,10 +208,12 @@ func (ix *Index) isLoose(name string) bool {
 	return len(ix.includedBy[name])+len(ix.usedBy[name]) == 0 && !ix.isSwitchedOff(name)
 }
 
-var (
-	asideNames       = []string{"archive", "doc", "docs", "examples", "test", "tests", "testdata", "hack"}
-	environmentNames = []string{"prod", "production", "dev", "development", "staging", "stage", "stg"}
-)
+// isLeftOut reports whether a file stands beside a kustomization and none lists it.
+func (ix *Index) isLeftOut(name string) bool {
+	return ix.kustomizations[path.Dir(name)] != nil && ix.isLoose(name)
+}
+
+var environmentNames = []string{"prod", "production", "dev", "development", "staging", "stage", "stg"}
 
 // isAside reports whether a directory holds material that is not deployed,
 // unless the user asked about it. "test" beside "prod" is an environment.
@@ -218,7 +224,7 @@ func (ix *Index) isAside(dir string) bool {
 		isEnvironment := base == "test" && (path.Base(parent) == "clusters" ||
 			slices.ContainsFunc(environmentNames, func(name string) bool { return ix.env.Tree.IsDir(path.Join(parent, name)) }))
 		isChartSample := base == "example" && ix.env.Tree.IsFile(path.Join(parent, "Chart.yaml"))
-		if base[0] == '.' || isChartSample || slices.Contains(asideNames, base) && !isEnvironment || ix.isSDKInput(dir) {
+		if base[0] == '.' || isChartSample || job.IsAsideName(base) && !isEnvironment || ix.isSDKInput(dir) {
 			return true
 		}
 	}

@@ -13,6 +13,8 @@ import (
 var (
 	// token matches what an installer such as kubefirst's, or Backstage, fills in.
 	token = regexp.MustCompile(`<[A-Z][A-Z0-9_-]+>|\$\{\{.*?\}\}`)
+	// bracedToken would be a parameter in an ApplicationSet.
+	bracedToken = regexp.MustCompile(`\{\{ *[A-Z][A-Z0-9_]+ *\}\}`)
 	// tokenLine matches one that stands for whole lines of a block.
 	tokenLine = regexp.MustCompile(`(?m)^\s*<[A-Z][A-Z0-9_-]+>\s*$`)
 )
@@ -38,14 +40,23 @@ func skipTemplates(root *Root) *Root {
 }
 
 func findToken(o *model.Object) (origin.Doc, bool) {
-	if o.GroupKind != model.ApplicationKind || !bytes.ContainsAny(o.JSON, `<$\`) {
+	isSet := o.GroupKind == model.ApplicationSetKind
+	if !isSet && o.GroupKind != model.ApplicationKind || !mayHoldToken(o.JSON) {
 		return origin.Doc{}, false
 	}
 	app := origin.Of(o)
+	if isSet {
+		app = app.At("spec", "template")
+	}
 	for _, field := range []model.Path{{"metadata", "name"}, {"spec", "destination", "namespace"}, {"spec", "source", "repoURL"}, {"spec", "source", "path"}} {
-		if token.MatchString(app.Text(field...)) {
+		if text := app.Text(field...); token.MatchString(text) || !isSet && bracedToken.MatchString(text) {
 			return app.At(field...), true
 		}
 	}
 	return app.Search(tokenLine.MatchString)
+}
+
+// mayHoldToken spares most objects being parsed again. JSON may escape "<".
+func mayHoldToken(data []byte) bool {
+	return bytes.ContainsAny(data, `<\`) || bytes.Contains(data, []byte("{{"))
 }

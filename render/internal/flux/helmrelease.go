@@ -95,9 +95,27 @@ type actions struct {
 	Upgrade   action `json:"upgrade"`
 	Rollback  action `json:"rollback"`
 	Uninstall action `json:"uninstall"`
-	Test      struct {
-		Enable bool `json:"enable"`
-	} `json:"test"`
+	Test      tests  `json:"test"`
+}
+
+type tests struct {
+	Enable  bool `json:"enable"`
+	Filters []struct {
+		Name    string `json:"name"`
+		Exclude bool   `json:"exclude"`
+	} `json:"filters"`
+}
+
+// runs reports whether the test with a name is run.
+func (t tests) runs(name string) bool {
+	onlySome, included := false, false
+	for _, f := range t.Filters {
+		if f.Exclude && f.Name == name {
+			return false
+		}
+		onlySome, included = onlySome || !f.Exclude, included || f.Name == name
+	}
+	return t.Enable && (included || !onlySome)
 }
 
 type action struct {
@@ -110,7 +128,7 @@ func (a actions) stage(o *model.Object) (model.Stage, bool) {
 	stage, applied := helm.Stage(o)
 	events := helm.HookEvents(o, helm.HookAnnotation)
 	if !applied || !stage.IsHook() {
-		return stage, applied || a.Test.Enable && (slices.Contains(events, "test") || slices.Contains(events, "test-success"))
+		return stage, applied || a.Test.runs(o.Name) && (slices.Contains(events, "test") || slices.Contains(events, "test-success"))
 	}
 	runs := func(name string, block action) bool {
 		return !block.DisableHooks && (slices.Contains(events, "pre-"+name) || slices.Contains(events, "post-"+name))
@@ -136,7 +154,8 @@ func postRendersHooks(spec *model.HelmReleaseSpec, settings model.FluxSettings) 
 		return spec.PostRenderStrategy != "nohooks"
 	}
 	v := settings.HelmController
-	return !settings.Helm3Defaults() && (v.Major != 1 || v.Minor != 5 || v.Patch != 4 && v.Patch != 5)
+	reverted := v.Major == 1 && v.Minor == 5 && (v.Patch == 4 || v.Patch == 5)
+	return !settings.Helm3Defaults() && !reverted
 }
 
 func (r *reconciler) tracePostRenderers(o *model.Object, renderers []types.Kustomization) {

@@ -48,6 +48,12 @@ func SyncPath(o *model.Object) (string, bool) {
 	return job.CleanPath(spec.Sync.Path), true
 }
 
+// SyncsArtifact reports whether a FluxInstance syncs something other than Git.
+func SyncsArtifact(o *model.Object) bool {
+	spec, _ := model.SpecOf[instanceSpec](o)
+	return spec.Sync != nil && cmp.Or(spec.Sync.Kind, "GitRepository") != "GitRepository"
+}
+
 // Sync returns the source and the Kustomization that flux-operator makes for a
 // FluxInstance (v0.58.1, internal/builder/templates.go).
 func Sync(j *job.Job, o *model.Object) []*model.Object {

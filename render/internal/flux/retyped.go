@@ -1,7 +1,7 @@
 package flux
 
 import (
-	"strings"
+	"regexp"
 
 	"github.com/synclint/synclint/internal/kinds"
 	"github.com/synclint/synclint/internal/model"
@@ -11,18 +11,23 @@ import (
 // checkRetyped fails on a variable that turns a ConfigMap's entry or a
 // container's variable into a number or a boolean. Labels and annotations are
 // left to the rule about them.
-func (r *reconciler) checkRetyped(before, after *model.Object) {
+func (r *reconciler) checkRetyped(before, after *model.Object, v variables) {
 	if !kinds.Lookup(after.GroupKind).Builtin {
 		return
 	}
-	written := origin.Of(before)
+	written, mark := origin.Of(before), r.Mark()
 	for _, f := range stringFields(after) {
-		if text := written.Text(f.path...); (f.value.Type == model.Number || f.value.Type == model.Boolean) && strings.Contains(text, "${") {
+		if m := variableUse.FindStringSubmatch(written.Text(f.path...)); m != nil && (f.value.Type == model.Number || f.value.Type == model.Boolean) {
 			r.Fail(written.At(f.path...), "Kustomize drops the quotes around a variable, so write ${Q}${NAME}${Q} with Q defined as a quote",
-				"%s in %s is no string once it is filled in, so the API server refuses it", text, after.ID)
+				"variable %s in %s is no string once it is filled in, so the API server refuses it", m[1], after.ID)
 		}
 	}
+	if len(v.absent) > 0 {
+		r.Doubt(mark) // One of them may give another value.
+	}
 }
+
+var variableUse = regexp.MustCompile(`\$\{(\w+)`)
 
 type stringField struct {
 	path  model.Path

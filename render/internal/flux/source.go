@@ -82,7 +82,8 @@ func (r *reconciler) permitted(id model.ID, flags model.Flags, at model.Ref) boo
 		return true
 	}
 	if r.object.Label("sharding.fluxcd.io/key") != "" {
-		return true // Another copy of the controller serves it, with flags of its own.
+		r.Caveat(at, "add a source in the object's own namespace", "it refers to %s in another namespace, and the flags of its shard are not read", id)
+		return true
 	}
 	r.Fail(at.At("namespace"), "add a source in namespace "+r.object.Namespace, "it refers to %s in another namespace, and the controller runs with --no-cross-namespace-refs", id)
 	return false
@@ -155,6 +156,9 @@ func ociRef(spec sourceSpec) source.Ref {
 // pushed returns the part of the checkout that is pushed as a root's artifact:
 // the top, or else the one directory beneath which dir exists.
 func (r *reconciler) pushed(at model.Place, dir string) (job.Repo, bool) {
+	if r.target.RootTop != "" {
+		return job.Repo{Tree: r.beneath(r.target.RootTop), Guessed: true}, true
+	}
 	top, ok := ArtifactTop(r.Tree, cmp.Or(r.target.RootPath, dir))
 	if !ok && r.target.RootPath != "" {
 		r.Gap(at, "name the root under roots in the configuration", "it is not evident which directory is pushed as the artifact that holds %s", dir)

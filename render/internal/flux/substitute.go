@@ -173,7 +173,7 @@ func (r *reconciler) substituteIn(o *model.Object, v variables) bool {
 	after, err := model.ParseObject(data)
 	after.Origin = v.trace(&before)
 	*o = *after
-	r.checkRetyped(&before, o)
+	r.checkRetyped(&before, o, v)
 	return r.Valid(o, err)
 }
 

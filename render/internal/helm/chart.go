@@ -212,7 +212,7 @@ func (l *loader) readDir(c *Chart, rel string, rules *ignore.Rules, depth int) e
 		switch {
 		case rules.Ignore(name, fileInfo{base, isDir}):
 		case rel == "charts":
-			if base[0] != '_' && base[0] != '.' && (isDir || strings.HasSuffix(base, ".tgz")) {
+			if base[0] != '_' && base[0] != '.' && (isDir || strings.HasSuffix(base, ".tgz") && !isLFSPointer(c.Tree, full)) {
 				var sub *Chart
 				sub, err = l.load(c.Tree, full, depth+1)
 				c.vendored = append(c.vendored, sub)
@@ -227,6 +227,13 @@ func (l *loader) readDir(c *Chart, rel string, rules *ignore.Rules, depth int) e
 		}
 	}
 	return nil
+}
+
+// isLFSPointer reports whether the checkout holds only Git LFS's stand-in for an
+// archive. The dependency is then taken from its repository.
+func isLFSPointer(t *tree.Tree, name string) bool {
+	data, _ := t.ReadFile(name) // Loading it reports the fault.
+	return bytes.HasPrefix(data, []byte("version https://git-lfs."))
 }
 
 func (l *loader) addFile(c *Chart, name string) error {

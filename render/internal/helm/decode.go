@@ -107,8 +107,6 @@ func isBlank(text []byte) bool {
 	return true
 }
 
-const repeatedKey = "twice in one map, and Kustomize, through which it passes, refuses that"
-
 // unreadable explains why a template's output cannot be read, without quoting
 // it. The line is the output's.
 func unreadable(source string, chunk yamldoc.Chunk, err error) *worker.Problem {
@@ -129,7 +127,8 @@ func unreadable(source string, chunk yamldoc.Chunk, err error) *worker.Problem {
 	for _, doc := range docs {
 		if key := yamldoc.RepeatedKey(doc); key != nil {
 			p.Line += key.Line - 1
-			p.Message = fmt.Sprintf("%s prints the key %s %s", file, key.Value, repeatedKey)
+			p.Message = fmt.Sprintf("%s prints the key %s twice in one map, and Kustomize, through which it passes, refuses that", file, key.Value)
+			p.Certain = true
 			return p
 		}
 	}

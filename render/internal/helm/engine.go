@@ -119,7 +119,7 @@ func (e *renderer) render(r request, ask worker.Host) *worker.Result {
 		if p.Source != "" {
 			p.Line = a.templateLine(p.Source, p.Line)
 		}
-		if !strings.Contains(p.Message, repeatedKey) {
+		if !p.Certain {
 			a.excuse(r, p)
 		}
 	}

@@ -37,7 +37,8 @@ func (v *Values) AddInstallers(j *job.Job, c *Chart, at model.Place) bool {
 			return false
 		}
 		for _, a := range action.FindAll(t.text, -1) {
-			if m := plainPrint.FindSubmatch(a); m != nil {
+			mayBeEmpty := bytes.Contains(t.text, append([]byte("targetRevision: "), a...)) // It means HEAD.
+			if m := plainPrint.FindSubmatch(a); m != nil && !mayBeEmpty {
 				printed = append(printed, strings.TrimSuffix(string(m[1])+"."+string(m[2]), "."))
 			} else {
 				others = append(others, a...)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -134,7 +135,8 @@ func violations(schema *jsonschema.Schema, values map[string]any) []schemaError 
 		if len(e.Causes) == 0 {
 			value, _ := descend(instance, e.InstanceLocation)
 			text, _ := value.(string)
-			excused = excused || model.IsUnknown(text)
+			// An unknown value may also be a key, or choose the branch of the schema.
+			excused = excused || model.IsUnknown(text+offender(e).String()) || model.IsUnknown(string(data)) && inBranch.MatchString(e.SchemaURL)
 			faults = append(faults, schemaError{offender(e), describe(e)})
 		}
 	}
@@ -144,6 +146,8 @@ func violations(schema *jsonschema.Schema, values map[string]any) []schemaError 
 	slices.SortFunc(faults, func(a, b schemaError) int { return strings.Compare(a.message, b.message) })
 	return slices.CompactFunc(faults, func(a, b schemaError) bool { return a.message == b.message })
 }
+
+var inBranch = regexp.MustCompile(`/(?:then|else)(?:/|$)`)
 
 // offender returns the path of the value to add, remove or change.
 func offender(e *jsonschema.ValidationError) model.Path {

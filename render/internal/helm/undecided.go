@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/synclint/synclint/internal/model"
 	"github.com/synclint/synclint/render/internal/job"
@@ -59,12 +60,16 @@ func (b *bound) templateOf(source string) (template, bool) {
 func undecided(j *job.Job, r Release, root *bound) func(o *model.Object, source string) bool {
 	var branching []template
 	everything := false
+	templates := sync.OnceValue(root.templates)
+	defaults := sync.OnceValue(func() map[string]any {
+		return Release{Chart: r.Chart, Defaults: r.Defaults, Values: &Values{}}.withDefaults(j.Env).merged
+	})
 	for field, leaf := range leaves(r.Values.merged) {
 		text, _ := leaf.(string)
 		if !model.IsWhollyUnknown(text) {
 			continue
 		}
-		found, anywhere := branchesOn(root, field, isSwitch(j.Env, r, field))
+		found, anywhere := branchesOn(templates(), field, isSwitch(defaults(), field))
 		if branching, everything = append(branching, found...), everything || anywhere; anywhere || found != nil {
 			why := j.Placeholders.Why(text)
 			j.Gap(origin.First(r.Values.Locate(field), r.At), why.Remedy, "what the chart makes depends on its value %s, and %s", field, why.Reason)
@@ -84,9 +89,8 @@ func undecided(j *job.Job, r Release, root *bound) func(o *model.Object, source 
 }
 
 // isSwitch reports whether a value is evidently a boolean.
-func isSwitch(env *job.Env, r Release, field model.Path) bool {
-	r.Values = &Values{}
-	value, depth := descend(r.withDefaults(env).merged, field)
+func isSwitch(defaults map[string]any, field model.Path) bool {
+	value, depth := descend(defaults, field)
 	_, isBool := value.(bool)
 	return isBool && depth == len(field) || slices.Contains([]string{"enabled", "enable", "create"}, field[len(field)-1])
 }
@@ -103,7 +107,7 @@ var (
 // branchesOn lists the templates whose shape a value decides: those that
 // compare or convert it, and those that test it, if it is a switch or is never printed.
 // anywhere is true if that cannot be narrowed down.
-func branchesOn(root *bound, field model.Path, isSwitch bool) (found []template, anywhere bool) {
+func branchesOn(templates []template, field model.Path, isSwitch bool) (found []template, anywhere bool) {
 	name := "." + strings.Join(field[max(0, len(field)-2):], ".")
 	if len(field) == 1 {
 		name = ".Values" + name
@@ -111,7 +115,7 @@ func branchesOn(root *bound, field model.Path, isSwitch bool) (found []template,
 	mention := regexp.MustCompile(regexp.QuoteMeta(name) + `\b`)
 	var testing []template
 	printed := false
-	for _, t := range root.templates() {
+	for _, t := range templates {
 		if !bytes.Contains(t.text, []byte(name)) {
 			continue
 		}
@@ -133,13 +137,19 @@ func branchesOn(root *bound, field model.Path, isSwitch bool) (found []template,
 	return found, slices.ContainsFunc(found, template.isHelper) || isSwitch && found == nil && !printed
 }
 
-// looksUp reports whether the document that prints an object calls lookup.
+// looksUp reports whether the document that prints an object branches on lookup.
 // Charts commonly do so to keep stored data, on which no rule depends.
 func looksUp(t template, o *model.Object) bool {
 	if o.GroupKind == model.SecretKind || o.GroupKind == model.ConfigMapKind || o.Kind == "PersistentVolumeClaim" || !bytes.Contains(t.text, []byte("lookup")) {
 		return false
 	}
 	return slices.ContainsFunc(bytes.Split(t.text, []byte("\n---")), func(doc []byte) bool {
-		return callsLookup.Match(doc) && bytes.Contains(doc, []byte("kind: "+o.Kind))
+		kind := literalKind.FindSubmatch(doc)
+		return steeredByLookup.Match(doc) && kind != nil && string(kind[1]) == o.Kind
 	})
 }
+
+var (
+	steeredByLookup = regexp.MustCompile(`\{\{[^}]*(?:\b(?:if|with|range)\b|=)[^}]*\blookup\s`)
+	literalKind     = regexp.MustCompile(`(?m)^kind: *(\w+)`)
+)

@@ -67,6 +67,9 @@ func (j *Job) Git(view View, at model.Place, ref source.Ref, dir string) (Repo, 
 // GitClaiming is Git for a caller that knows itself what is wanted of the source.
 func (j *Job) GitClaiming(view View, at model.Place, ref source.Ref, claim Claim) (Repo, bool) {
 	if t := j.Local(ref); t != nil {
+		if t == j.Tree {
+			j.Claims = append(j.Claims, Claim{Path: claim.Path})
+		}
 		return Repo{Tree: t}, true
 	}
 	claim.URL = NormalizeURL(ref.URL)
@@ -99,6 +102,11 @@ func (j *Job) Dir(repo Repo, at model.Place, dir string) bool {
 		j.Doubt(mark)
 	}
 	return j.CompleteSince(mark)
+}
+
+// IsAsideName reports whether directories of a name usually hold what is not deployed.
+func IsAsideName(base string) bool {
+	return slices.Contains([]string{"archive", "archived", "doc", "docs", "examples", "hack", "test", "testdata", "tests"}, base)
 }
 
 // CleanPath turns a path from the top of a source into a tree's form.

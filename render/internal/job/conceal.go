@@ -4,7 +4,8 @@ import (
 	"bytes"
 	"path"
 	"regexp"
-	"strings"
+	"slices"
+	"unicode"
 
 	"github.com/synclint/synclint/internal/tree"
 )
@@ -13,18 +14,17 @@ import (
 // that ordinary manifests spell too. Values files are often kept in Secrets
 // whole, and masking words such as "namespace" would hide only the messages.
 func (e *Env) Conceal(value string) {
-	if !isWord(value) || !Memo(e, wordsKey{e.Tree}, func() map[string]bool { return publicWords(e.Tree) })[value] {
+	if !plainWord.MatchString(value) || !Memo(e, wordsKey{e.Tree}, func() map[string]bool { return publicWords(e.Tree) })[value] {
 		e.Secrets.Add(value)
 	}
 }
 
 type wordsKey struct{ tree *tree.Tree }
 
-func outsideWord(r rune) bool {
-	return r != '-' && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9')
-}
+// plainWord leaves out what looks at all like a password.
+var plainWord = regexp.MustCompile(`^[a-z]+(?:-[a-z]+)*$`)
 
-func isWord(text string) bool { return !strings.ContainsFunc(text, outsideWord) }
+func outsideWord(r rune) bool { return r != '-' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 
 // publicWords returns the words of the manifests in files that hold no Secret.
 func publicWords(t *tree.Tree) map[string]bool {
@@ -34,7 +34,7 @@ func publicWords(t *tree.Tree) map[string]bool {
 			continue
 		}
 		data, _ := t.ReadFile(name) // A file that cannot be read makes nothing public.
-		if !bytes.Contains(data, []byte("apiVersion")) || holdsSecret(data) {
+		if !isManifest(data) || holdsSecret(data) {
 			continue
 		}
 		for word := range bytes.FieldsFuncSeq(data, outsideWord) {
@@ -44,6 +44,13 @@ func publicWords(t *tree.Tree) map[string]bool {
 		}
 	}
 	return words
+}
+
+// isManifest rules out what a generator may put into a Secret, such as values or a kubeconfig.
+func isManifest(data []byte) bool {
+	return !slices.ContainsFunc([]string{"apiVersion:", "kind:", "metadata:"}, func(key string) bool {
+		return !bytes.HasPrefix(data, []byte(key)) && !bytes.Contains(data, []byte("\n"+key))
+	})
 }
 
 // holdsSecret tells a Secret, or its generator, from a reference to one.

@@ -62,7 +62,7 @@ type Output struct {
 	// Remote lists the remote sources that were asked for, and Missing those of
 	// them that are not in the cache.
 	Remote, Missing []source.Ref
-	// Claims are the paths asked of repositories that may be mirrors of this one.
+	// Claims are the paths asked of this repository and of those that may mirror it.
 	Claims []Claim
 }
 

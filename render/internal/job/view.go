@@ -50,7 +50,7 @@ type Destination struct {
 	Labels map[string]string
 }
 
-// A Claim is a path that a delivery asks of another repository.
+// A Claim is a path that a delivery asks of a repository. URL is "" for this one.
 type Claim struct {
 	URL, Path string
 	// Exists is true if this checkout has that path.

@@ -8,6 +8,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
 
@@ -68,7 +69,10 @@ func (p *plan) inflate(n *node) {
 }
 
 // settingsName matches the objects that hold a controller's settings.
-var settingsName = regexp.MustCompile(`argocd-cm|argocd-cmd-params-cm|controller`)
+var settingsName = regexp.MustCompile(`argocd-cm|argocd-cmd-params-cm`)
+
+// optionField matches a container's options, as a key or in a JSON pointer.
+var optionField = regexp.MustCompile(`["/](?:args|command|env|envFrom)["/]`)
 
 // markPatched marks the charts that were not rendered, if the build changes settings.
 func (p *plan) markPatched(charts []model.Chart) {
@@ -85,7 +89,12 @@ func (p *plan) markPatched(charts []model.Chart) {
 		}
 	}
 	for patch := range q.patches {
-		patched = patched || settingsName.MatchString(patch.doc.Text("metadata", "name")) || patch.target != nil && settingsName.MatchString(patch.target.Name)
+		name := patch.doc.Text("metadata", "name")
+		if patch.target != nil {
+			name = patch.target.Name
+		}
+		patched = patched || settingsName.MatchString(name) ||
+			strings.Contains(name, "controller") && optionField.Match(yamldoc.NodeJSON(patch.doc.Content()))
 	}
 	for i := range charts {
 		charts[i].Patched = patched && !charts[i].Rendered

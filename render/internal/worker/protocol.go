@@ -94,6 +94,8 @@ type Problem struct {
 	PostRenderer int
 	// Remedy is set if the problem is ours and not the repository's.
 	Remedy string
+	// Certain is true if nothing unknown can be its cause.
+	Certain bool
 }
 
 // Failed returns the result of a task that the real program would fail too.
