@@ -144,6 +144,7 @@ func (ix *Index) fluxPaths(name string) []string {
 
 func (ix *Index) syncFileRoot(e entry) *Root {
 	dir, reason := path.Dir(path.Dir(e.name)), "it holds flux-system/gotk-sync.yaml"
+	isForeign := ix.namesAnotherRepository(e)
 	for _, o := range ix.objectsIn(e, model.KustomizationKind) {
 		spec, _ := model.SpecOf[model.KustomizationSpec](o)
 		if target := job.CleanPath(spec.Path); ix.env.Tree.IsDir(target) && len(ix.builders(path.Dir(e.name), false)) <= 1 {
@@ -153,20 +154,25 @@ func (ix *Index) syncFileRoot(e entry) *Root {
 				return other.ID == o.ID || theirs.SourceRef != spec.SourceRef
 			})
 			return ix.seedRoot(e, target, "Kustomization "+o.Name+" in "+e.name+" applies it", append([]*model.Object{o}, others...)...)
-		} else if top, nested := strings.CutSuffix(dir, "/"+target); nested && !ix.declaresOwnSource(e) {
+		} else if top, nested := strings.CutSuffix(dir, "/"+target); nested && isForeign {
 			root := ix.seedRoot(e, dir, reason+", of a repository that is kept in "+top, o)
 			root.SyncPath, root.Top = target, top
 			return root
 		}
 	}
 	sync := impliedSync(flux.System, flux.System, dir, &model.Object{Origin: origin.Everything(ix.env.Files.Line(e.file, 1))})
-	return ix.seedRoot(e, dir, reason, sync)
+	root := ix.seedRoot(e, dir, reason, sync)
+	if isForeign {
+		root.Top = "." // It may be a template, whose paths are not this checkout's.
+	}
+	return root
 }
 
-// declaresOwnSource reports whether a file has a GitRepository for this checkout.
-func (ix *Index) declaresOwnSource(e entry) bool {
-	return slices.ContainsFunc(ix.objectsIn(e, flux.SourceID(model.Reference{}, "").GroupKind), func(o *model.Object) bool {
-		return ix.env.Local(flux.GitRef(o)) == ix.env.Tree
+// namesAnotherRepository reports whether a file has a GitRepository whose URL is
+// none of the checkout's.
+func (ix *Index) namesAnotherRepository(e entry) bool {
+	return len(ix.env.URLs) > 0 && slices.ContainsFunc(ix.objectsIn(e, flux.SourceID(model.Reference{}, "").GroupKind), func(o *model.Object) bool {
+		return !slices.Contains(ix.env.URLs, job.NormalizeURL(flux.GitRef(o).URL))
 	})
 }
 

@@ -55,7 +55,7 @@ type Root struct {
 	// SyncPath is what a root that bootstraps Flux makes it apply, else "".
 	SyncPath string
 	// Top is set if SyncPath starts from that directory, which holds the content
-	// of another repository.
+	// of another repository, or may.
 	Top       string
 	Bootstrap flux.Bootstrap
 }

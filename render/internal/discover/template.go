@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/synclint/synclint/internal/model"
 	"github.com/synclint/synclint/render/internal/job"
@@ -53,10 +54,13 @@ func findToken(o *model.Object) (origin.Doc, bool) {
 			return app.At(field...), true
 		}
 	}
+	if namespace := app.At("spec", "destination", "namespace"); strings.Contains(namespace.Text(), "${") {
+		return namespace, true
+	}
 	return app.Search(tokenLine.MatchString)
 }
 
 // mayHoldToken spares most objects being parsed again. JSON may escape "<".
 func mayHoldToken(data []byte) bool {
-	return bytes.ContainsAny(data, `<\`) || bytes.Contains(data, []byte("{{"))
+	return bytes.ContainsAny(data, `<$\`) || bytes.Contains(data, []byte("{{"))
 }

@@ -116,14 +116,12 @@ func (r *reconciler) artifact(id model.ID, at model.Place, dir string) (job.Repo
 	case isRoot && id.Kind == "OCIRepository":
 		return r.pushed(at, dir)
 	case isRoot && o == nil:
-		return job.Repo{Tree: filter(r.Env, r.beneath(r.target.RootTop), nil)}, true
+		return job.Repo{Tree: filter(r.Env, r.beneath(r.target.RootTop), nil), Guessed: r.target.RootTop != ""}, true
 	case r.find(id, at) == nil:
 		return job.Repo{}, false
 	}
 	spec, _ := model.SpecOf[sourceSpec](o)
-	// A bootstrap file with another URL may be a template for another repository.
-	isForeign := r.object.Name == System && len(r.URLs) > 0 && !slices.Contains(r.URLs, job.NormalizeURL(spec.URL))
-	repo := job.Repo{Tree: r.beneath(r.target.RootTop), Guessed: isForeign || r.target.RootTop != ""}
+	repo := job.Repo{Tree: r.beneath(r.target.RootTop), Guessed: r.target.RootTop != ""}
 	switch {
 	case id.Kind == "OCIRepository":
 		repo.Tree = r.Fetched(at, ociRef(spec))

@@ -16,8 +16,9 @@ import (
 const installerRemedy = "put the installer's values in a values-NAME.yaml beside the chart"
 
 var (
-	plainPrint = regexp.MustCompile(`^\{\{-?\s*(?:index\s+)?\$?\.Values\.([\w.]+)(?:\s+"([\w-]+)")?\s*(?:\|\s*s?quote\s*)?-?\}\}$`)
-	passesAll  = regexp.MustCompile(`toYaml \$?\.Values[\s)|]|\.Values\s*\|\s*toYaml`)
+	plainPrint    = regexp.MustCompile(`^\{\{-?\s*(?:index\s+)?\$?\.Values\.([\w.]+)(?:\s+"([\w-]+)")?\s*(?:\|\s*s?quote\s*)?-?\}\}$`)
+	allowsForNone = regexp.MustCompile(`\b(?:if|with|range|default|coalesce|or|and|empty|ternary|required)\b`)
+	passesAll     = regexp.MustCompile(`toYaml \$?\.Values[\s)|]|\.Values\s*\|\s*toYaml`)
 )
 
 // AddInstallers gives a placeholder to each value that the chart prints without
@@ -25,14 +26,20 @@ var (
 // gap, if the chart hands all its values on and has none.
 func (v *Values) AddInstallers(j *job.Job, c *Chart, at model.Place) bool {
 	known := Release{Chart: c, Values: v}.withDefaults(j.Env).merged
+	var printed, nulls []string
 	hasValues := false
-	for _, leaf := range leaves(known) {
-		hasValues = hasValues || leaf != nil
+	for field, leaf := range leaves(known) {
+		if hasValues = hasValues || leaf != nil; leaf == nil {
+			nulls = append(nulls, strings.Join(field, "."))
+		}
 	}
-	var printed []string
 	var others []byte
 	for _, t := range (&bound{Chart: c}).templates() {
-		if !hasValues && passesAll.Match(t.text) {
+		switch {
+		case !passesAll.Match(t.text):
+		case hasValues:
+			printed = append(printed, nulls...)
+		default:
 			j.Gap(at, installerRemedy, "the chart hands on the values of whoever installs it, and the repository has none")
 			return false
 		}
@@ -40,7 +47,7 @@ func (v *Values) AddInstallers(j *job.Job, c *Chart, at model.Place) bool {
 			mayBeEmpty := bytes.Contains(t.text, append([]byte("targetRevision: "), a...)) // It means HEAD.
 			if m := plainPrint.FindSubmatch(a); m != nil && !mayBeEmpty {
 				printed = append(printed, strings.TrimSuffix(string(m[1])+"."+string(m[2]), "."))
-			} else {
+			} else if mayBeEmpty || allowsForNone.Match(a) {
 				others = append(others, a...)
 			}
 		}
@@ -52,7 +59,7 @@ func (v *Values) AddInstallers(j *job.Job, c *Chart, at model.Place) bool {
 		unset := depth == len(field) && value == nil || depth == len(field)-1 && inMap
 		if unset && !bytes.Contains(others, []byte(".Values."+name)) {
 			token := j.Placeholders.New("<"+name+">", "the value "+name+" comes from whoever installs chart "+c.Name(), installerRemedy)
-			_ = v.Set(name+"="+token, true, origin.First(at)) // Both are plain words.
+			_ = v.Set(name+"="+token, true, origin.First(at)) // A name that Helm cannot parse stays unset.
 		}
 	}
 	return true
