@@ -15,8 +15,8 @@ import (
 
 // collect turns finished walks into clusters.
 func (r *run) collect(walks []*walk) *Result {
-	result := &Result{Rendering: model.Rendering{Placeholders: r.env.Placeholders, Secrets: r.env.Secrets, Variables: r.index.Variables()}}
-	if result.Narrowed = r.narrowed; r.ctx.Err() != nil {
+	result := &Result{Rendering: model.Rendering{Placeholders: r.env.Placeholders, Secrets: r.env.Secrets, Variables: r.index.Variables()}, Narrowed: r.narrowed}
+	if r.ctx.Err() != nil {
 		return result
 	}
 	for _, w := range walks {

@@ -61,7 +61,7 @@ func (n *Namespace) eraseUnmanaged(app *model.Delivery) {
 			erased = existing.Meta
 		}
 		for _, key := range KeysOf(erased) {
-			if n.Section(key.Section)[key.Name].Writer == WriterOf(existing.Object) {
+			if n.Entry(key).Writer == WriterOf(existing.Object) {
 				delete(n.Section(key.Section), key.Name)
 			}
 		}

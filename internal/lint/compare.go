@@ -34,23 +34,6 @@ func pair(head, base []*cluster.Cluster) map[*cluster.Cluster]*cluster.Cluster {
 	return before
 }
 
-// predecessors returns a function that finds a delivery's version in the base's
-// cluster, which may be nil.
-func predecessors(base *cluster.Cluster) func(*model.Delivery) *model.Delivery {
-	byID := map[model.ID]*model.Delivery{}
-	if base != nil {
-		for _, d := range base.Deliveries {
-			byID[d.ID()] = d
-		}
-	}
-	return func(d *model.Delivery) *model.Delivery {
-		if d == nil {
-			return nil
-		}
-		return byID[d.ID()]
-	}
-}
-
 // counterparts returns the base's clusters that the run is about.
 func (s *session) counterparts(clusters []*cluster.Cluster, before map[*cluster.Cluster]*cluster.Cluster) []*cluster.Cluster {
 	if s.opts.Cluster == "" || slices.ContainsFunc(clusters, func(c *cluster.Cluster) bool { return before[c] == nil }) {

@@ -70,11 +70,12 @@ func (s *session) judge(r *revision, clusters []*cluster.Cluster, before map[*cl
 	for i, c := range clusters {
 		group.Go(func() error {
 			result := analyzer.Run(active, c, before[c])
-			former := predecessors(before[c])
 			for _, f := range result.Findings {
 				f.Severity = cmp.Or(r.config.Rules[f.Rule], f.Severity)
 				in := r.place(f)
-				in.formerly = former(f.Via)
+				if base := before[c]; base != nil && f.Via != nil {
+					in.formerly = base.Delivery(f.Via.ID())
+				}
 				results[i].instances = append(results[i].instances, in)
 			}
 			results[i].unverified = result.Unverified

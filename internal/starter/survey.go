@@ -35,11 +35,11 @@ func conventions(clusters []*cluster.Cluster) (found []convention, total int) {
 				continue
 			}
 			if carriers[key] == nil {
-				carriers[key], values[key] = map[string]bool{}, namespaces[0].Section(key.Section)[key.Name].Text
+				carriers[key], values[key] = map[string]bool{}, namespaces[0].Entry(key).Text
 			}
 			carriers[key][name] = true
 			for _, n := range namespaces {
-				if entry := n.Section(key.Section)[key.Name]; entry.Text != values[key] || !entry.Known() {
+				if entry := n.Entry(key); entry.Text != values[key] || !entry.Known() {
 					values[key] = "*"
 				}
 			}

@@ -9,7 +9,8 @@ import (
 	"github.com/synclint/synclint/internal/model"
 )
 
-const secretTypeLabel = "argocd.argoproj.io/secret-type"
+// SecretTypeLabel tells Argo CD what a Secret describes.
+const SecretTypeLabel = "argocd.argoproj.io/secret-type"
 
 // A scoped repository or cluster names a project, and is allowed in it as if the
 // project listed it (GetAppProjectByName in util/argo/argo.go).
@@ -30,7 +31,7 @@ func scopedIn(c *cluster.Cluster) map[string][]scoped {
 		}
 	}
 	for _, o := range c.OfKind(model.SecretKind) {
-		if kind := o.Label(secretTypeLabel); kind == "repository" || kind == "cluster" {
+		if kind := o.Label(SecretTypeLabel); kind == "repository" || kind == "cluster" {
 			data := o.Data()
 			add(o.Namespace, scoped{data["url"], data["server"], data["name"], data["namespaces"], data["project"]})
 		}
@@ -83,7 +84,7 @@ func scopedByMaker(o *model.Object) scoped {
 	if _, sealed := spec.Sealed["project"]; sealed || strings.Contains(s.Project, "{{") || s.Project == "" && slices.Contains(spec.Data, entry{"project"}) {
 		s.Project = model.Varying
 	}
-	switch o.Overlay(spec.Template.Metadata).Overlay(spec.Target.Template.Metadata).Labels[secretTypeLabel].Text {
+	switch o.Overlay(spec.Template.Metadata).Overlay(spec.Target.Template.Metadata).Labels[SecretTypeLabel].Text {
 	case "repository":
 		s.URL = model.Varying
 	case "cluster":

@@ -48,7 +48,7 @@ func grantedNamespaces(c *cluster.Cluster, operated *model.ArgoInstance) []strin
 	}
 	granted := []string{instance}
 	for _, o := range c.OfKind(model.SecretKind) {
-		if o.Namespace != instance || o.Label("argocd.argoproj.io/secret-type") != "cluster" {
+		if o.Namespace != instance || o.Label(argocd.SecretTypeLabel) != "cluster" {
 			continue
 		}
 		if data := o.Data(); cluster.Equal(data["server"], model.InClusterServer) != model.Fails {

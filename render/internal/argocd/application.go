@@ -127,7 +127,7 @@ func (a *application) render(s *appSource) []*model.Object {
 	case slices.Contains(blocks, "plugin"):
 		return a.plugin(s)
 	case blocks == nil:
-		return a.discovered(s, func() []*model.Object { return a.native(s, nil) })
+		return a.discovered(s)
 	}
 	return a.native(s, blocks)
 }

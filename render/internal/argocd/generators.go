@@ -254,12 +254,13 @@ func (s *set) merge(g *combination, at origin.Doc) []paramSet {
 	sets := s.child(g.Generators[0], named, at.At("generators", "0"))
 	seen := map[string]bool{}
 	for i, base := range sets {
-		if key := keyOf(base); seen[key] && !base.symbolic && !model.IsUnknown(key) { // applicationset/generators/merge.go
+		key := keyOf(base)
+		if seen[key] && !base.symbolic && !model.IsUnknown(key) { // applicationset/generators/merge.go
 			s.Fail(at.At("mergeKeys"), "add a key that tells them apart", "the first generator of a merge gives the keys %q twice", strings.ReplaceAll(key, "\x00", ", "))
 			return nil
 		}
-		seen[keyOf(base)] = true
-		for _, override := range overrides[keyOf(base)] {
+		seen[key] = true
+		for _, override := range overrides[key] {
 			sets[i] = sets[i].add(override)
 		}
 	}

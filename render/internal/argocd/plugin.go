@@ -48,7 +48,7 @@ var vaultPlaceholder = regexp.MustCompile(`(?:<|\\u003c)path:[^"]*?(?:>|\\u003e)
 
 // discovered renders a source that names no tool. A plugin comes first if it
 // claims the directory, which is not known of one that decides by a command.
-func (a *application) discovered(s *appSource, native func() []*model.Object) []*model.Object {
+func (a *application) discovered(s *appSource) []*model.Object {
 	all, undecided := plugins(a.Env), ""
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		if all[name].claims(s.repo.Tree, s.dir) {
@@ -58,7 +58,7 @@ func (a *application) discovered(s *appSource, native func() []*model.Object) []
 		}
 	}
 	mark := a.Mark()
-	objects := native()
+	objects := a.native(s, nil)
 	if undecided == "" {
 		return objects
 	}

@@ -114,7 +114,7 @@ func (ix *Index) isOwnSource(ref model.Reference) bool {
 	if ref.Name == flux.System {
 		return true
 	}
-	for _, o := range ix.each(flux.SourceID(model.Reference{}, "").GroupKind) {
+	for _, o := range ix.each(flux.GitRepositoryKind) {
 		if o.Name == ref.Name && ix.env.Local(flux.GitRef(o)) == ix.env.Tree && !flux.LeavesOut(o) {
 			return true
 		}
@@ -171,7 +171,7 @@ func (ix *Index) syncFileRoot(e entry) *Root {
 // namesAnotherRepository reports whether a file has a GitRepository whose URL is
 // none of the checkout's.
 func (ix *Index) namesAnotherRepository(e entry) bool {
-	return len(ix.env.URLs) > 0 && slices.ContainsFunc(ix.objectsIn(e, flux.SourceID(model.Reference{}, "").GroupKind), func(o *model.Object) bool {
+	return len(ix.env.URLs) > 0 && slices.ContainsFunc(ix.objectsIn(e, flux.GitRepositoryKind), func(o *model.Object) bool {
 		return !slices.Contains(ix.env.URLs, job.NormalizeURL(flux.GitRef(o).URL))
 	})
 }

@@ -76,7 +76,7 @@ func (ix *Index) looseFluxRoots(scope string) []*Root {
 func (ix *Index) ownSources() []*model.Object {
 	var own []*model.Object
 	foreign := map[model.ID]bool{}
-	for _, o := range ix.each(flux.SourceID(model.Reference{}, "").GroupKind) {
+	for _, o := range ix.each(flux.GitRepositoryKind) {
 		if ix.env.Local(flux.GitRef(o)) == ix.env.Tree {
 			own = append(own, o)
 		} else {

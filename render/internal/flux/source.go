@@ -53,9 +53,12 @@ type sourceSpec struct {
 	} `json:"layerSelector"`
 }
 
+// GitRepositoryKind is the kind of source that a reference means if it names none.
+var GitRepositoryKind = model.GroupKind{Group: SourceGroup, Kind: "GitRepository"}
+
 // SourceID returns the source that a reference from a namespace means.
 func SourceID(ref model.Reference, namespace string) model.ID {
-	return model.GroupKind{Group: SourceGroup, Kind: cmp.Or(ref.Kind, "GitRepository")}.ID(cmp.Or(ref.Namespace, namespace), ref.Name)
+	return model.GroupKind{Group: SourceGroup, Kind: cmp.Or(ref.Kind, GitRepositoryKind.Kind)}.ID(cmp.Or(ref.Namespace, namespace), ref.Name)
 }
 
 // GitRef returns the revision that a GitRepository asks for.

@@ -39,7 +39,7 @@ func (s *search) toAdd(local bool) model.Site {
 		return model.Site{}
 	}
 	// The template hides behind helpers, so go by what charts usually call it.
-	if c, _, _ := s.chartOf(s.source); c != nil {
+	if c, _, _ := s.root.chartOf(s.source); c != nil {
 		if path := conventional(s.env, c, section); path != nil {
 			return origin.Inexact(s.addValue(s.prefix.Join(path...).Join(rest...)))
 		}

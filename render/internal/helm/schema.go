@@ -83,25 +83,29 @@ func (e *schemaError) Error() string { return e.message }
 // validate checks the values of a chart, which lie at prefix, and of its subcharts.
 func (s schemas) validate(a *attempt, c *chart.Chart, values map[string]any, prefix model.Path, ask worker.Host) error {
 	if c.Schema != nil {
-		switch found := s.compile(c.Schema, ask); {
+		found := s.compile(c.Schema, ask)
+		var faults []schemaError
+		if found.missing == "" && found.schema != nil {
+			faults = violations(found.schema, values)
+		}
+		switch {
 		case found.missing != "":
 			a.caveats = append(a.caveats, worker.Caveat{
 				Reason: fmt.Sprintf("the values of chart %s are not validated, as schema %s is not in the cache", c.Name(), found.missing),
 				Remedy: job.FetchRemedy,
 			})
-		case found.schema != nil && found.schema.Ref != nil && found.schema.AdditionalProperties == false && len(violations(found.schema, values)) > 0:
+		case len(faults) == 0:
+		case found.schema.Ref != nil && found.schema.AdditionalProperties == false:
 			a.caveats = append(a.caveats, worker.Caveat{
 				Reason: fmt.Sprintf("the values of chart %s fit its schema at best under Helm before 3.18.5, which ignores what stands beside $ref", c.Name()),
 				Remedy: "use a version of the chart that current Helm accepts",
 			})
-		case found.schema != nil:
-			if faults := violations(found.schema, values); len(faults) > 0 {
-				var texts []string
-				for _, fault := range faults[:min(len(faults), 3)] {
-					texts = append(texts, fault.message)
-				}
-				return &schemaError{prefix.Join(faults[0].value...), fmt.Sprintf("the values do not fit the schema of chart %s: %s", c.Name(), strings.Join(texts, "; "))}
+		default:
+			var texts []string
+			for _, fault := range faults[:min(len(faults), 3)] {
+				texts = append(texts, fault.message)
 			}
+			return &schemaError{prefix.Join(faults[0].value...), fmt.Sprintf("the values do not fit the schema of chart %s: %s", c.Name(), strings.Join(texts, "; "))}
 		}
 	}
 	for _, sub := range c.Dependencies() {

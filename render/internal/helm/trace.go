@@ -31,16 +31,17 @@ type tracer struct {
 // template returns the file that the engine knows by a name, and its chart's
 // path within the values.
 func (t *tracer) template(name string) (*tree.File, model.Path) {
-	c, subcharts, file := t.chartOf(name)
+	c, subcharts, file := t.root.chartOf(name)
 	if c == nil {
 		return nil, subcharts
 	}
 	return c.files[file], subcharts
 }
 
-func (t *tracer) chartOf(name string) (c *bound, subcharts model.Path, file string) {
+// chartOf returns the chart, or nil, that holds the file which the engine knows by a name.
+func (b *bound) chartOf(name string) (c *bound, subcharts model.Path, file string) {
 	subcharts, file = splitSource(name)
-	c = t.root
+	c = b
 	for _, sub := range subcharts {
 		if c = c.child(sub); c == nil {
 			break

@@ -41,18 +41,12 @@ func (b *bound) templates() []template {
 
 // templateOf returns the file that the engine calls source.
 func (b *bound) templateOf(source string) (template, bool) {
-	subcharts, name := splitSource(source)
-	for _, sub := range subcharts {
-		if b = b.child(sub); b == nil {
-			return template{}, false
-		}
-	}
-	f := b.files[name]
-	if f == nil {
+	c, _, name := b.chartOf(source)
+	if c == nil || c.files[name] == nil {
 		return template{}, false
 	}
-	text, _ := f.Read() // Loading the chart has read it.
-	return template{b.Chart, name, text}, true
+	text, _ := c.files[name].Read() // Loading the chart has read it.
+	return template{c.Chart, name, text}, true
 }
 
 // undecided returns a test for the objects that rest on something unknown, and

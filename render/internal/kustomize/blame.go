@@ -26,6 +26,16 @@ type inquiry struct {
 	suspects []*stage
 }
 
+// newInquiry suspects the controller's edits, then each kustomization.
+func newInquiry(p *plan) inquiry {
+	t := newTrace(p)
+	suspects := t.edits()
+	for _, n := range p.nodes {
+		suspects = append(suspects, t.stageOf(n))
+	}
+	return inquiry{t, suspects}
+}
+
 // objectID matches the kind and the name in Kustomize's "Kind.v1.group/name.namespace".
 const objectID = `(\w+|\[noKind\])\.[^/]*/(\S+)\.[^.\s]+`
 
@@ -56,11 +66,8 @@ func (p *plan) explain(message string) cause {
 			innermost, last = n, i
 		}
 	}
-	q := inquiry{trace: newTrace(p)}
-	q.suspects = append([]*stage{q.stageOf(innermost)}, q.edits()...)
-	for _, n := range p.nodes {
-		q.suspects = append(q.suspects, q.stageOf(n))
-	}
+	q := newInquiry(p)
+	q.suspects = slices.Insert(q.suspects, 0, q.stageOf(innermost))
 	var c cause
 	for _, known := range knownErrors {
 		if m := known.pattern.FindStringSubmatch(message); m != nil {

@@ -79,16 +79,13 @@ func (p *plan) markPatched(charts []model.Chart) {
 	if !slices.ContainsFunc(charts, func(c model.Chart) bool { return c.Name == helm.ArgoCDChart && !c.Rendered }) {
 		return
 	}
-	q := inquiry{trace: newTrace(p)}
-	q.suspects = q.edits()
 	patched := false
 	for _, n := range p.nodes {
-		q.suspects = append(q.suspects, q.stageOf(n))
 		for _, g := range n.file.generators() {
 			patched = patched || mergesInto(g.Behavior) && settingsName.MatchString(g.Name)
 		}
 	}
-	for patch := range q.patches {
+	for patch := range newInquiry(p).patches {
 		name := patch.doc.Text("metadata", "name")
 		if patch.target != nil {
 			name = patch.target.Name
