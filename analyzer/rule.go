@@ -31,10 +31,11 @@ type Pass struct {
 	result *Result
 }
 
-// Report records a finding.
+// Report grades a finding and records it.
 func (p *Pass) Report(f Finding) {
-	f.Rule, f.Cluster = p.rule.Name, p.Cluster.Name
-	p.result.Findings = append(p.result.Findings, f)
+	f.Rule = p.rule.Name
+	f.Cluster = p.Cluster.Name
+	p.result.Findings = append(p.result.Findings, grade(f, p.Cluster, p.Base))
 }
 
 // Unverified records that a check on subject could not be decided. The gap's
@@ -45,7 +46,19 @@ func (p *Pass) Unverified(subject model.ID, gap model.Gap) {
 
 // A Finding is something that will go wrong.
 type Finding struct {
+	// Severity is the impact that the fault has if all that the finding relies
+	// on is true. A rule never lowers it for want of proof: it fills in Doubts,
+	// Absent and With, and Pass.Report works out the severity from them.
 	Severity model.Severity
+	// Doubts are what the finding relies on and the repository does not prove.
+	Doubts []model.Doubt
+	// Absent lists the objects that the finding says nothing supplies. Each
+	// that an unrendered source could supply is a doubt.
+	Absent []model.ID
+	// With lists the deliveries other than Via that the finding relies on, such
+	// as the second party to a conflict. It inherits their doubts, and Via's.
+	With []*model.Delivery
+
 	// Subject and Key identify the finding when lines move. Key tells apart
 	// the findings of one rule about one subject, such as by the label's name.
 	// Findings of one rule with equal Key that point at one line are merged.
@@ -67,6 +80,11 @@ type Finding struct {
 	Via *model.Delivery
 	// Fix lists the edits that mend the fault, where one answer is right.
 	Fix []model.Edit
+
+	// Acknowledgeable marks a finding about a deletion, which has no line of
+	// its own. A synclint:ignore comment that the change adds anywhere silences
+	// it, if the comment's reason holds the subject's name.
+	Acknowledgeable bool
 
 	// Rule and Cluster are filled in by Pass.Report.
 	Rule, Cluster string

@@ -1,7 +1,6 @@
 package lint
 
 import (
-	"cmp"
 	"context"
 	"runtime"
 	"slices"
@@ -71,7 +70,6 @@ func (s *session) judge(r *revision, clusters []*cluster.Cluster, before map[*cl
 		group.Go(func() error {
 			result := analyzer.Run(active, c, before[c])
 			for _, f := range result.Findings {
-				f.Severity = cmp.Or(r.config.Rules[f.Rule], f.Severity)
 				in := r.place(f)
 				if base := before[c]; base != nil && f.Via != nil {
 					in.formerly = base.Delivery(f.Via.ID())

@@ -50,7 +50,9 @@ func start(ctx context.Context, opts Options) (*session, error) {
 		return nil, err
 	}
 	_ = s.eachRevision(func(r *revision) error {
-		r.clusters = analyzer.Predict(&r.rendered.Rendering, r.config.Policy)
+		policy := r.config.Policy
+		policy.Severities = r.config.Rules
+		r.clusters = analyzer.Predict(&r.rendered.Rendering, policy)
 		return nil
 	})
 	s.progress.step("predict")

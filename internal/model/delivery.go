@@ -52,6 +52,13 @@ type Delivery struct {
 	// Inputs lists the files and directories of the repository that Objects
 	// were rendered from.
 	Inputs []string
+	// Doubts are the guesses that the delivery itself rests on: that its root
+	// is applied, or that its source is this checkout. Its objects and the
+	// deliveries among them inherit these.
+	Doubts []Doubt
+	// JoinedByGuess is true of a Root if nothing proves that it is applied to
+	// the same cluster as the other roots there.
+	JoinedByGuess bool
 
 	// The field that matches Kind is set.
 	App     *ApplicationSpec

@@ -33,4 +33,6 @@ type PodSecurityDefaults struct {
 type Policy struct {
 	Require     []Requirement
 	PodSecurity PodSecurityDefaults
+	// Severities replaces the severity of the findings of the rules that it names.
+	Severities map[string]Severity
 }

@@ -94,3 +94,17 @@ func (p *Project) AllowsNamespace(name string) bool {
 	verdict, _ := p.allowsKind(model.NamespaceKind.ID("", name), false)
 	return verdict == model.Holds
 }
+
+// Allows says whether the project lets an Application apply an object.
+func (p *Project) Allows(app *model.Delivery, id model.ID) model.Verdict {
+	verdict, _ := p.allowsKind(id, id.Namespace != "")
+	if id.Namespace != "" {
+		to := app.App.Resolved
+		to.Namespace = id.Namespace
+		verdict = verdict.And(p.allowsDestination(to))
+	}
+	if p.MayInherit {
+		return verdict.Or(model.Unknown)
+	}
+	return verdict
+}

@@ -1,0 +1,93 @@
+package analyzer
+
+import (
+	"slices"
+
+	"github.com/synclint/synclint/internal/cluster"
+	"github.com/synclint/synclint/internal/cluster/reach"
+	"github.com/synclint/synclint/internal/model"
+)
+
+// grade sets a finding's severity, and is the only code that lowers one. The
+// severity is the impact that the rule states, capped at a warning if there is
+// any doubt. A severity that the configuration gives the rule replaces both.
+func grade(f Finding, head, base *cluster.Cluster) Finding {
+	f.Doubts = slices.Concat(f.Doubts, absenceDoubts(f, head), deliveryDoubts(f), baseDoubts(f, base))
+	if len(f.Doubts) > 0 && f.Severity >= model.Warning {
+		f.Severity = model.Warning
+		f.Message += "; that holds unless " + f.Doubts[0].Unless
+	}
+	if configured, ok := head.Policy.Severities[f.Rule]; ok {
+		f.Severity = configured
+	}
+	return f
+}
+
+// absenceDoubts returns a doubt for each object that the finding calls absent
+// and that an unrendered source could supply.
+func absenceDoubts(f Finding, c *cluster.Cluster) []model.Doubt {
+	var doubts []model.Doubt
+	for _, id := range f.Absent {
+		if supplier, ok := reach.Find(c, id); ok {
+			doubts = append(doubts, supplier.Doubt())
+		}
+	}
+	return doubts
+}
+
+// deliveryDoubts returns the doubts of the deliveries that the finding relies
+// on. If those descend from different roots, the finding also relies on the
+// roots being applied to one cluster.
+func deliveryDoubts(f Finding) []model.Doubt {
+	doubts := f.Via.InheritedDoubts()
+	for _, other := range f.With {
+		doubts = append(doubts, other.InheritedDoubts()...)
+		if f.Via == nil || other == nil || f.Via.Top() == other.Top() {
+			continue
+		}
+		if f.Via.Top().JoinedByGuess || other.Top().JoinedByGuess {
+			doubts = append(doubts, model.Unless("%s and %s are applied to different clusters", f.Via.Top(), other.Top()))
+		}
+	}
+	return doubts
+}
+
+// baseDoubts returns a doubt if the base renders less of the finding's delivery
+// than the head does. The fault may then be older than the change.
+func baseDoubts(f Finding, base *cluster.Cluster) []model.Doubt {
+	if base == nil {
+		return nil
+	}
+	for d := f.Via; d != nil; d = d.Parent {
+		before := base.Delivery(d.ID())
+		if before == nil {
+			continue // Its parent may have hidden it.
+		}
+		if why, hidden := hiddenInBase(before, d); hidden {
+			return []model.Doubt{model.Unless("it is older than the change, which cannot be told: in the base, %s was not rendered (%s)", d, why)}
+		}
+		break
+	}
+	return nil
+}
+
+// hiddenInBase returns why a delivery's former version lacks output that the
+// current one has.
+func hiddenInBase(before, now *model.Delivery) (string, bool) {
+	if len(now.Objects) == 0 {
+		return "", false
+	}
+	if len(before.Failures) > len(now.Failures) {
+		return before.Failures[0].Cause, true
+	}
+	if len(before.Gaps) <= len(now.Gaps) {
+		return "", false
+	}
+	for _, gap := range before.Gaps {
+		remains := slices.ContainsFunc(now.Gaps, func(other model.Gap) bool { return other.Reason == gap.Reason })
+		if !remains {
+			return gap.Reason, true
+		}
+	}
+	return "", false
+}

@@ -1,0 +1,35 @@
+package model
+
+import "fmt"
+
+// A Doubt is something that a finding relies on and that the repository does
+// not prove. A finding with any doubt is at most a warning.
+type Doubt struct {
+	// Unless says in which case the finding is wrong. It is a clause that can
+	// follow the word "unless", such as "nobody applies the directory retired".
+	Unless string
+}
+
+// Unless returns a doubt whose clause is formatted as by fmt.Sprintf.
+func Unless(format string, args ...any) Doubt { return Doubt{Unless: fmt.Sprintf(format, args...)} }
+
+// InheritedDoubts returns the doubts of d and of the deliveries that lead to
+// it, outermost first. They hold for everything that d applies.
+func (d *Delivery) InheritedDoubts() []Doubt {
+	if d == nil {
+		return nil
+	}
+	doubts := append(d.Parent.InheritedDoubts(), d.Doubts...)
+	if d.Spec != nil && d.Spec.Presumed {
+		doubts = append(doubts, Unless("Argo CD knows no cluster that the generator selects"))
+	}
+	return doubts
+}
+
+// Top returns the root or bundle that d descends from, which may be d itself.
+func (d *Delivery) Top() *Delivery {
+	for d.Parent != nil {
+		d = d.Parent
+	}
+	return d
+}
