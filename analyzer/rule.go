@@ -44,6 +44,15 @@ func (p *Pass) Unverified(subject model.ID, gap model.Gap) {
 	p.result.Unverified = append(p.result.Unverified, Unverified{Subject: subject, Gap: gap, Cluster: p.Cluster.Name})
 }
 
+// CannotCheck is Unverified for a gap that may leave many checks undecided,
+// which reports then fold into one entry. what follows the words "cannot
+// check", and the gap's reason gives only the cause.
+func (p *Pass) CannotCheck(subject model.ID, what string, gap model.Gap) {
+	entry := Unverified{Subject: subject, Gap: gap, Cause: gap.Reason, Cluster: p.Cluster.Name}
+	entry.Reason = "cannot check " + what + ": " + gap.Reason
+	p.result.Unverified = append(p.result.Unverified, entry)
+}
+
 // A Finding is something that will go wrong.
 type Finding struct {
 	// Severity is the impact that the fault has if all that the finding relies
@@ -107,6 +116,8 @@ type Related struct {
 type Unverified struct {
 	Subject model.ID
 	model.Gap
+	// Cause is the part of the reason that other checks may share, or "".
+	Cause   string
 	Cluster string
 }
 

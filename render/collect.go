@@ -31,6 +31,7 @@ func (r *run) collect(walks []*walk) *Result {
 		}
 	}
 	r.addBundles(result)
+	result.Beside = r.beside(result)
 	result.Remote, result.Missing = unique(result.Remote), unique(result.Missing)
 	slices.Sort(result.Notices)
 	result.Notices = slices.Compact(result.Notices)
@@ -61,6 +62,7 @@ func (w *walk) settle() []*model.Cluster {
 		d.Home, d.Cluster = clusters[n.home], clusters[n.destination]
 		d.Objects, d.Charts, d.Failures, d.Caveats = out.Objects, out.Charts, out.Failures, out.Caveats
 		d.Gaps, d.Inputs = slices.Concat(out.Gaps, n.limits()), unique(out.Inputs)
+		d.Doubts = out.Doubts
 		if n.parent != nil {
 			d.Parent = &n.parent.delivery
 		}
@@ -73,7 +75,9 @@ func (w *walk) settle() []*model.Cluster {
 				automated.Enabled = nil // The API server drops a field that the CRD does not have yet.
 			}
 			for i, failure := range d.Failures {
-				d.Failures[i].Likely = failure.Likely || failure.NoPath && w.mayBeRetired(n)
+				if failure.Kind == model.NoPath && w.mayBeRetired(n) {
+					d.Failures[i].Doubts = append(failure.Doubts, model.Unless("nobody applies it"))
+				}
 			}
 		}
 		if d.Kind == model.ApplicationSet {
@@ -108,11 +112,12 @@ func (w *walk) takenNames(set *node) []model.Failure {
 	if len(names) > shown {
 		names = append(names[:shown], fmt.Sprintf("%d more", len(names)-shown))
 	}
-	return []model.Failure{{
-		At:    first.At("metadata", "name"),
-		Cause: fmt.Sprintf("it generates Applications that %s generates too: %s", &owner.delivery, strings.Join(names, ", ")),
-		Help:  "put what tells them apart into the name", Likely: set.isSeed(),
-	}}
+	cause := fmt.Sprintf("it generates Applications that %s generates too: %s", &owner.delivery, strings.Join(names, ", "))
+	failure := model.NewFailure(first.At("metadata", "name"), cause, "put what tells them apart into the name")
+	if set.isSeed() {
+		failure.Doubts = []model.Doubt{model.Unless("only one of the two is applied")}
+	}
+	return []model.Failure{failure}
 }
 
 // mayBeRetired reports whether nothing shows that an Application in a root is

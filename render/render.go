@@ -103,6 +103,8 @@ type Repository struct {
 	Only string
 	// Changed reports whether the change touches a directory. It may be nil.
 	Changed func(dir string) bool
+	// Unfetched holds why sources could not be fetched. It may be nil.
+	Unfetched map[source.Ref]error
 
 	// Common holds for all clusters, and Clusters for those that they name.
 	Common   ClusterFacts
@@ -158,7 +160,7 @@ func (r *Renderer) Render(ctx context.Context, repo Repository) (*Result, error)
 	env := &job.Env{
 		Checkout: job.Checkout{Tree: repo.Tree, Branches: repo.Branches, AtHand: map[string]*tree.Tree{}},
 		Pool:     r.pool, Cache: r.opts.Sources, Files: &origin.Files{Base: repo.Base},
-		Placeholders: &r.placeholders, Secrets: &r.secrets, Shared: &r.shared,
+		Placeholders: &r.placeholders, Secrets: &r.secrets, Shared: &r.shared, Unfetched: repo.Unfetched,
 	}
 	for _, url := range repo.URLs {
 		env.URLs = append(env.URLs, job.NormalizeURL(url))

@@ -144,3 +144,11 @@ func relatedAt(at model.Place, message string) []analyzer.Related {
 	}
 	return []analyzer.Related{{At: at, Message: message}}
 }
+
+// unseenWriter returns the doubt that a gap casts on a key's absence. The gap may be nil.
+func unseenWriter(gap *model.Gap) []model.Doubt {
+	if gap == nil {
+		return nil
+	}
+	return []model.Doubt{model.Unless("something else sets the key (%s)", gap.Reason)}
+}

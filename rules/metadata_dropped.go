@@ -31,6 +31,7 @@ func checkMetadataDropped(p *analyzer.Pass) {
 		} else if seen, ok := requirements.Elsewhere(p.Cluster, loss.Subject, loss.Key); ok {
 			f.Message += ": the key now stands " + seen.Where
 		}
+		f.Doubts = unseenWriter(loss.Doubt)
 		f.Why = loss.Why
 		f.Related = append(relatedAt(loss.Before.At, "it was set here"), relatedAt(loss.At, "read by "+loss.By)...)
 		f.Help = "restore it or, if the loss is meant, silence this with a synclint:ignore comment"

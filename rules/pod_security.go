@@ -24,11 +24,10 @@ func checkPodSecurity(p *analyzer.Pass) {
 		switch d := podsecurity.Decide(p.Cluster, pod); d.Verdict {
 		case model.Holds:
 		case model.Unknown:
-			d.Gap.Reason = fmt.Sprintf("cannot check %s against Pod Security: %s", pod, d.Gap.Reason)
 			if d.Gap.At == nil {
 				d.Gap.At = pod.Template
 			}
-			p.Unverified(pod.ID(), d.Gap)
+			p.CannotCheck(pod.ID(), pod.String()+" against Pod Security", d.Gap)
 		case model.Fails:
 			severity, unless := model.Error, ""
 			if d.Unless != "" {

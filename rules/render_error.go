@@ -3,7 +3,6 @@ package rules
 import (
 	_ "embed"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/synclint/synclint/analyzer"
@@ -19,22 +18,16 @@ var renderError = &analyzer.Rule{
 	Run:  checkRenderError,
 }
 
-// lineNumbers matches what must stay out of a fingerprint.
-var lineNumbers = regexp.MustCompile(`(?:line |:)\d+`)
-
 func checkRenderError(p *analyzer.Pass) {
 	for _, d := range p.Cluster.Deliveries {
 		for _, failure := range d.Failures {
-			severity, outcome := model.Error, "will fail"
-			if failure.Likely {
-				severity, outcome = model.Warning, "is likely to fail"
-			}
 			p.Report(analyzer.Finding{
-				Severity: severity,
+				Severity: model.Error,
+				Doubts:   failure.Doubts,
 				Subject:  d.ID(),
-				Key:      lineNumbers.ReplaceAllString(failure.Cause, ""),
+				Key:      failure.Key,
 				At:       failure.At,
-				Message:  fmt.Sprintf("%s %s: %s", d, outcome, failure.Cause),
+				Message:  fmt.Sprintf("%s will fail: %s", d, failure.Cause),
 				Help:     failure.Help,
 				Via:      d,
 			})

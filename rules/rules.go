@@ -1,11 +1,15 @@
 // Package rules holds synclint's checks: one file and one page for each.
 package rules
 
-import "github.com/synclint/synclint/analyzer"
+import (
+	"slices"
+
+	"github.com/synclint/synclint/analyzer"
+)
 
 // All returns every rule, in the order of the manual.
 func All() []*analyzer.Rule {
-	return []*analyzer.Rule{
+	return slices.Concat([]*analyzer.Rule{
 		// Metadata.
 		namespaceMetadata,
 		podMetadata,
@@ -37,5 +41,5 @@ func All() []*analyzer.Rule {
 
 		// Rendering.
 		renderError,
-	}
+	}, objectRules, referenceRules, changeRules, valueRules)
 }

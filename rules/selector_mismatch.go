@@ -24,8 +24,8 @@ func checkSelectorMismatch(p *analyzer.Pass) {
 	for _, m := range selectors.Mismatches(p.Cluster) {
 		owner := m.At.Object
 		if m.Gap != nil {
-			reason := fmt.Sprintf("cannot check the %s of %s for %s: %s", m.Unmet[0], m.Target, owner.ID, m.Gap.Reason)
-			p.Unverified(owner.ID, model.Gap{At: m.At, Reason: reason, Remedy: m.Gap.Remedy})
+			what := fmt.Sprintf("the %s of %s for %s", m.Unmet[0], m.Target, owner.ID)
+			p.CannotCheck(owner.ID, what, model.Gap{At: m.At, Reason: m.Gap.Reason, Remedy: m.Gap.Remedy})
 			continue
 		}
 		f := analyzer.Finding{Severity: model.Warning, Subject: owner.ID, At: m.At.Key(), Via: owner.Delivery}

@@ -28,15 +28,15 @@ func reportUndecided(p *analyzer.Pass, d cluster.Demand, gap model.Gap) {
 	if d.Key != (cluster.Key{}) && !model.IsUnknown(d.Key.Name) {
 		what = fmt.Sprint("the ", d.Want)
 	}
-	gap.Reason = fmt.Sprintf("cannot check %s of %s for %s: %s", what, d.Subject, d.By, gap.Reason)
 	if gap.At == nil {
 		gap.At = d.At
 	}
-	p.Unverified(d.Subject.ID(), gap)
+	p.CannotCheck(d.Subject.ID(), fmt.Sprintf("%s of %s for %s", what, d.Subject, d.By), gap)
 }
 
 func shortfallFinding(c *cluster.Cluster, s requirements.Shortfall) analyzer.Finding {
 	f := keyFinding(s.Subject, s.Key, s.Severity)
+	f.Doubts = unseenWriter(s.Doubt)
 	f.Why, f.Related = s.Why, relatedAt(s.At, "needed by "+s.By)
 	who := subjectPhrase(s.Subject)
 	entry, present := s.Subject.Lookup(s.Key)
@@ -89,11 +89,7 @@ func satisfiesAll(s requirements.Shortfall, value string) bool {
 }
 
 func describeAbsence(c *cluster.Cluster, s requirements.Shortfall, f *analyzer.Finding) {
-	will := "will"
-	if s.Doubt != nil {
-		will = "will probably"
-	}
-	f.Message = fmt.Sprintf("%s %s lack the %s, %s", subjectPhrase(s.Subject), will, s.Want, s.Outcome)
+	f.Message = fmt.Sprintf("%s will lack the %s, %s", subjectPhrase(s.Subject), s.Want, s.Outcome)
 	f.Help = addKeyHelp(s.Subject, s.Key)
 	value, fixable := onlyValue(s)
 	if s.Only != nil {

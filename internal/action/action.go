@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"strings"
 	"time"
 
@@ -77,7 +78,7 @@ func (r *run) check(ctx context.Context) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	failing := found.Fails(r.in.failOn, r.in.strict)
+	failing := found.Fails(r.in.failOn, lint.Strictness(strconv.FormatBool(r.in.strict)))
 	r.present(ctx, ch, found, failing)
 	return !failing, r.writeFiles(found)
 }
@@ -114,7 +115,7 @@ func (r *run) present(ctx context.Context, ch *change, found *lint.Report, faili
 		r.say(model.Warning, "could not write the step summary: "+err.Error())
 	}
 	fmt.Fprint(r.Log, report.Annotations(onHead, annotationsPerSeverity))
-	if failing && !found.Fails(r.in.failOn, false) {
+	if failing && !found.Fails(r.in.failOn, lint.NotStrict) {
 		r.say(model.Error, display.Count(len(found.Unverified), "check")+" could not be decided, and the input strict is true")
 	}
 	if ch.pull == nil || !r.in.comment {

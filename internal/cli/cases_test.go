@@ -60,6 +60,7 @@ func judge(t *testing.T, c testrepo.Case, report lint.Report) {
 	}
 	for _, f := range report.Findings {
 		wanted := slices.ContainsFunc(wants, func(want []string) bool { return isWanted(f, want) })
+		wanted = wanted || slices.Contains(slices.Concat(c.Lines("may")...), f.Rule)
 		assert.True(t, wanted || f.Severity < unwelcome && !slices.Contains(banned, f.Rule), "unexpected:%s", summarize([]lint.Finding{f}))
 		assert.True(t, f.File != "" && f.Line > 0, "points at no line:%s", summarize([]lint.Finding{f}))
 	}
@@ -68,6 +69,20 @@ func judge(t *testing.T, c testrepo.Case, report lint.Report) {
 			text, err := json.Marshal(u)
 			return err == nil && holdsWords(string(text), words)
 		}), "not listed as unverified: %s\nlisted: %v", words, report.Unverified)
+	}
+	if slices.Contains(c.Header, "verified") {
+		assert.Empty(t, report.Unverified)
+	}
+	text, err := json.Marshal(report)
+	require.NoError(t, err)
+	for _, word := range slices.Concat(c.Lines("absent")...) {
+		assert.NotContains(t, string(text), word)
+	}
+	summary, err := json.Marshal(report.Summary)
+	require.NoError(t, err)
+	for _, pair := range slices.Concat(c.Lines("summary")...) {
+		key, count, _ := strings.Cut(pair, "=")
+		assert.Regexp(t, fmt.Sprintf(`%q:%s\b`, key, count), string(summary))
 	}
 }
 

@@ -33,7 +33,9 @@ not run.`,
 	options := repositoryFlags(cmd)
 	base := cmd.Flags().String("base", "", "report only what is new since the merge base with `REF`")
 	output := cmd.Flags().String("output", "", "write the report to `FILE`")
-	strict := cmd.Flags().Bool("strict", false, "fail on anything unverified too")
+	strict := strictFlag{lint.NotStrict}
+	cmd.Flags().Var(&strict, "strict", "fail on anything unverified too; --strict=new, only on what the change leaves unverified")
+	cmd.Flags().Lookup("strict").NoOptDefVal = string(lint.Strict)
 	run := fixFlag(cmd)
 	format := choose(cmd, "format", "the report's format", report.Formats...)
 	failOn := choose(cmd, "fail-on", "the least severity that fails", "error", "warning", "never")
@@ -44,6 +46,9 @@ not run.`,
 		if cmd.Flags().Changed("base") && *base == "" {
 			return errors.New("--base is empty; name a branch or a commit")
 		}
+		if strict.value == lint.StrictNew && *base == "" {
+			return errors.New("--strict=new compares two revisions; name the other with --base")
+		}
 		r, err := run(opts)
 		if err != nil {
 			return err
@@ -51,12 +56,24 @@ not run.`,
 		if err := writeReport(cmd, r, format.value, *output); err != nil {
 			return err
 		}
-		if r.Fails(thresholds[failOn.value], *strict) {
+		if r.Fails(thresholds[failOn.value], strict.value) {
 			return errFindings
 		}
 		return nil
 	}
 	return cmd
+}
+
+// A strictFlag is a boolean flag that also takes the word new.
+type strictFlag struct{ value lint.Strictness }
+
+func (f *strictFlag) String() string { return string(f.value) }
+func (f *strictFlag) Type() string   { return "bool" } // so that the help shows no argument
+
+func (f *strictFlag) Set(word string) error {
+	value, err := lint.ParseStrictness(word)
+	f.value = value
+	return err
 }
 
 func writeReport(cmd *cobra.Command, r *lint.Report, format report.Format, file string) error {

@@ -36,7 +36,7 @@ will fail to render.`,
 				}
 				for _, failure := range d.Failures {
 					say(cmd.ErrOrStderr(), p.Show(fmt.Sprintf("%s fails at %s: %s", d, failure.At.Locate().Position, failure.Cause)))
-					if !failure.Likely {
+					if len(failure.Doubts)+len(d.InheritedDoubts()) == 0 {
 						err = errFindings
 					}
 				}

@@ -164,7 +164,7 @@ func compare(c checkout, d *model.Delivery) outcome {
 	case err != nil:
 		assert.NotEmpty(c.t, d.Failures, "%s renders, but: %v", d, err)
 		return bothRefuse
-	case len(d.Failures) > 0 && len(d.Objects) == 0, slices.ContainsFunc(d.Failures, func(f model.Failure) bool { return !f.Likely }):
+	case len(d.Failures) > 0 && len(d.Objects) == 0, slices.ContainsFunc(d.Failures, func(f model.Failure) bool { return len(f.Doubts) == 0 }):
 		c.t.Logf("%s: %s: only the controller refuses it: %s", c.t.Name(), d, d.Failures[0].Cause)
 		return onlyWeFail
 	}

@@ -1,13 +1,9 @@
 package lint
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/synclint/synclint/internal/cluster"
-	"github.com/synclint/synclint/internal/cluster/change"
-	"github.com/synclint/synclint/internal/config"
 	"github.com/synclint/synclint/internal/model"
 )
 
@@ -76,56 +72,4 @@ func compare(head, base []instance, before map[*cluster.Cluster]*cluster.Cluster
 		}
 	}
 	return fresh, old, fixed
-}
-
-func (s *session) weakenings(head, base []*suppression) []Weakening {
-	weakened := []Weakening{}
-	for _, w := range config.Weakenings(s.base.config, s.head.config) {
-		weakened = append(weakened, Weakening{w.Position.File, w.Position.Line, w.Message})
-	}
-	// A suppression is the same one if it stands by the same text, in whatever file.
-	had := map[string]int{}
-	for _, old := range base {
-		had[old.identity()]++
-	}
-	isChanged := func(added *suppression) bool {
-		_, changed := slices.BinarySearch(s.changed, added.at.File)
-		return changed
-	}
-	for _, inChangedFile := range []bool{false, true} {
-		for _, added := range head {
-			if isChanged(added) != inChangedFile {
-				continue
-			}
-			if had[added.identity()]--; had[added.identity()] < 0 {
-				weakened = append(weakened, Weakening{added.at.File, added.at.Line, "a new comment silences " + added.rule})
-			}
-		}
-	}
-	return weakened
-}
-
-func (s *session) namespaceChanges(clusters []*cluster.Cluster, before map[*cluster.Cluster]*cluster.Cluster) []NamespaceChange {
-	var changes []NamespaceChange
-	index := map[string]int{}
-	show := func(texts []string) (shown []string) {
-		for _, text := range texts {
-			shown = append(shown, s.head.rendered.Show(text))
-		}
-		return shown
-	}
-	for _, c := range clusters {
-		for _, ch := range change.Changes(before[c], c) {
-			key := fmt.Sprint(ch)
-			if _, seen := index[key]; !seen {
-				index[key] = len(changes)
-				changes = append(changes, NamespaceChange{
-					Name: s.head.rendered.Show(ch.Name), Created: ch.Created, Removed: ch.Removed, Deleted: ch.Deleted, Gained: show(ch.Gained), Lost: show(ch.Lost),
-				})
-			}
-			changes[index[key]].Clusters = append(changes[index[key]].Clusters, c.Name)
-		}
-	}
-	slices.SortStableFunc(changes, func(a, b NamespaceChange) int { return strings.Compare(a.Name, b.Name) })
-	return changes
 }

@@ -3,13 +3,9 @@ package lint
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"path"
-	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/synclint/synclint/analyzer"
-	"github.com/synclint/synclint/internal/fix"
 	"github.com/synclint/synclint/internal/model"
 	"github.com/synclint/synclint/internal/yamldoc"
 )
@@ -81,66 +77,4 @@ func (s *session) location(pos model.Position) Location {
 		}
 	}
 	return l
-}
-
-var (
-	secretKind = regexp.MustCompile(`["']?kind["']?\s*:\s*["']?Secret["']?\s*(?:$|[,}#])`)
-	secretData = regexp.MustCompile(`(?:^|[\s{,"'])(?:data|stringData)["']?\s*:`)
-	harmless   = regexp.MustCompile(`^\s*(?:apiVersion|kind|metadata|type):[^{]*$`)
-)
-
-// maySpillSecret reports whether a line may show a Secret's value. The file may
-// not parse, so it goes by the text: in a document with a Secret and its data,
-// only the lines of a top-level metadata block are safe.
-func (s *session) maySpillSecret(file string, lines []string, i int) bool {
-	if s.head.rendered.Secrets.In([]byte(lines[i])) || path.Ext(file) == ".env" {
-		return true
-	}
-	isSeparator := func(line string) bool { return strings.HasPrefix(line, "---") }
-	from, to := i, i
-	for from > 0 && !isSeparator(lines[from]) {
-		from--
-	}
-	for to < len(lines) && (to == i || !isSeparator(lines[to])) {
-		to++
-	}
-	doc := lines[from:to]
-	if strings.Contains(lines[i], "=") && slices.ContainsFunc(doc, func(line string) bool { return strings.Contains(line, "secretGenerator") }) {
-		return true
-	}
-	if !slices.ContainsFunc(doc, func(line string) bool { return strings.Contains(line, "Secret") && secretKind.MatchString(line) }) ||
-		!slices.ContainsFunc(doc, secretData.MatchString) {
-		return false
-	}
-	top := i
-	for top > from && (strings.TrimSpace(lines[top]) == "" || lines[top][0] == ' ' || lines[top][0] == '\t') {
-		top--
-	}
-	return !harmless.MatchString(lines[top]) || strings.Contains(lines[i], "ata\":") || strings.Contains(lines[i], "last-applied")
-}
-
-// fixOf turns a finding's edits into a replacement of lines, if all can be made
-// in one file of the working tree.
-func (s *session) fixOf(f instance) *Fix {
-	var edits []fix.Edit
-	for _, e := range f.Fix {
-		site := siteOf(e.At)
-		if site.Field == nil || site.Base || model.IsUnknown(e.Value.Text) || len(edits) > 0 && site.File != edits[0].Site.File {
-			return nil
-		}
-		edits = append(edits, fix.Edit{Op: e.Op, Site: site, Value: e.Value})
-	}
-	if edits == nil {
-		return nil
-	}
-	at := edits[0].Site.Position
-	r, ok := fix.Compute(s.text(at), edits)
-	for at.Line = r.StartLine; ok && at.Line <= r.EndLine; at.Line++ {
-		// The replacement repeats these lines.
-		ok = s.location(at).Excerpt != "" || strings.TrimSpace(s.lines[model.Position{File: at.File}][at.Line-1]) == ""
-	}
-	if !ok || s.head.rendered.Secrets.In([]byte(r.Text)) {
-		return nil
-	}
-	return &Fix{File: at.File, StartLine: r.StartLine, EndLine: r.EndLine, Text: r.Text, Old: r.Old}
 }

@@ -133,20 +133,6 @@ func (s *session) inClusters(names []string) string {
 	return " (clusters " + enumerate(names) + ")"
 }
 
-// commonFix returns the fix that suits every instance, if there is one.
-func (s *session) commonFix(group []instance) *Fix {
-	sameEdit := func(a, b model.Edit) bool {
-		x, y := siteOf(a.At), siteOf(b.At)
-		return a.Op == b.Op && a.Value == b.Value && x.Position == y.Position && slices.Equal(x.Field, y.Field)
-	}
-	for _, other := range group[1:] {
-		if !slices.EqualFunc(group[0].Fix, other.Fix, sameEdit) {
-			return nil
-		}
-	}
-	return s.fixOf(group[0])
-}
-
 // separate gives distinct fingerprints to findings about one object on
 // different lines, as when each cluster has its own copy of a file.
 func separate(findings []Finding) {

@@ -19,6 +19,8 @@ type Options struct {
 	// shallow clone will do.
 	Base        string
 	BaseIsExact bool
+	// Staged makes the head what Git has staged, in place of the working tree.
+	Staged bool
 	// Branch names the branch that the change will be merged into, where Base
 	// does not.
 	Branch string

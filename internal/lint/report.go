@@ -11,7 +11,11 @@ type Report struct {
 	Version    int          `json:"version"`
 	Findings   []Finding    `json:"findings"`
 	Unverified []Unverified `json:"unverified"`
-	Summary    Summary      `json:"summary"`
+	// Unreached lists the deliveries in plain files that no root reaches.
+	Unreached []Unreached `json:"unreached"`
+	// Changes is what the change does to the clusters. It is empty without a base.
+	Changes []Change `json:"changes"`
+	Summary Summary  `json:"summary"`
 	// Notices tell how the repository was understood: that nothing was found
 	// to lint, or that a URL was taken for a mirror.
 	Notices []string `json:"notices"`
@@ -101,19 +105,36 @@ type Unverified struct {
 	Reason   string   `json:"reason"`
 	Remedy   string   `json:"remedy"`
 	Clusters []string `json:"clusters"`
+	// New is true if there is a base revision, and it has no such entry.
+	New bool `json:"new"`
+	// Outside is true of what ordinarily lives outside Git or beyond the checks.
+	Outside bool `json:"outside"`
+
+	// cause is the part of Reason that other entries may share.
+	cause string
+}
+
+// Unreached is an Application, ApplicationSet, Kustomization or HelmRelease
+// that no root reaches, and that was therefore not checked.
+type Unreached struct {
+	Object Object `json:"object"`
+	File   string `json:"file"`
+	Line   int    `json:"line"`
 }
 
 // A Summary counts what was found and what was looked at.
 type Summary struct {
-	Errors     int        `json:"errors"`
-	Warnings   int        `json:"warnings"`
-	Notes      int        `json:"notes"`
-	Unverified int        `json:"unverified"`
-	Old        int        `json:"old"`
-	Fixed      int        `json:"fixed"`
-	Clusters   int        `json:"clusters"`
-	Objects    int        `json:"objects"`
-	Deliveries Deliveries `json:"deliveries"`
+	Errors        int        `json:"errors"`
+	Warnings      int        `json:"warnings"`
+	Notes         int        `json:"notes"`
+	Unverified    int        `json:"unverified"`
+	NewUnverified int        `json:"newUnverified"`
+	Unreached     int        `json:"unreached"`
+	Old           int        `json:"old"`
+	Fixed         int        `json:"fixed"`
+	Clusters      int        `json:"clusters"`
+	Objects       int        `json:"objects"`
+	Deliveries    Deliveries `json:"deliveries"`
 }
 
 // Deliveries counts each delivery once for each cluster, rendered or not.
@@ -130,26 +151,4 @@ type Weakening struct {
 	File    string `json:"file"`
 	Line    int    `json:"line"`
 	Message string `json:"message"`
-}
-
-// A NamespaceChange is what the change does to one namespace.
-type NamespaceChange struct {
-	Name     string
-	Clusters []string
-	// Created and Removed say that the repository starts or ceases to provide
-	// the namespace; Deleted, that a controller will then delete it.
-	Created, Removed, Deleted bool
-	// Gained and Lost are labels, as "key=value".
-	Gained, Lost []string
-}
-
-// Fails reports whether the run should fail: on a finding at or above
-// threshold, unless that is model.Off, or if strict on anything unverified.
-func (r *Report) Fails(threshold model.Severity, strict bool) bool {
-	for _, f := range r.Findings {
-		if threshold != model.Off && f.Severity >= threshold {
-			return true
-		}
-	}
-	return strict && len(r.Unverified) > 0
 }

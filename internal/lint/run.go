@@ -20,6 +20,7 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer s.close()
 	clusters := s.selected(s.head.clusters)
 	var before map[*cluster.Cluster]*cluster.Cluster
 	if s.base != nil {
@@ -37,15 +38,17 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 	})
 	s.progress.step("check")
 
-	report := &Report{Version: ReportVersion, Notices: append([]string{}, s.notices...), Weakened: []Weakening{}, Compared: s.base != nil}
+	report := &Report{Version: ReportVersion, Notices: append([]string{}, s.notices...), Weakened: []Weakening{}, Changes: []Change{}, Compared: s.base != nil}
 	fresh := head.instances
 	if s.base != nil {
 		var old, fixed []instance
 		fresh, old, fixed = compare(head.instances, base.instances, before)
 		report.Old, report.Fixed = s.merge(old, false), s.merge(fixed, false)
-		report.Weakened, report.Namespaces = s.weakenings(head.suppressions, base.suppressions), s.namespaceChanges(clusters, before)
+		report.Weakened = s.weakenings(head, base, before)
+		s.describeChange(report, clusters, before)
 	}
 	report.Findings, report.Unverified = s.merge(fresh, true), s.mergeUnverified(head.unverified)
+	report.Unreached = s.unreached()
 	report.Summary = summarize(report, clusters)
 	s.progress.step("report")
 	return report, ctx.Err()
@@ -94,7 +97,7 @@ func (s *session) judge(r *revision, clusters []*cluster.Cluster, before map[*cl
 }
 
 func summarize(r *Report, clusters []*cluster.Cluster) Summary {
-	sum := Summary{Unverified: len(r.Unverified), Old: len(r.Old), Fixed: len(r.Fixed), Clusters: len(clusters)}
+	sum := Summary{Unverified: len(r.Unverified), Unreached: len(r.Unreached), Old: len(r.Old), Fixed: len(r.Fixed), Clusters: len(clusters)}
 	bySeverity := map[model.Severity]*int{model.Error: &sum.Errors, model.Warning: &sum.Warnings, model.Note: &sum.Notes}
 	for _, f := range r.Findings {
 		*bySeverity[f.Severity]++

@@ -30,6 +30,8 @@ type session struct {
 	head     *revision
 	base     *revision // may be nil
 	changed  []string
+	// renderer stays open until close, since a rule may ask for another render.
+	renderer *render.Renderer
 	notices  []string
 	// unfetched holds why sources could not be fetched.
 	unfetched map[source.Ref]error
@@ -47,6 +49,7 @@ func start(ctx context.Context, opts Options) (*session, error) {
 	}
 	s.progress.step("read the repository")
 	if err := s.render(ctx); err != nil {
+		s.close()
 		return nil, err
 	}
 	_ = s.eachRevision(func(r *revision) error {
@@ -63,7 +66,18 @@ func start(ctx context.Context, opts Options) (*session, error) {
 			cmp.Or(opts.Path, "the repository")))
 	}
 	s.notices = append(s.notices, s.head.unmatchedClusters()...)
-	return s, s.checkCluster()
+	if err := s.checkCluster(); err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// close stops the session's workers.
+func (s *session) close() {
+	if s.renderer != nil {
+		s.renderer.Close()
+	}
 }
 
 // unmatchedClusters returns a notice for each cluster that a requirement names
@@ -152,7 +166,7 @@ func (s *session) render(ctx context.Context) error {
 		return errors.New("there is no cache directory to fetch into; name one with --cache-dir")
 	}
 	renderer := render.New(options)
-	defer renderer.Close()
+	s.renderer = renderer
 	var fetcher *fetch.Fetcher
 	if s.opts.Fetch {
 		fetcher = fetch.New(options.Sources, fetch.Options{AllowedHosts: s.head.config.AllowedHosts, Log: s.opts.Log})
@@ -162,6 +176,7 @@ func (s *session) render(ctx context.Context) error {
 	// another under a new name.
 	for _, r := range s.revisions() {
 		r.repository.Only = s.opts.Cluster
+		r.repository.Unfetched = s.unfetched
 	}
 	tried := map[source.Ref]bool{}
 	for {
@@ -181,7 +196,8 @@ func (s *session) render(ctx context.Context) error {
 	}
 }
 
-// fetch fetches the sources that were not tried yet, and reports whether any changed.
+// fetch fetches the sources that were not tried yet, and reports whether to
+// render again: a source changed, or its gap can now say why it is missing.
 func (s *session) fetch(ctx context.Context, fetcher *fetch.Fetcher, cache *source.Cache, tried map[source.Ref]bool) bool {
 	var refs []source.Ref
 	before := map[source.Ref]string{}
@@ -195,9 +211,10 @@ func (s *session) fetch(ctx context.Context, fetcher *fetch.Fetcher, cache *sour
 			}
 		}
 	}
-	maps.Copy(s.unfetched, fetcher.Fetch(ctx, refs))
+	failed := fetcher.Fetch(ctx, refs)
+	maps.Copy(s.unfetched, failed)
 	s.progress.step(fmt.Sprintf("fetch %d sources", len(refs)))
-	return slices.ContainsFunc(refs, func(ref source.Ref) bool {
+	return len(failed) > 0 || slices.ContainsFunc(refs, func(ref source.Ref) bool {
 		old, had := before[ref]
 		revision, has := cache.Revision(ref)
 		return has && (!had || old != revision)
@@ -245,6 +262,7 @@ func Predict(ctx context.Context, opts Options) (*Prediction, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer s.close()
 	return &Prediction{
 		Rendering: &s.head.rendered.Rendering, Clusters: s.selected(s.head.clusters), Notices: s.notices,
 		Dir: filepath.Join(s.head.top, s.head.project), Top: s.head.top, Remote: s.head.rendered.Remote, Unfetched: s.unfetched,

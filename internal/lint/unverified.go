@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/synclint/synclint/analyzer"
 	"github.com/synclint/synclint/internal/model"
@@ -16,20 +15,13 @@ func (s *session) mergeUnverified(entries []analyzer.Unverified) []Unverified {
 		subject model.ID
 		reason  string
 	}
-	var notFetched []string
-	for ref, err := range s.unfetched {
-		notFetched = append(notFetched, ref.String()+" is not in the cache", fmt.Sprintf("%s could not be fetched: %s", ref, err))
-	}
-	explain := strings.NewReplacer(notFetched...)
-
 	merged := []Unverified{}
 	for _, group := range groupBy(entries, func(u analyzer.Unverified) key { return key{u.Subject, u.Reason} }) {
 		first, show := group[0], s.head.rendered.Show
 		pos := siteOf(first.At).Position
-		u := Unverified{Object: s.object(first.Subject), File: pos.File, Line: pos.Line, Reason: show(explain.Replace(first.Reason)), Remedy: show(first.Remedy)}
-		if u.Reason != show(first.Reason) {
-			u.Remedy = "check the address and the credentials, then fetch again"
-		}
+		u := Unverified{Object: s.object(first.Subject), File: pos.File, Line: pos.Line, Reason: show(first.Reason), Remedy: show(first.Remedy)}
+		u.Outside = first.Kind == model.Outside
+		u.cause = first.Cause
 		for _, member := range group {
 			u.Clusters = append(u.Clusters, member.Cluster)
 		}
@@ -54,8 +46,8 @@ func foldChecks(entries []Unverified) []Unverified {
 	}
 	folded := []Unverified{}
 	for _, group := range groupBy(entries, func(u Unverified) key {
-		if check, cause, ok := strings.Cut(u.Reason, ": "); ok && strings.HasPrefix(check, "cannot check") && u.File != "" {
-			return key{u.File, cause, u.Line}
+		if u.cause != "" && u.File != "" {
+			return key{u.File, u.cause, u.Line}
 		}
 		return key{u.File, u.Object.Name + u.Reason, u.Line}
 	}) {
@@ -70,4 +62,16 @@ func foldChecks(entries []Unverified) []Unverified {
 		folded = append(folded, group...)
 	}
 	return folded
+}
+
+// unreached lists the deliveries in plain files that no root reaches.
+func (s *session) unreached() []Unreached {
+	list := []Unreached{}
+	for _, o := range s.head.rendered.Unreached {
+		at := o.At().Locate()
+		if !s.head.ignores(at.File) {
+			list = append(list, Unreached{Object: s.object(o.ID), File: at.File, Line: at.Line})
+		}
+	}
+	return list
 }

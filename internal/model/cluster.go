@@ -10,6 +10,11 @@ type Rendering struct {
 	// Variables are the Ansible variable files that configure AWX, each as a
 	// document of its own. Nothing delivers them.
 	Variables []*Object
+	// Unreached lists the complete Applications, ApplicationSets, Kustomizations
+	// and HelmReleases in plain files that no root reaches.
+	Unreached []*Object
+	// Beside describes the files that nothing delivers.
+	Beside *Beside
 }
 
 // Show prepares text from the repository for output.

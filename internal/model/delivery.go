@@ -117,31 +117,3 @@ func (d *Delivery) Via() string {
 	slices.Reverse(chain)
 	return strings.Join(chain, " > ")
 }
-
-// A Failure is a reason why a controller cannot render or apply a delivery.
-type Failure struct {
-	At Place
-	// Cause is a clause that does not name the delivery, so that deliveries
-	// which share a broken file share the text.
-	Cause string
-	Help  string
-	// Likely marks a failure that rests on a guess, such as that a URL is a
-	// mirror of this repository.
-	Likely bool
-	// NoPath marks the failure of a delivery whose own path does not exist.
-	NoPath bool
-}
-
-// A Chart is one use of a Helm chart.
-type Chart struct {
-	Name, Version      string
-	Release, Namespace string
-	// Values holds what the repository passes to the chart, merged, as a
-	// document of its own. It is never nil.
-	Values *Object
-	// Rendered is false if the chart was unavailable.
-	Rendered bool
-	// Patched is true if it was unavailable and a kustomization changes the
-	// settings that it makes, so that Values do not tell them.
-	Patched bool
-}

@@ -51,15 +51,6 @@ func (v Verdict) Not() Verdict {
 
 func (v Verdict) String() string { return [...]string{"unknown", "holds", "fails"}[v] }
 
-// A Gap is something that the repository does not reveal.
-type Gap struct {
-	At     Place
-	Reason string // a clause: "chart podinfo 6.1.0 is not in the cache"
-	// Remedy says how to close the gap. Reports group by it, so it names no
-	// particular object.
-	Remedy string
-}
-
 // An unknown string has to pass through Helm and Kustomize, so it travels in
 // band, as a token that is valid in names, labels and plain YAML scalars.
 const unknownPrefix = "xunknownx"

@@ -4,6 +4,7 @@ package source
 
 import (
 	"cmp"
+	"errors"
 	"strings"
 )
 
@@ -81,3 +82,7 @@ func Redact(url string) string {
 	}
 	return scheme + "://" + rest[strings.LastIndex(authority, "@")+1:]
 }
+
+// ErrNotPublished is wrapped by the error of a fetch if the registry says that
+// it has no such chart, version or tag. A refusal to answer is not that error.
+var ErrNotPublished = errors.New("is not published")

@@ -22,6 +22,8 @@ type Loss struct {
 	Before  cluster.Entry
 	// Source is what reads the key. Its At, if any, lies in the head.
 	cluster.Source
+	// Doubt is set if something unseen may supply the key after all.
+	Doubt *model.Gap
 }
 
 // Between lists what the subjects that are in both revisions lose.
@@ -101,7 +103,7 @@ func (c *comparison) compare(before *cluster.Metadata, s cluster.Subject) {
 			continue
 		}
 		if source, ok := c.reader(before, s, key); ok {
-			c.losses = append(c.losses, Loss{Subject: s, Key: key, Before: old, Source: source})
+			c.losses = append(c.losses, Loss{Subject: s, Key: key, Before: old, Source: source, Doubt: c.unmet[slotOf(s, key)].Doubt})
 		}
 	}
 }

@@ -85,7 +85,7 @@ func configured(c *cluster.Cluster, s cluster.Subject) []cluster.Demand {
 
 // A Shortfall is a key that one subject fails to have, or may.
 type Shortfall struct {
-	// Demand is the gravest of those for the key. Its Severity allows for doubt.
+	// Demand is the gravest of those for the key.
 	cluster.Demand
 	// Doubt says why a failure is likely but not proven.
 	Doubt *model.Gap
@@ -133,9 +133,7 @@ func gravest(group []cluster.Demand) Shortfall {
 	})
 	s := Shortfall{Demand: group[0], Others: group[1:]}
 	if s.Verdict == model.Fails && s.Key != cluster.NameLabel && !s.Subject.Has(s.Key) {
-		if s.Doubt = s.Subject.Hedged().Unknown; s.Doubt != nil {
-			s.Severity = min(s.Severity, model.Warning)
-		}
+		s.Doubt = s.Subject.Hedged().Unknown
 	}
 	return s
 }

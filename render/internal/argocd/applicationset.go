@@ -59,7 +59,7 @@ func Generate(j *job.Job, target job.Target, object *model.Object) {
 			mark := j.Mark()
 			j.Fail(s.doc.At("template", "metadata", "name"), "put what tells them apart into the name", "it generates more than one Application called %s", o.Name)
 			if model.IsUnknown(string(o.JSON)) || !j.Complete() {
-				j.Doubt(mark)
+				j.Doubt(mark, "what is not known tells the names apart")
 			}
 		}
 		return repeated

@@ -97,7 +97,7 @@ func (a *application) values(s *appSource, opts helmOptions) *helm.Values {
 			} else if !opts.IgnoreMissingValueFiles {
 				mark := a.Mark()
 				if a.exists(func() { a.Open(t, at, "values file", name) }); s.repo.Guessed {
-					a.Doubt(mark)
+					a.Doubt(mark, job.OtherRepository)
 				}
 			}
 		}

@@ -63,7 +63,7 @@ func (a *application) discovered(s *appSource) []*model.Object {
 		return objects
 	}
 	if kustomize.FileIn(s.repo.Tree, s.dir) == "" { // Any plugin would have to build a kustomization.
-		a.Doubt(mark)
+		a.Doubt(mark, "a plugin renders it in another way")
 	}
 	token := a.Placeholders.New("<path:…>", "the plugin "+undecided+" may fill it in", "check the value by other means")
 	for _, o := range objects {

@@ -21,11 +21,11 @@ func (a *application) checkDestination() {
 	case model.IsUnknown(to.Namespace) || a.object.Presumed:
 	case to.Namespace == "" && i >= 0: // controller/state.go
 		a.Fail(at.At("namespace"), "set spec.destination.namespace", "%s has no namespace, and the destination names none", a.Objects[i].ID)
-		a.Doubt(mark)
+		a.Doubt(mark, "the object gets its namespace by other means")
 	case to.Namespace != "" && (i >= 0 || a.spec.SyncPolicy.CreatesNamespace()) && len(validation.IsDNS1123Label(to.Namespace)) > 0:
 		a.Fail(at.At("namespace"), "use lower-case letters, digits and hyphens, and define every parameter", "%q is no valid name for a namespace", to.Namespace)
 		if !strings.Contains(to.Namespace, "<no value>") {
-			a.Doubt(mark) // It may be a placeholder that something outside fills in.
+			a.Doubt(mark, "the name is a placeholder that something outside fills in")
 		}
 	}
 }

@@ -194,7 +194,7 @@ func (ix *Index) chartRoot(kind Kind, dir, valuesFile, reason string) *Root {
 				Release: chart.Name(), Namespace: kind.namespace(), Kubernetes: kubernetes, CRDs: true,
 			}})
 		}
-		if kind != Bare || !j.FailedSince(mark) || !strings.HasPrefix(j.Failures[len(j.Failures)-1].Cause, "parse error") {
+		if kind != Bare || !j.FailedSince(mark) || j.Failures[len(j.Failures)-1].Kind != model.BadTemplate {
 			j.Excuse(mark, "with the values that are in the repository", "deliver the chart from an Application or a HelmRelease")
 		}
 		j.Objects = slices.DeleteFunc(j.Objects, func(o *model.Object) bool {

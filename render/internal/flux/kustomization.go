@@ -139,22 +139,19 @@ func Unappliable(objects []*model.Object, version model.Version) []model.Failure
 	for _, o := range objects {
 		// Before 0.18 the controller ran kubectl, which has a default.
 		if o.Scope == model.Namespaced && o.Namespace == "" && version.AtLeast(0, 18) {
-			failures = append(failures, model.Failure{
-				At: o.At("metadata", "namespace"), Cause: o.String() + " has no namespace",
-				Help: "set metadata.namespace, or targetNamespace on the Kustomization",
-			})
+			failures = append(failures, model.NewFailure(o.At("metadata", "namespace"),
+				o.String()+" has no namespace",
+				"set metadata.namespace, or targetNamespace on the Kustomization"))
 		}
 		if minor, ok := removedIn[o.APIVersion()]; ok && version.Stated && version.AtLeast(2, minor) {
-			failures = append(failures, model.Failure{
-				At: o.At("apiVersion"), Cause: fmt.Sprintf("Flux %s no longer serves %s, which %s uses", version, o.APIVersion(), o.ID),
-				Help: "run flux migrate on the repository",
-			})
+			failures = append(failures, model.NewFailure(o.At("apiVersion"),
+				fmt.Sprintf("Flux %s no longer serves %s, which %s uses", version, o.APIVersion(), o.ID),
+				"run flux migrate on the repository"))
 		}
 		if version.Stated && !version.AtLeast(2, 7) && releaseHasCommonMetadata(o) {
-			failures = append(failures, model.Failure{
-				At: o.At("spec", "commonMetadata"), Cause: fmt.Sprintf("a HelmRelease has no commonMetadata in Flux %s, and %s sets it", version, o.ID),
-				Help: "use a post-renderer, or Flux 2.7 or later",
-			})
+			failures = append(failures, model.NewFailure(o.At("spec", "commonMetadata"),
+				fmt.Sprintf("a HelmRelease has no commonMetadata in Flux %s, and %s sets it", version, o.ID),
+				"use a post-renderer, or Flux 2.7 or later"))
 		}
 	}
 	return failures

@@ -23,7 +23,7 @@ func (r *reconciler) checkRetyped(before, after *model.Object, v variables) {
 		}
 	}
 	if len(v.absent) > 0 {
-		r.Doubt(mark) // One of them may give another value.
+		r.Doubt(mark, "a ConfigMap or Secret that is not in the repository gives the variable another value")
 	}
 }
 

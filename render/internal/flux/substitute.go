@@ -219,7 +219,7 @@ func (r *reconciler) checkStrict(o *model.Object, template *envsubst.Template, v
 	r.Fail(mention(o, "${"+last), "define it, give it a default as in ${"+last+":=value}, or escape it as $${"+last+"}",
 		"variable %s has no value and no default, which %s refuses", last, strictness)
 	if !gated && !settings.Version.Stated {
-		r.Doubt(mark)
+		r.Doubt(mark, "the cluster runs an older Flux")
 	}
 }
 

@@ -248,7 +248,9 @@ func (a *attempt) explain(r request, err error) *worker.Problem {
 		p.Message, p.Remedy = "the chart needs Helm 4: "+p.Message, "avoid the functions that only Helm 4 has"
 	case strings.Contains(message, "nested reference name"):
 		p.Message = "a template includes itself without end"
-	case !strings.HasPrefix(message, "parse error") && a.chart != nil:
+	case strings.HasPrefix(message, "parse error"): // Helm's errors have no types.
+		p.Kind = model.BadTemplate
+	case a.chart != nil:
 		a.excuse(r, p)
 	}
 	return p

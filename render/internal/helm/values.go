@@ -109,7 +109,7 @@ func (r Release) warnOfUTF16(j *job.Job) {
 			j.Fail(j.Files.Line(f, 1), "save the file as UTF-8", "%s is in UTF-16, which Helm 4 cannot read", f.Source)
 		}
 	}
-	j.Doubt(mark)
+	j.Doubt(mark, "the controller runs Helm 3")
 }
 
 // Set applies an assignment in the syntax of helm --set, or of --set-string.

@@ -50,6 +50,9 @@ func (c *Checkout) Local(ref source.Ref) *tree.Tree {
 	return c.AtHand[url]
 }
 
+// OtherRepository is the doubt about a source that is only taken for this checkout.
+const OtherRepository = "its source is another repository than this one"
+
 // A Repo is a resolved source.
 type Repo struct {
 	*tree.Tree
@@ -93,13 +96,13 @@ func (j *Job) Dir(repo Repo, at model.Place, dir string) bool {
 	mark := j.Mark()
 	if _, err := repo.Resolve(dir); err != nil {
 		if j.FileError(at, "path", dir, nil, err); j.FailedSince(mark) {
-			j.Failures[len(j.Failures)-1].NoPath = true
+			j.Failures[len(j.Failures)-1].Kind = model.NoPath
 		}
 	} else if !repo.IsDir(dir) {
 		j.Fail(at, "name the directory that holds it", "path %s is not a directory", dir)
 	}
 	if repo.Guessed {
-		j.Doubt(mark)
+		j.Doubt(mark, OtherRepository)
 	}
 	return j.CompleteSince(mark)
 }

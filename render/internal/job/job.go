@@ -23,8 +23,10 @@ import (
 // An Env serves the rendering of one revision.
 type Env struct {
 	Checkout
-	Pool         *worker.Pool
-	Cache        *source.Cache // may be nil
+	Pool  *worker.Pool
+	Cache *source.Cache // may be nil
+	// Unfetched holds why sources could not be fetched.
+	Unfetched    map[source.Ref]error
 	Files        *origin.Files
 	Placeholders *model.Placeholders
 	Secrets      *model.Secrets
@@ -58,7 +60,9 @@ type Output struct {
 	Gaps     []model.Gap
 	Caveats  []model.Gap
 	Failures []model.Failure
-	Inputs   []string
+	// Doubts are the guesses that all of the output rests on.
+	Doubts []model.Doubt
+	Inputs []string
 	// Remote lists the remote sources that were asked for, and Missing those of
 	// them that are not in the cache.
 	Remote, Missing []source.Ref
@@ -83,13 +87,14 @@ func (j *Job) FailedSince(m Mark) bool { return len(j.Failures) > m.failures }
 
 // Fail records that the controller will fail.
 func (j *Job) Fail(at model.Place, help, format string, args ...any) {
-	j.Failures = append(j.Failures, model.Failure{At: origin.First(at, j.At), Cause: clip(fmt.Sprintf(format, args...)), Help: help})
+	j.Failures = append(j.Failures, model.NewFailure(origin.First(at, j.At), clip(fmt.Sprintf(format, args...)), help))
 }
 
-// Doubt makes the failures after m likely rather than proven.
-func (j *Job) Doubt(m Mark) {
+// Doubt records that the failures after m rest on a guess. unless says in which
+// case they do not happen, as model.Doubt's field does.
+func (j *Job) Doubt(m Mark, unless string) {
 	for i := m.failures; i < len(j.Failures); i++ {
-		j.Failures[i].Likely = true
+		j.Failures[i].Doubts = append(j.Failures[i].Doubts, model.Doubt{Unless: unless})
 	}
 }
 
@@ -131,6 +136,7 @@ func (j *Job) Problem(at model.Place, help string, p *worker.Problem) {
 		j.Gap(at, p.Remedy, "%s", p.Message)
 	} else {
 		j.Fail(at, help, "%s", p.Message)
+		j.Failures[len(j.Failures)-1].Kind = p.Kind
 	}
 }
 
@@ -185,33 +191,6 @@ func (j *Job) Read(f *tree.File) {
 func (j *Job) Run(task worker.Task, host worker.Host) *worker.Result {
 	task.Sensitive = task.Sensitive || j.Secrets.In(task.Body) || j.Secrets.In(task.Variant)
 	return j.Pool.Run(j.Context, task, host)
-}
-
-// FetchRemedy closes the gap of a source that is not in the cache.
-const FetchRemedy = "run synclint fetch, or lint with --fetch"
-
-// Cached returns a remote source from the cache, or nil.
-func (j *Job) Cached(ref source.Ref) *tree.Tree {
-	j.Remote = append(j.Remote, ref)
-	if j.Cache != nil {
-		if t, err := j.Cache.Open(ref); err == nil {
-			return t
-		}
-	}
-	j.Missing = append(j.Missing, ref)
-	return nil
-}
-
-// Fetched is Cached, but records the gap that a missing source leaves.
-func (j *Job) Fetched(at model.Place, ref source.Ref) *tree.Tree {
-	if j.Unknown(at, "the source", strings.TrimSpace(ref.URL+" "+ref.Name+" "+ref.Version+ref.Range)) {
-		return nil
-	}
-	t := j.Cached(ref)
-	if t == nil {
-		j.Gap(at, FetchRemedy, "%s is not in the cache", ref)
-	}
-	return t
 }
 
 var whitespace = regexp.MustCompile(`\s+`)

@@ -18,5 +18,5 @@ func (p *plan) warnOfUTF16() {
 			}
 		}
 	}
-	p.job.Doubt(mark)
+	p.job.Doubt(mark, "the other documents are not meant to be applied")
 }

@@ -84,6 +84,7 @@ type Doc struct {
 
 // A Problem is why a task produced nothing.
 type Problem struct {
+	Kind    model.FailureKind
 	Message string
 	// Source and Line name the template or file at fault, if that is known.
 	Source string

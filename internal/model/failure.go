@@ -1,0 +1,44 @@
+package model
+
+import "regexp"
+
+// A FailureKind says what sort of fault a Failure is, where code has to tell
+// the sorts apart.
+type FailureKind uint8
+
+// The kinds of failure.
+const (
+	OtherFailure FailureKind = iota
+	// NoPath is the failure of a delivery whose own path does not exist.
+	NoPath
+	// BadTemplate is the failure of a chart with a template that does not
+	// parse, which no values could mend.
+	BadTemplate
+)
+
+// A Failure is a reason why a controller cannot render or apply a delivery.
+type Failure struct {
+	Kind FailureKind
+	At   Place
+	// Cause is a clause that does not name the delivery, so that deliveries
+	// which share a broken file share the text.
+	Cause string
+	// Key enters the fingerprint of the failure's finding. Whoever rewords a
+	// Cause passes the released wording to FailureKey, as fingerprints must not change.
+	Key  string
+	Help string
+	// Doubts are the guesses that the failure rests on, such as that a URL is
+	// a mirror of this repository.
+	Doubts []Doubt
+}
+
+// NewFailure returns a failure whose Key follows from its cause.
+func NewFailure(at Place, cause, help string) Failure {
+	return Failure{At: at, Cause: cause, Key: FailureKey(cause), Help: help}
+}
+
+var lineNumbers = regexp.MustCompile(`(?:line |:)\d+`)
+
+// FailureKey drops the line numbers that libraries put in their errors, so that
+// a fingerprint stays the same when lines move.
+func FailureKey(cause string) string { return lineNumbers.ReplaceAllString(cause, "") }

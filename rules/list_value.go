@@ -1,0 +1,5 @@
+package rules
+
+import "github.com/synclint/synclint/analyzer"
+
+var valueRules = []*analyzer.Rule{}
