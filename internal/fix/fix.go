@@ -166,8 +166,25 @@ func (c change) descend(f *file, at slot, want *datum) (string, bool) {
 		want.remove(child.index)
 		return f.remove(at, child), !isMerged(node, c.path[0])
 	}
+	if len(c.path) == 1 && c.op == model.Rename {
+		return c.rename(f, child, want)
+	}
 	c.path = c.path[1:]
 	return c.descend(f, child, want.items[child.index])
+}
+
+// rename gives an entry of a mapping another key, unless the mapping has that
+// key already, or would still get the old one through "<<".
+func (c change) rename(f *file, entry slot, mapping *datum) (string, bool) {
+	if entry.key == nil || c.value.tag != stringTag {
+		return "", false
+	}
+	taken, _ := yamldoc.Child(entry.parent, c.value.text)
+	if taken != nil || isMerged(entry.parent, c.path[0]) {
+		return "", false
+	}
+	mapping.keys[entry.index] = c.value.text
+	return f.rename(entry, c.value.text), true
 }
 
 // arrive changes the field that the path names.

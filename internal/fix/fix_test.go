@@ -17,6 +17,7 @@ func edit(op model.EditOp, path string, value model.Value) Edit {
 func set(path, text string) Edit      { return edit(model.Set, path, model.Value{Text: text}) }
 func appendTo(path, text string) Edit { return edit(model.Append, path, model.Value{Text: text}) }
 func remove(path string) Edit         { return edit(model.Remove, path, model.Value{}) }
+func rename(path, name string) Edit   { return edit(model.Rename, path, model.Value{Text: name}) }
 
 func onLine(line int, e Edit) Edit {
 	e.Site.Line = line
@@ -83,6 +84,16 @@ func TestCompute(t *testing.T) {
 		{"remove in flow", "a: {b: 1, c: 2}\n", remove("a.b"), "a: {c: 2}\n"},
 		{"remove last in flow", "a: {b: 1, c: 2}\n", remove("a.c"), "a: {b: 1}\n"},
 		{"remove last in JSON", "{\n  \"a\": 1,\n  \"b\": 2\n}\n", remove("b"), "{\n  \"a\": 1\n}\n"},
+
+		{"rename", "a:\n  replica: 1 # c\n", rename("a.replica", "replicas"), "a:\n  replicas: 1 # c\n"},
+		{"rename a parent beside a dash", "- port:\n    b: 1\n  c: 2\n", rename("0.port", "ports"), "- ports:\n    b: 1\n  c: 2\n"},
+		{"rename in flow", "a: {b: 1, c: 2}\n", rename("a.b", "on"), "a: {\"on\": 1, c: 2}\n"},
+		{"rename in JSON", `{"a":1}`, rename("a", "b"), `{"b":1}`},
+		{"rename in an inline patch", "p: |\n  a: 1\n", rename("p.a", "b"), "p: |\n  b: 1\n"},
+		{"rename to a key in use", "a: 1\nb: 2\n", rename("a", "b"), ""},
+		{"rename to a merged key", "a: &a {x: 1}\nb: {<<: *a, z: 2}\n", rename("b.z", "x"), ""},
+		{"rename a missing key", "a: 1\n", rename("b", "c"), ""},
+		{"rename an item", "- a\n", rename("0", "c"), ""},
 
 		{"already set", "a: v\n", set("a", "v"), ""},
 		{"already listed", "a: [v]\n", appendTo("a", "v"), ""},

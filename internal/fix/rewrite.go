@@ -43,6 +43,15 @@ func (f *file) replace(at slot, d *datum) string {
 	return splice(f.text, from, to, written)
 }
 
+// rename returns the text with another key for an entry of a mapping.
+func (f *file) rename(entry slot, name string) string {
+	written := f.quote(name, isFlow(entry.parent))
+	if entry.key.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0 {
+		written = doubleQuote(name)
+	}
+	return splice(f.text, f.begin(entry.key), f.end(entry.key), written)
+}
+
 // add returns the text with the one entry or item of d at the end of a collection.
 func (f *file) add(at slot, d *datum) string {
 	n := at.node

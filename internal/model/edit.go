@@ -9,6 +9,7 @@ const (
 	Append               // add Value to a list, creating the list if need be
 	Remove               // delete the key and its value
 	Quote                // make a plain scalar a string, spelt as it is written
+	Rename               // give the key the name Value.Text, keeping its value
 )
 
 // An Edit changes one field of a rendered object, wherever it was written.
