@@ -30,6 +30,7 @@ type clusterIndex struct {
 	rootSources []model.ID
 
 	definitions    func() definitions
+	apis           func() []string
 	flux           func() model.FluxSettings
 	instances      func() map[string]*model.ArgoInstance
 	clusterSecrets func() []*model.Object
@@ -122,6 +123,7 @@ func (w *walk) newIndex(destination string, previous *clusterIndex) *clusterInde
 	}
 	ofKind := func(kind model.GroupKind) []*model.Object { return c.byKind[kind] }
 	c.definitions = sync.OnceValue(func() definitions { return w.define(ofKind(model.CRDKind)) })
+	c.apis = sync.OnceValue(func() []string { return slices.Sorted(maps.Keys(c.definitions().apis)) })
 	c.flux = sync.OnceValue(func() model.FluxSettings {
 		var boot flux.Bootstrap
 		if destination == "" {

@@ -2,6 +2,7 @@ package render
 
 import (
 	"bytes"
+	"cmp"
 	"maps"
 	"slices"
 
@@ -53,6 +54,19 @@ func (v *view) OnlyOwn(id model.ID) bool {
 
 func (v *view) Serves(api string) bool {
 	return ask(v, func(c *clusterIndex) bool { return c.definitions().apis[api] }, equal)
+}
+
+func (v *view) APIs() []string {
+	return ask(v, func(c *clusterIndex) []string { return c.apis() }, slices.Equal[[]string])
+}
+
+func (v *view) ArgoVersion() model.Version {
+	return ask(v, func(c *clusterIndex) model.Version {
+		if instance := c.instanceOf(v.node); instance != nil {
+			return instance.Version
+		}
+		return cmp.Or(c.walk.repo.ArgoCD, model.DefaultArgoCD)
+	}, equal)
 }
 
 func (v *view) ClusterSecrets() []*model.Object {

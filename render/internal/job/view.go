@@ -14,15 +14,19 @@ type View interface {
 	OnlyOwn(id model.ID) bool
 	// Serves reports whether a CRD defines "group/version" or "group/version/Kind".
 	Serves(api string) bool
+	// APIs lists, in order, each "group/version" and "group/version/Kind" that
+	// a CRD defines. The caller must not change the list.
+	APIs() []string
 	// ClusterSecrets lists the Secrets that register clusters with the Argo CD
 	// that runs the delivery.
 	ClusterSecrets() []*model.Object
 	// Flux returns the settings of the cluster's Flux.
 	Flux() model.FluxSettings
 	// ArgoSetting returns a key of argocd-cm or of argocd-cmd-params-cm for the
-	// Argo CD that runs the
-	// delivery, and whether it is known.
+	// Argo CD that runs the delivery, and whether it is known.
 	ArgoSetting(key string) (model.Setting, bool)
+	// ArgoVersion returns the version of the Argo CD that runs the delivery.
+	ArgoVersion() model.Version
 	// IsRootSource reports whether a Flux root is read from this source.
 	IsRootSource(id model.ID) bool
 	// IsMirror reports whether most paths claimed of a URL exist in the checkout.
