@@ -1,0 +1,95 @@
+package render
+
+import (
+	"bytes"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/render/internal/manifest"
+)
+
+// A mention is the first line of a tool's file that holds some word.
+type mention struct {
+	tool model.Tool
+	file string
+	line int
+}
+
+func (b *besideReader) Mentions(name string) []model.Mention {
+	var mentions []model.Mention
+	for _, m := range b.mentions()[name] {
+		at := b.env.Files.Line(b.env.Tree.Entry(m.file), m.line)
+		mentions = append(mentions, model.Mention{Tool: m.tool, File: b.prefix() + m.file, At: at})
+	}
+	return mentions
+}
+
+func (b *besideReader) indexMentions() map[string][]mention {
+	mentions := map[string][]mention{}
+	for _, file := range b.env.Tree.Paths() {
+		tool := b.toolOf(file)
+		if tool == "" {
+			continue
+		}
+		number := 0
+		for line := range strings.Lines(string(b.text(file))) {
+			number++
+			line = strings.TrimSpace(line)
+			if strings.HasPrefix(line, "#") || strings.HasPrefix(line, "//") {
+				continue
+			}
+			for word := range strings.FieldsFuncSeq(line, separatesNames) {
+				word = strings.Trim(word, ".-") // as in ${NAME:-default}
+				earlier := mentions[word]
+				if len(earlier) == 0 || earlier[len(earlier)-1].file != file {
+					mentions[word] = append(earlier, mention{tool, file, number})
+				}
+			}
+		}
+	}
+	return mentions
+}
+
+// separatesNames reports whether a character cannot be part of an object's name.
+func separatesNames(r rune) bool {
+	isLetter := 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z'
+	isDigit := '0' <= r && r <= '9'
+	return !isLetter && !isDigit && !strings.ContainsRune("-._", r)
+}
+
+var (
+	terraformExtensions = []string{".tf", ".tfvars", ".tofu", ".hcl", ".tftpl"}
+	scriptExtensions    = []string{".sh", ".bash", ".zsh", ".ps1", ".mk", ".just"}
+	// scriptNames are in lower case, and without an extension.
+	scriptNames = []string{"makefile", "justfile", "taskfile", "tiltfile"}
+	// scriptDirs hold nothing but the YAML of Task and of workflows.
+	scriptDirs = []string{"/.taskfiles/", "/.github/workflows/"}
+)
+
+// toolOf returns the tool that reads a file, or "". The tools find their files
+// by these names.
+func (b *besideReader) toolOf(file string) model.Tool {
+	extension := path.Ext(file)
+	stem, _, _ := strings.Cut(strings.TrimPrefix(strings.ToLower(path.Base(file)), "."), ".")
+	inDir := func(dir string) bool { return strings.Contains("/"+file, dir) }
+	switch {
+	case slices.Contains(terraformExtensions, extension):
+		return model.Terraform
+	case extension == ".md":
+		return ""
+	case strings.HasPrefix(stem, "helmfile") || inDir("/helmfile.d/"):
+		return model.Helmfile
+	case slices.Contains(scriptExtensions, extension), slices.Contains(scriptNames, stem), slices.ContainsFunc(scriptDirs, inDir):
+		return model.Script
+	case manifest.IsYAML(file) && len(b.readers()[file]) == 0 && callsAnsibleModule(b.text(file)):
+		return model.Script
+	}
+	return ""
+}
+
+// callsAnsibleModule reports whether a text uses Ansible's modules for Kubernetes.
+func callsAnsibleModule(text []byte) bool {
+	return bytes.Contains(text, []byte("kubernetes.core.")) || bytes.Contains(text, []byte("community.kubernetes."))
+}
