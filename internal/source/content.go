@@ -178,7 +178,13 @@ func (t memberType) file(name string, read func() ([]byte, error)) *tree.File {
 	case oversize:
 		return tree.NewFile("", func() ([]byte, error) { return nil, fmt.Errorf("%s %w", name, tree.ErrTooLarge) })
 	default:
-		return tree.NewFile("", read)
+		return tree.NewFile("", func() ([]byte, error) {
+			data, err := read()
+			if err != nil {
+				return nil, err
+			}
+			return tree.Plain(name, data)
+		})
 	}
 }
 

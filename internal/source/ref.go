@@ -41,6 +41,13 @@ type Ref struct {
 	// Range picks the highest OCI or Git tag within a semantic version range,
 	// in place of Version.
 	Range string
+	// TagFilter is a regular expression that narrows the tags before Range
+	// chooses among them. It is an OCIRepository's semverFilter.
+	TagFilter string
+	// PartialTags is true if a range also matches tags that are not complete
+	// versions, such as 1.2 or 4815162. Argo CD takes those for versions, and
+	// Flux and Helm do not.
+	PartialTags bool
 	// MediaType picks an OCI artifact's layer. Empty means the first.
 	MediaType string
 	// PlainHTTP is true if the repository says that a registry has no TLS.

@@ -113,5 +113,9 @@ func readLimited(name, full string) ([]byte, error) {
 	if info, err := os.Stat(full); err == nil && info.Size() > MaxFileSize {
 		return nil, fmt.Errorf("%s %w", name, ErrTooLarge)
 	}
-	return os.ReadFile(full)
+	data, err := os.ReadFile(full)
+	if err != nil {
+		return nil, err
+	}
+	return Plain(name, data)
 }

@@ -5,7 +5,6 @@ package tree
 
 import (
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -19,16 +18,6 @@ import (
 
 // MaxFileSize is the most that is read from one file.
 const MaxFileSize = 32 << 20
-
-// Errors that a read can end in, besides fs.ErrNotExist.
-var (
-	ErrTooLarge = fmt.Errorf("exceeds the limit of %d MiB for a file", MaxFileSize>>20)
-	ErrOutside  = errors.New("leads outside the repository")
-	// ErrSparse is returned for a file that a sparse checkout leaves out.
-	ErrSparse = errors.New("is not checked out")
-	// ErrSubmodule is returned for a path in a submodule that is not checked out.
-	ErrSubmodule = errors.New("lies in a submodule that is not checked out")
-)
 
 // A File is a regular file or a symbolic link. Its content is read once, on
 // demand, and is shared by all trees that hold the File.
