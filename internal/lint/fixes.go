@@ -1,12 +1,27 @@
 package lint
 
 import (
+	"context"
 	"slices"
 	"strings"
 
 	"github.com/synclint/synclint/internal/fix"
 	"github.com/synclint/synclint/internal/model"
 )
+
+// A fixPlan is what a Finding carries so that it can be fixed.
+type fixPlan struct {
+	// instances are those that were merged into the finding.
+	instances []instance
+}
+
+// withFixes merges instances into findings, and gives each its fix if it has one.
+func (s *session) withFixes(ctx context.Context, instances []instance) []Finding {
+	if ctx.Err() != nil {
+		return nil
+	}
+	return s.merge(instances, true)
+}
 
 // fixOf turns a finding's edits into a replacement of lines, if all can be made
 // in one file of the working tree.

@@ -59,6 +59,9 @@ type ApplicationSpec struct {
 	// Resolved is Destination with both the name and the server filled in,
 	// where they are known.
 	Resolved Destination `json:"-"`
+	// Excluded are the objects that are rendered, but that Argo CD neither
+	// applies nor prunes because its settings exclude their kinds.
+	Excluded []*Object `json:"-"`
 }
 
 // ActiveSources returns the sources that Argo CD renders, each with its path

@@ -37,6 +37,19 @@ func (s FluxSettings) Helm3Defaults() bool {
 	return gate || !s.Version.AtLeast(2, 8)
 }
 
+// FluxDirects reports whether an object carries an instruction for
+// kustomize-controller, such as ssa: Ignore, as an annotation or a label
+// (fluxcd/pkg, ssa/utils.AnyInMetadata).
+func (o *Object) FluxDirects(name, value string) bool {
+	key := KustomizationKind.Group + "/" + name
+	return strings.EqualFold(o.Annotation(key), value) || strings.EqualFold(o.Label(key), value)
+}
+
+// FluxSkips reports whether kustomize-controller neither applies nor prunes an object.
+func (o *Object) FluxSkips() bool {
+	return o.FluxDirects("ssa", "Ignore") || o.FluxDirects("reconcile", "disabled")
+}
+
 // A Reference names another Flux object.
 type Reference struct {
 	APIVersion string `json:"apiVersion"`
