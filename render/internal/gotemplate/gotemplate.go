@@ -3,6 +3,7 @@
 package gotemplate
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -42,7 +43,7 @@ func Evaluate(j *job.Job, r Request) ([][]string, *worker.Problem) {
 	}
 	task := worker.NewTask(Task, r)
 	// The output is not made of objects, so a Secret in it would go unnoticed.
-	task.Sensitive = strings.Contains(string(task.Body), "Secret")
+	task.Private = bytes.Contains(task.Body, []byte("Secret"))
 	result := j.Run(task, func(worker.Query) worker.Answer { return worker.Answer{} })
 	texts := make([][]string, len(result.Docs))
 	for i, doc := range result.Docs {

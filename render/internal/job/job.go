@@ -144,13 +144,12 @@ func (j *Job) Problem(at model.Place, help string, p *worker.Problem) {
 // it is named, and what is what it was to be, such as "values file".
 func (j *Job) FileError(at model.Place, what, name string, f *tree.File, err error) {
 	fault, isFault := errors.AsType[*yamldoc.Error](err)
+	unavailable, isUnavailable := errors.AsType[*tree.UnavailableError](err)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		j.Fail(at, "correct the path, or commit what it names", "%s %s does not exist", what, name)
-	case errors.Is(err, tree.ErrSubmodule):
-		j.Gap(at, "check the submodules out", "%s", err)
-	case errors.Is(err, tree.ErrSparse):
-		j.Gap(at, "check the whole repository out", "%s", err)
+	case isUnavailable:
+		j.Gap(at, unavailable.Remedy, "%s", err)
 	case errors.Is(err, tree.ErrOutside):
 		j.Gap(at, "keep what is rendered within the repository", "%s", err)
 	case errors.Is(err, tree.ErrTooLarge):

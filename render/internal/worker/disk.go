@@ -2,175 +2,179 @@ package worker
 
 import (
 	"bytes"
-	"crypto/sha256"
+	"encoding/gob"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
-	"slices"
 	"time"
 )
 
-// A disk keeps results between runs, one file for each task. It is only a
-// cache: what cannot be read is rendered again, and what cannot be written is
-// not kept. A nil *disk keeps nothing.
+// A disk keeps results between runs. It is only a cache: what cannot be read is
+// rendered again, and what cannot be written is not kept. A nil *disk keeps nothing.
+//
+// A task has at most two files, one for its public results and one for its
+// private ones. A file is named and encrypted by a key made from the task, and
+// each result in it is encrypted again by a key made from all that the task
+// read. So only someone who has the inputs can read the output. The key of a
+// private file also includes the repository's key, without which a guess at a
+// short password could be tested against the file.
 type disk struct {
-	dir   string
-	build string // results of another build of this program may differ
+	dir string
+	// build identifies this program, since another build may give other results.
+	build []byte
+	// repositoryKey returns nil if there is none.
+	repositoryKey func() []byte
 }
 
 const (
 	maxVariants = 4
-	maxAge      = 14 * 24 * time.Hour
+	maxAge      = 14 * day
+	day         = 24 * time.Hour
 )
 
 func openDisk(dir string) *disk {
-	self, err := os.Executable()
-	if dir == "" || err != nil {
+	if dir == "" {
 		return nil
 	}
-	info, err := os.Stat(self)
+	build, err := ownBuildID()
 	if err != nil {
 		return nil
 	}
-	return &disk{dir, fmt.Sprint(info.Size(), info.ModTime().UnixNano())}
+	return &disk{dir: dir, build: build, repositoryKey: func() []byte { return nil }}
 }
 
-func (d *disk) path(k key) string {
-	sum := sha256.Sum256(append(k[:], d.build...))
-	return filepath.Join(d.dir, hex.EncodeToString(sum[:20]))
+// fileKey returns the key of a task's file for results of one privacy. The
+// second result is false if no such results are kept.
+func (d *disk) fileKey(task key, p privacy) (key, bool) {
+	if d == nil || p == memoryOnly {
+		return key{}, false
+	}
+	if p == public {
+		return derive(task[:], d.build), true
+	}
+	secret := d.repositoryKey()
+	return derive(task[:], d.build, secret), secret != nil
 }
 
-// A record is a variant in a file's first line. The documents follow that line
-// as they are, and a checksum follows them.
+// A record is a variant as its file holds it.
 type record struct {
-	Queries []Query
-	Digests []byte
-	Sources []string
-	Sizes   []int
-	Caveats []Caveat
+	Facts []fact
+	// Sealed is the result, encrypted by the key of its inputs.
+	Sealed []byte
 }
 
-func (d *disk) load(k key) []variant {
-	if d == nil {
+// load returns a task's variants of one privacy. Their results are still encrypted.
+func (d *disk) load(task key, p privacy) []*variant {
+	k, kept := d.fileKey(task, p)
+	if !kept {
 		return nil
 	}
-	data, err := os.ReadFile(d.path(k))
-	end := len(data) - sha256.Size
-	if err != nil || end < 0 || sha256.Sum256(data[:end]) != key(data[end:]) {
-		return nil
-	}
-	head, body, _ := bytes.Cut(data[:end], []byte("\n"))
 	var records []record
-	if json.Unmarshal(head, &records) != nil {
+	if !decode(d.read(k), &records) {
 		return nil
 	}
-	var variants []variant
-	for _, r := range records {
-		v := variant{Result: &Result{Caveats: r.Caveats}}
-		if len(r.Digests) != len(r.Queries)*sha256.Size || len(r.Sources) != len(r.Sizes) {
-			return nil
-		}
-		for i, q := range r.Queries {
-			v.Facts = append(v.Facts, fact{q, key(r.Digests[i*sha256.Size:])})
-		}
-		for i, size := range r.Sizes {
-			if size < 0 || size > len(body) {
-				return nil
-			}
-			v.Result.Docs = append(v.Result.Docs, Doc{r.Sources[i], body[:size:size]})
-			body = body[size:]
-		}
-		variants = append(variants, v)
+	variants := make([]*variant, len(records))
+	for i, r := range records {
+		variants[i] = &variant{record: r, privacy: p}
 	}
 	return variants
 }
 
-func (d *disk) store(k key, variants []variant) {
-	if d == nil {
+// store writes the newest of a task's variants of one privacy.
+func (d *disk) store(task key, p privacy, variants []*variant) {
+	k, kept := d.fileKey(task, p)
+	if !kept {
 		return
 	}
-	variants = slices.DeleteFunc(slices.Clone(variants), func(v variant) bool { return v.transient })
 	var records []record
-	var body []byte
-	for _, v := range variants[max(0, len(variants)-maxVariants):] {
-		r := record{Caveats: v.Result.Caveats}
-		for _, f := range v.Facts {
-			r.Queries, r.Digests = append(r.Queries, f.Query), append(r.Digests, f.Digest[:]...)
+	for _, v := range variants {
+		if v.privacy != p {
+			continue
 		}
-		for _, doc := range v.Result.Docs {
-			r.Sources, r.Sizes = append(r.Sources, doc.Source), append(r.Sizes, len(doc.Data))
-			body = append(body, doc.Data...)
+		if v.Sealed == nil {
+			v.Sealed = seal(v.inputs, encode(v.result))
 		}
-		records = append(records, r)
+		records = append(records, v.record)
 	}
-	head, err := json.Marshal(records)
-	if err != nil {
-		return
-	}
-	data := slices.Concat(head, []byte("\n"), body)
-	sum := sha256.Sum256(data)
-	d.write(d.path(k), append(data, sum[:]...))
+	newest := records[max(0, len(records)-maxVariants):]
+	d.write(k, encode(newest))
 }
 
-// write replaces a file atomically, so that runs can share the cache. Unlike
-// package atomicfile it does not wait for the disk: the checksum covers a crash.
-func (d *disk) write(path string, data []byte) {
+func encode(value any) []byte {
+	var data bytes.Buffer
+	_ = gob.NewEncoder(&data).Encode(value) // If this fails, so does decoding, and the task is run again.
+	return data.Bytes()
+}
+
+func decode(data []byte, into any) bool {
+	return data != nil && gob.NewDecoder(bytes.NewReader(data)).Decode(into) == nil
+}
+
+func (d *disk) path(k key) string {
+	name := derive(k[:], []byte("name"))
+	return filepath.Join(d.dir, hex.EncodeToString(name[:20]))
+}
+
+// read returns what write stored under a key, or nil if that is absent or damaged.
+func (d *disk) read(k key) []byte {
+	path := d.path(k)
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil
+	}
+	// A file that is in use must not be trimmed.
+	if olderThan(path, day) {
+		now := time.Now()
+		_ = os.Chtimes(path, now, now)
+	}
+	return unseal(k, data)
+}
+
+func (d *disk) write(k key, data []byte) { d.replace(d.path(k), seal(k, data)) }
+
+// replace writes a file atomically, so that runs can share the cache. Unlike
+// package atomicfile it does not wait for the disk: decryption detects a torn file.
+func (d *disk) replace(path string, data []byte) {
 	temp, err := os.CreateTemp(d.dir, "partial-")
-	if errors.Is(err, os.ErrNotExist) && os.MkdirAll(d.dir, 0o700) == nil {
+	if errors.Is(err, os.ErrNotExist) {
+		_ = os.MkdirAll(d.dir, 0o700) // Creating the file reports the fault.
 		temp, err = os.CreateTemp(d.dir, "partial-")
 	}
 	if err != nil {
 		return
 	}
 	_, err = temp.Write(data)
-	if errors.Join(err, temp.Close()) != nil || os.Rename(temp.Name(), path) != nil {
+	err = errors.Join(err, temp.Close())
+	if err == nil {
+		err = os.Rename(temp.Name(), path)
+	}
+	if err != nil {
 		_ = os.Remove(temp.Name())
 	}
 }
 
-// trim removes old entries, at most once a day.
+// trim removes the files that have not been used for maxAge, at most once a day.
 func (d *disk) trim() {
 	if d == nil {
 		return
 	}
 	stamp := filepath.Join(d.dir, "trimmed")
-	if info, err := os.Stat(stamp); err == nil && time.Since(info.ModTime()) < 24*time.Hour {
+	if info, err := os.Stat(stamp); err == nil && time.Since(info.ModTime()) < day {
 		return
 	}
 	entries, _ := os.ReadDir(d.dir)
 	for _, e := range entries {
-		if info, err := e.Info(); err == nil && time.Since(info.ModTime()) > maxAge {
-			_ = os.Remove(filepath.Join(d.dir, e.Name()))
+		if path := filepath.Join(d.dir, e.Name()); olderThan(path, maxAge) {
+			_ = os.Remove(path)
 		}
 	}
 	if len(entries) > 0 {
-		d.write(stamp, nil)
+		d.replace(stamp, nil)
 	}
 }
 
-// secretKind matches a Secret in JSON or YAML, also within a string. A
-// reference to one has a name beside it where a Secret has its metadata, and is
-// told apart only in the sorted JSON that renderers return.
-var secretKind = regexp.MustCompile(`^kind\\*["']?\s*:\s*\\*["']?Secret(?:List)?\b(","name")?`)
-
-// storable reports whether a result can go to disk. An error may quote
-// anything, so only output without a Secret can.
-func storable(r *Result) bool {
-	for _, doc := range r.Docs {
-		for rest := doc.Data; ; rest = rest[1:] {
-			i := bytes.Index(rest, []byte("kind"))
-			if i < 0 {
-				break
-			}
-			rest = rest[i:]
-			if m := secretKind.FindSubmatch(rest[:min(len(rest), 200)]); m != nil && m[1] == nil {
-				return false
-			}
-		}
-	}
-	return r.Problem == nil
+func olderThan(path string, age time.Duration) bool {
+	info, err := os.Stat(path)
+	return err == nil && time.Since(info.ModTime()) > age
 }

@@ -15,7 +15,8 @@ func limitMemory(bytes uint64) {
 	go func() {
 		heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
 		for range time.Tick(50 * time.Millisecond) {
-			if metrics.Read(heap); heap[0].Value.Uint64() > bytes {
+			metrics.Read(heap)
+			if heap[0].Value.Uint64() > bytes {
 				fmt.Fprintln(os.Stderr, "out of memory")
 				os.Exit(2)
 			}

@@ -2,10 +2,7 @@ package worker
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/json"
-	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -31,6 +28,15 @@ func NewPool(size int, timeout time.Duration, cacheDir string) *Pool {
 	return p
 }
 
+// UseHistory lets the disk keep the results that may hold a Secret's value.
+// trees returns the Git tree IDs of HEAD and of recent commits, HEAD's first, and
+// is called at most once. UseHistory must be called before Run.
+func (p *Pool) UseHistory(trees func() []string) {
+	if p.disk != nil {
+		p.disk.repositoryKey = sync.OnceValue(func() []byte { return p.disk.findRepositoryKey(trees()) })
+	}
+}
+
 // Close stops the workers. No task may be running.
 func (p *Pool) Close() {
 	var wg sync.WaitGroup
@@ -46,39 +52,6 @@ func (p *Pool) Close() {
 // Counts returns how many tasks were run, and how many answered from a cache.
 func (p *Pool) Counts() (ran, reused int) { return int(p.ran.Load()), int(p.reused.Load()) }
 
-type key = [sha256.Size]byte
-
-// An entry holds the results of one task under different inputs.
-type entry struct {
-	mu       sync.Mutex
-	loaded   bool
-	variants []variant
-}
-
-type variant struct {
-	Facts  []fact
-	Result *Result
-	// transient keeps the variant off the disk.
-	transient bool
-}
-
-// A fact is a question that the task asked, and a digest of the answer.
-type fact struct {
-	Query  Query
-	Digest key
-}
-
-func digest(a Answer) key {
-	if !a.Found {
-		return key{}
-	}
-	return sha256.Sum256([]byte(string(a.Digest[:]) + a.Path + "\x00" + strings.Join(a.Names, "\x00")))
-}
-
-func (v variant) holds(host Host) bool {
-	return !slices.ContainsFunc(v.Facts, func(f fact) bool { return digest(host(f.Query)) != f.Digest })
-}
-
 // NewTask returns the task of the given kind for a request.
 func NewTask(kind string, request any) Task {
 	body, err := json.Marshal(request)
@@ -91,56 +64,54 @@ func NewTask(kind string, request any) Task {
 // Run returns the result of a task, from a cache if host answers all that the
 // task asked as it was answered then. If ctx ends, the result is meaningless.
 func (p *Pool) Run(ctx context.Context, task Task, host Host) *Result {
-	k := sha256.Sum256(slices.Concat([]byte(task.Kind+"\x00"), task.Body, task.Variant))
+	k := derive([]byte(task.Kind), task.Body, task.Variant)
 	task.Variant = nil
-	found, _ := p.entries.LoadOrStore(k, &entry{})
+	found, _ := p.entries.LoadOrStore(k, &entry{task: k})
 	e := found.(*entry)
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if !e.loaded {
-		e.variants, e.loaded = p.disk.load(k), true
-	}
-	for _, v := range e.variants {
-		if v.holds(host) {
-			p.reused.Add(1)
-			return v.Result
-		}
+	if result := e.find(p.disk, host); result != nil {
+		p.reused.Add(1)
+		return result
 	}
 
-	var v variant
-	v.Result = p.execute(ctx, task, func(q Query) Answer {
-		a := host(q)
-		if q.Op != Chart { // A chart's digest is part of the task.
-			v.Facts = append(v.Facts, fact{q, digest(a)})
-		}
-		return a
-	})
+	v := p.execute(ctx, task, k, host)
 	p.ran.Add(1)
 	if ctx.Err() == nil {
-		v.transient = task.Sensitive || !storable(v.Result)
 		e.variants = append(e.variants, v)
-		if !v.transient {
-			p.disk.store(k, e.variants)
+		if p.disk != nil {
+			v.privacy = max(v.privacy, privacyOf(task, v.result))
+			p.disk.store(k, v.privacy, e.variants)
 		}
 	}
-	return v.Result
+	return v.result
 }
 
-func (p *Pool) execute(ctx context.Context, task Task, host Host) *Result {
+// maxAttempts bounds how often a task is started. A worker that ends for no
+// reason of its own was killed from outside, as by the kernel when the machine
+// is short of memory, and another is likely to succeed.
+const maxAttempts = 3
+
+func (p *Pool) execute(ctx context.Context, task Task, k key, host Host) *variant {
 	w := <-p.slots
 	defer func() { p.slots <- w }()
-	if err := ctx.Err(); err != nil {
-		return crashed(err.Error())
-	}
-	if w == nil {
-		var err error
-		if w, err = start(); err != nil {
-			return crashed(err.Error())
+	for attempt := 1; ; attempt++ {
+		v := &variant{inputs: k}
+		err := ctx.Err()
+		if err == nil && w == nil {
+			w, err = start()
+		}
+		if err != nil {
+			v.result = crashed(err.Error())
+			return v
+		}
+		var end ending
+		v.result, end = w.do(ctx, task, v.recording(host, p.disk != nil), p.timeout)
+		if end != finished {
+			w = nil
+		}
+		if end != killed || attempt == maxAttempts {
+			return v
 		}
 	}
-	result, alive := w.do(ctx, task, host, p.timeout)
-	if !alive {
-		w = nil
-	}
-	return result
 }

@@ -34,37 +34,48 @@ func start() (*process, error) {
 	p.cmd.Stderr = &p.stderr
 	stdin, inErr := p.cmd.StdinPipe()
 	stdout, outErr := p.cmd.StdoutPipe()
-	if err = errors.Join(inErr, outErr); err == nil {
+	err = errors.Join(inErr, outErr)
+	if err == nil {
 		err = p.cmd.Start()
 	}
 	if err != nil {
 		return nil, fmt.Errorf("start worker: %w", err)
 	}
 	p.in = bufio.NewWriter(stdin)
-	p.encoder, p.decoder = gob.NewEncoder(p.in), gob.NewDecoder(stdout)
+	p.encoder = gob.NewEncoder(p.in)
+	p.decoder = gob.NewDecoder(stdout)
 	return p, nil
 }
 
-// do runs a task. If the second result is false the process has ended, and the
-// first says why.
-func (p *process) do(ctx context.Context, task Task, host Host, timeout time.Duration) (*Result, bool) {
+// An ending says how a task ended. Unless it is finished, so has its process.
+type ending uint8
+
+const (
+	finished ending = iota
+	overLimit
+	killed
+)
+
+// do runs a task. If that does not finish, the result says why.
+func (p *process) do(ctx context.Context, task Task, host Host, timeout time.Duration) (*Result, ending) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	disarm := context.AfterFunc(ctx, p.kill)
 	result, err := p.converse(task, host)
-	if disarm() && err == nil {
-		return result, true
+	inTime := disarm()
+	if inTime && err == nil {
+		return result, finished
 	}
 	p.stop()
 	switch {
 	case ctx.Err() != nil:
-		return exceeded(fmt.Sprintf("%g s", timeout.Seconds())), false
+		return exceeded(fmt.Sprintf("%g s", timeout.Seconds())), overLimit
 	case p.stderr.outOfMemory:
-		return exceeded(fmt.Sprintf("%d GiB of memory", maxMemory>>30)), false
+		return exceeded(fmt.Sprintf("%d GiB of memory", maxMemory>>30)), overLimit
 	case p.stderr.outOfStack:
-		return exceeded(fmt.Sprintf("%d MiB of stack, as endless recursion does", maxStack>>20)), false
+		return exceeded(fmt.Sprintf("%d MiB of stack, as endless recursion does", maxStack>>20)), overLimit
 	}
-	return crashed(p.cmd.ProcessState.String()), false
+	return crashed(p.cmd.ProcessState.String()), killed
 }
 
 func (p *process) converse(task Task, host Host) (*Result, error) {

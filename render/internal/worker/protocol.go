@@ -19,8 +19,12 @@ type Task struct {
 	Body []byte // JSON
 	// Variant tells tasks apart in the cache, and is not sent.
 	Variant []byte
-	// Sensitive keeps the result off the disk.
+	// Sensitive keeps the result off the disk. It is for a task that is given
+	// values out of a Secret, which may come from outside the repository.
 	Sensitive bool
+	// Private says that the result may hold a Secret in a form that the cache
+	// would not recognise.
+	Private bool
 }
 
 // An Op is a kind of question.
@@ -68,6 +72,10 @@ type Result struct {
 	Docs    []Doc
 	Problem *Problem
 	Caveats []Caveat
+
+	// interrupted is true if the parent, not the task, made the result, as on a
+	// timeout. Another run may fare better, so it is not kept on disk.
+	interrupted bool
 
 	once    sync.Once
 	objects []parsed

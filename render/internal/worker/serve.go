@@ -10,6 +10,7 @@ import (
 	"log"
 	"net/http"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"time"
 )
@@ -51,7 +52,8 @@ func Serve(handlers map[string]Handler) error {
 	confine()
 	out := bufio.NewWriter(os.Stdout)
 	os.Stdout = os.Stderr // A library that prints must not corrupt the protocol.
-	encoder, decoder := gob.NewEncoder(out), gob.NewDecoder(os.Stdin)
+	encoder := gob.NewEncoder(out)
+	decoder := gob.NewDecoder(os.Stdin)
 	send := func(r reply) error { return errors.Join(encoder.Encode(r), out.Flush()) }
 	ask := func(q Query) (a Answer) {
 		if send(reply{Query: &q}) != nil || decoder.Decode(&a) != nil {
@@ -61,9 +63,11 @@ func Serve(handlers map[string]Handler) error {
 	}
 	for {
 		var task Task
-		if err := decoder.Decode(&task); errors.Is(err, io.EOF) {
+		err := decoder.Decode(&task)
+		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return fmt.Errorf("read task: %w", err)
 		}
 		if err := send(reply{Result: run(handlers[task.Kind], task, ask)}); err != nil {
@@ -98,7 +102,7 @@ func (offline) RoundTrip(*http.Request) (*http.Response, error) { return nil, Er
 func run(handle Handler, task Task, ask Host) (result *Result) {
 	defer func() {
 		if p := recover(); p != nil {
-			result = crashed(fmt.Sprint(p))
+			result = crashed(describePanic(p))
 		}
 	}()
 	result = handle(task.Body, ask)
@@ -112,10 +116,21 @@ func run(handle Handler, task Task, ask Host) (result *Result) {
 	return result
 }
 
+// describePanic passes on only what the Go runtime says. A library's own panic
+// may quote its input, which may be a Secret.
+func describePanic(p any) string {
+	if fault, ok := p.(runtime.Error); ok {
+		return fault.Error()
+	}
+	return "a library gave up on its input"
+}
+
 func crashed(cause string) *Result {
-	return &Result{Problem: &Problem{Message: "the renderer crashed: " + cause, Remedy: "check that the source renders with the controller's own tool"}}
+	problem := &Problem{Message: "the renderer crashed: " + cause, Remedy: "check that the source renders with the controller's own tool"}
+	return &Result{Problem: problem, interrupted: true}
 }
 
 func exceeded(limit string) *Result {
-	return &Result{Problem: &Problem{Message: "rendering exceeds the limit of " + limit, Remedy: BeyondLimits}}
+	problem := &Problem{Message: "rendering exceeds the limit of " + limit, Remedy: BeyondLimits}
+	return &Result{Problem: problem, interrupted: true}
 }

@@ -1,0 +1,102 @@
+package worker
+
+import (
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+)
+
+type key = [sha256.Size]byte
+
+// derive hashes a list of byte strings. Each is preceded by its length, so that
+// no two lists give the same key.
+func derive(parts ...[]byte) key {
+	hash := sha256.New()
+	for _, part := range parts {
+		hash.Write(binary.BigEndian.AppendUint64(nil, uint64(len(part))))
+		hash.Write(part)
+	}
+	return key(hash.Sum(nil))
+}
+
+func newCipher(k key) cipher.AEAD {
+	// Neither call fails for an AES key of 32 bytes.
+	block, _ := aes.NewCipher(k[:])
+	gcm, _ := cipher.NewGCMWithRandomNonce(block)
+	return gcm
+}
+
+func seal(k key, plain []byte) []byte { return newCipher(k).Seal(nil, nil, plain, nil) }
+
+// unseal returns nil if the data is damaged, or was sealed with another key.
+func unseal(k key, sealed []byte) []byte {
+	plain, err := newCipher(k).Open(nil, nil, sealed, nil)
+	if err != nil {
+		return nil
+	}
+	return plain
+}
+
+// findRepositoryKey returns a random key that only someone with the repository
+// can recover. The cache holds it encrypted by the tree ID of each commit that
+// was linted, which is a hash of every file in that commit. trees are those of
+// HEAD and of the commits before it.
+func (d *disk) findRepositoryKey(trees []string) []byte {
+	if len(trees) == 0 {
+		return nil
+	}
+	wrapper := func(tree string) key { return derive([]byte("repository key"), []byte(tree)) }
+	head := wrapper(trees[0])
+	if secret := d.read(head); secret != nil {
+		return secret
+	}
+	secret := []byte(rand.Text())
+	for _, tree := range trees[1:] {
+		if earlier := d.read(wrapper(tree)); earlier != nil {
+			secret = earlier
+			break
+		}
+	}
+	d.write(head, secret)
+	return secret
+}
+
+// goBuildID matches the ID that the go command writes near the start of a
+// program. Its last part is a hash of the program's content.
+var goBuildID = regexp.MustCompile(`(?:/[\w-]{20}){2}/([\w-]{20})`)
+
+func ownBuildID() ([]byte, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, fmt.Errorf("find this program: %w", err)
+	}
+	f, err := os.Open(self)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = f.Close() }() // It was only read.
+	return buildID(f)
+}
+
+// buildID identifies a program by its content, so that copies share a cache. It
+// reads all of the program only if that was linked without an ID.
+func buildID(program io.Reader) ([]byte, error) {
+	const searched = 32 << 10 // as much as go tool buildid reads
+	start, err := io.ReadAll(io.LimitReader(program, searched))
+	if err != nil {
+		return nil, err
+	}
+	if m := goBuildID.FindSubmatch(start); m != nil {
+		return m[1], nil
+	}
+	hash := sha256.New()
+	hash.Write(start)
+	_, err = io.Copy(hash, program)
+	return hash.Sum(nil), err
+}
