@@ -8,6 +8,7 @@ import (
 	"github.com/synclint/synclint/internal/cluster/awx"
 	"github.com/synclint/synclint/internal/cluster/olm"
 	"github.com/synclint/synclint/internal/cluster/pods"
+	"github.com/synclint/synclint/internal/cluster/reach"
 	"github.com/synclint/synclint/internal/model"
 )
 
@@ -16,6 +17,7 @@ func Predict(r *model.Rendering, policy model.Policy) []*cluster.Cluster {
 	clusters := cluster.Index(r, policy)
 	for _, c := range clusters {
 		c.Pods = slices.Concat(pods.All(c), olm.Pods(c), awx.Pods(c))
+		reach.DoubtNamespaces(c)
 		admission.Apply(c)
 	}
 	return clusters

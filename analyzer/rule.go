@@ -41,14 +41,14 @@ func (p *Pass) Report(f Finding) {
 // Unverified records that a check on subject could not be decided. The gap's
 // reason must stand alone: it says what was to be checked, and what is unknown.
 func (p *Pass) Unverified(subject model.ID, gap model.Gap) {
-	p.result.Unverified = append(p.result.Unverified, Unverified{Subject: subject, Gap: gap, Cluster: p.Cluster.Name})
+	p.result.Unverified = append(p.result.Unverified, Unverified{Subject: subject, Gap: gap, Rule: p.rule.Name, Cluster: p.Cluster.Name})
 }
 
 // CannotCheck is Unverified for a gap that may leave many checks undecided,
 // which reports then fold into one entry. what follows the words "cannot
 // check", and the gap's reason gives only the cause.
 func (p *Pass) CannotCheck(subject model.ID, what string, gap model.Gap) {
-	entry := Unverified{Subject: subject, Gap: gap, Cause: gap.Reason, Cluster: p.Cluster.Name}
+	entry := Unverified{Subject: subject, Gap: gap, Cause: gap.Reason, Rule: p.rule.Name, Cluster: p.Cluster.Name}
 	entry.Reason = "cannot check " + what + ": " + gap.Reason
 	p.result.Unverified = append(p.result.Unverified, entry)
 }
@@ -89,6 +89,8 @@ type Finding struct {
 	Via *model.Delivery
 	// Fix lists the edits that mend the fault, where one answer is right.
 	Fix []model.Edit
+	// NoFix says why there is no Fix, where the rule often has one.
+	NoFix string
 
 	// Acknowledgeable marks a finding about a deletion, which has no line of
 	// its own. A synclint:ignore comment that the change adds anywhere silences
@@ -117,8 +119,9 @@ type Unverified struct {
 	Subject model.ID
 	model.Gap
 	// Cause is the part of the reason that other checks may share, or "".
-	Cause   string
-	Cluster string
+	Cause string
+	// Rule and Cluster are filled in by the Pass.
+	Rule, Cluster string
 }
 
 // A Result is what rules found.

@@ -50,7 +50,7 @@ func checkControllerScope(p *analyzer.Pass, instance *model.ArgoInstance, contro
 		Snippet:  principal.Cure(denied, "watch"),
 	}
 	if list := instance.Params[controller.Param()].Value; model.IsUnknown(list) && model.KnownPrefix(list) == "" {
-		f.Severity = model.Warning // The list may be empty.
+		f.Doubts = append(f.Doubts, model.Unless("the list of namespaces, which is not known, is empty"))
 	}
 
 	switch value, on := argocd.ChartSwitch(instance.Chart, controller); {

@@ -24,12 +24,13 @@ func checkAWXOverrides(p *analyzer.Pass) {
 	for _, in := range awx.Instances(p.Cluster) {
 		for _, fault := range in.Faults {
 			message := fault.Subject + " " + fault.Problem
-			if fault.Severity == model.Off {
+			if fault.Unchecked {
 				p.Unverified(in.ID, model.Gap{At: fault.At, Reason: message, Remedy: fault.Help})
 				continue
 			}
 			p.Report(analyzer.Finding{
-				Severity: fault.Severity,
+				Severity: model.Error,
+				Doubts:   fault.Doubts,
 				Subject:  in.ID,
 				Key:      "override " + fault.Problem,
 				At:       fault.At,
@@ -75,8 +76,7 @@ func adviseOnJobs(in *awx.Instance, group *awx.Group, s requirements.Shortfall, 
 	}
 	supplied := slices.ContainsFunc(in.Groups, func(g *awx.Group) bool { return s.Check(&g.Pod.Metadata) != model.Fails })
 	if supplied {
-		f.Severity = min(f.Severity, model.Warning)
-		f.Message += ", if they run in container group " + strings.Join(lacking, " or ")
+		f.Doubts = append(f.Doubts, model.Unless("no job runs in container group %s", display.Or(lacking)))
 	}
 	if group.Pod.Has(s.Key) {
 		return

@@ -35,7 +35,14 @@ func checkMisplacedMetadata(p *analyzer.Pass) {
 
 func strayFinding(c *cluster.Cluster, group []readers.Stray) analyzer.Finding {
 	first := group[0]
-	f := keyFinding(first.Subject, first.Key, model.Warning)
+	impact := model.Warning
+	why := ""
+	if readers.LeftOut(c, first.Reader) {
+		impact = model.Note
+		why = "nothing in the repository installs " + first.Reader + ", so the key may do nothing wherever it stands"
+	}
+	f := keyFinding(first.Subject, first.Key, impact)
+	f.Why = why
 	f.Help = first.Help
 	what := keyAndValue(c, first.Key, first.Text)
 	if first.Moves {

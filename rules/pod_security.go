@@ -29,17 +29,14 @@ func checkPodSecurity(p *analyzer.Pass) {
 			}
 			p.CannotCheck(pod.ID(), pod.String()+" against Pod Security", d.Gap)
 		case model.Fails:
-			severity, unless := model.Error, ""
-			if d.Unless != "" {
-				severity, unless = model.Warning, ", unless "+d.Unless
-			}
 			p.Report(analyzer.Finding{
-				Severity: severity,
+				Severity: model.Error,
+				Doubts:   d.Doubts,
 				Subject:  pod.ID(),
 				Key:      d.Level,
 				At:       d.At,
-				Message: fmt.Sprintf("%s will be refused by Pod Security level %s%s: %s",
-					subjectPhrase(pod.Subject()), d.Level, unless, strings.Join(d.Violations, "; ")),
+				Message: fmt.Sprintf("%s will be refused by Pod Security level %s: %s",
+					subjectPhrase(pod.Subject()), d.Level, strings.Join(d.Violations, "; ")),
 				Related: relatedAt(d.LevelAt, "enforced on namespace "+pod.Namespace+" here"),
 				Why:     "only pods are refused, so the sync of a workload succeeds and its pods never start",
 				Help:    "change the pod spec as the message says, or give the namespace a level that allows it",

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/synclint/synclint/analyzer"
+	"github.com/synclint/synclint/internal/cluster/readers"
 	"github.com/synclint/synclint/internal/cluster/requirements"
 	"github.com/synclint/synclint/internal/cluster/selectors"
 	"github.com/synclint/synclint/internal/model"
@@ -28,12 +29,14 @@ func checkSelectorMismatch(p *analyzer.Pass) {
 			p.CannotCheck(owner.ID, what, model.Gap{At: m.At, Reason: m.Gap.Reason, Remedy: m.Gap.Remedy})
 			continue
 		}
-		f := analyzer.Finding{Severity: model.Warning, Subject: owner.ID, At: m.At.Key(), Via: owner.Delivery}
+		impact := model.Warning
 		target := m.Target.String()
-		if m.Proven {
-			f.Severity, target = model.Error, "its own pods"
+		if m.Effect == selectors.Refused {
+			impact = model.Error
+			target = "its own pods"
 		}
-		f.Message = fmt.Sprintf("%s does not select %s%s: %s", owner.ID, target, unmetClause(m), m.Outcome)
+		f := analyzer.Finding{Severity: impact, Subject: owner.ID, At: m.At.Key(), Via: owner.Delivery}
+		f.Message = fmt.Sprintf("%s does not select %s%s: %s", owner.ID, target, unmetClause(m), effectClause(m))
 		f.Help = "change the selector"
 		if len(m.Unmet) > 0 {
 			pointAtLabel(p, m, &f)
@@ -41,6 +44,28 @@ func checkSelectorMismatch(p *analyzer.Pass) {
 			f.Subject, f.At, f.Via = m.Target.ID(), m.Target.Object.At("metadata", "name"), m.Target.Delivery()
 		}
 		p.Report(f)
+	}
+}
+
+func effectClause(m selectors.Mismatch) string {
+	field := m.At.Path[len(m.At.Path)-1]
+	switch m.Effect {
+	case selectors.Refused:
+		return "it will be refused"
+	case selectors.NoEndpoints:
+		return "it will have no endpoints"
+	case selectors.NoTraffic:
+		return "the rule will match no traffic"
+	case selectors.NoTargets:
+		return "it will have no targets"
+	case selectors.NoIdentity:
+		return fmt.Sprintf("with no other binding for %s they will get no Azure identity", m.Target.Entry(readers.PodIdentityBinding).Text)
+	case selectors.NoSelector:
+		return fmt.Sprintf("without %s it loads no %s", field, m.Monitor.Kind)
+	case selectors.NoNamespaceSelector:
+		return fmt.Sprintf("without %s it looks only in its own namespace", field)
+	default:
+		return "no Prometheus will load " + m.Monitor.String()
 	}
 }
 

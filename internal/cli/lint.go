@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -23,7 +24,8 @@ func lintCommand() *cobra.Command {
 		Use:   "lint [PATH]",
 		Short: "Report what will be wrong with the clusters",
 		Long: `Render the repository as its controllers will, predict the clusters, and report
-what will be wrong with them. PATH narrows which roots are followed.
+what will be wrong with them. A directory as PATH narrows which roots are
+followed, and a file narrows the findings to its own.
 
 The exit status is 0 if the check passes, 1 if it does not, and 2 if it could
 not run.`,
@@ -32,6 +34,7 @@ not run.`,
 	}
 	options := repositoryFlags(cmd)
 	base := cmd.Flags().String("base", "", "report only what is new since the merge base with `REF`")
+	staged := cmd.Flags().Bool("staged", false, "judge what Git has staged, against HEAD unless --base is given")
 	output := cmd.Flags().String("output", "", "write the report to `FILE`")
 	strict := strictFlag{lint.NotStrict}
 	cmd.Flags().Var(&strict, "strict", "fail on anything unverified too; --strict=new, only on what the change leaves unverified")
@@ -46,7 +49,14 @@ not run.`,
 		if cmd.Flags().Changed("base") && *base == "" {
 			return errors.New("--base is empty; name a branch or a commit")
 		}
-		if strict.value == lint.StrictNew && *base == "" {
+		if *staged {
+			opts.Staged = true
+			opts.Base = cmp.Or(opts.Base, "HEAD")
+		}
+		if *staged && cmd.Flags().Changed("fix") {
+			return errors.New("--fix edits the working tree, which --staged does not read; use one of them")
+		}
+		if strict.value == lint.StrictNew && opts.Base == "" {
 			return errors.New("--strict=new compares two revisions; name the other with --base")
 		}
 		r, err := run(opts)

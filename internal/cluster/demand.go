@@ -25,8 +25,15 @@ type Source struct {
 	// By names it: "the configuration", "ClusterPolicy owners".
 	By string
 	// At is the line that makes the demand, or shows that a reader has one.
-	At       model.Place
+	At model.Place
+	// Breaks is true if something is refused, or stops working, without the key.
+	Breaks bool
+	// Severity is the one that the configuration gives its own requirement. It
+	// is zero for any other source.
 	Severity model.Severity
+	// Identity enters the fingerprint of a finding that is about no one key. It
+	// reads like Outcome, but must never be reworded.
+	Identity string
 	// Outcome follows the missing key in a message: "so Kyverno will refuse it".
 	Outcome string
 	// Why gives the source's own reason, if it has one.

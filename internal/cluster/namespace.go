@@ -65,7 +65,7 @@ func (c *Cluster) Namespace(name string) *Namespace {
 	n := c.namespaces[name]
 	if n == nil {
 		n = newNamespace(name)
-		n.predictMetadata(nil)
+		n.predictMetadata()
 	}
 	return n
 }
@@ -106,18 +106,14 @@ func (c *Cluster) indexNamespaces() {
 			c.mention(instance.Namespace).Builtin = true
 		}
 	}
-	var anywhere *model.Delivery
 	for _, d := range c.Deliveries {
 		c.indexDelivery(d)
-		if anywhere == nil && !d.Complete() && len(d.Charts) == 0 && (d.Target == "" && d.Kind != model.ApplicationSet || strings.Contains(d.Name, "namespace")) {
-			anywhere = d
-		}
 	}
 	delete(c.namespaces, "")
 	for _, name := range slices.Sorted(maps.Keys(c.namespaces)) {
 		n := c.namespaces[name]
 		slices.SortStableFunc(n.Providers, func(a, b Provider) int { return cmp.Compare(a.rank(), b.rank()) })
-		n.predictMetadata(anywhere)
+		n.predictMetadata()
 		c.sorted = append(c.sorted, n)
 	}
 }

@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -13,8 +12,7 @@ import (
 
 // predictMetadata gives the namespace the keys of all its providers. Providers
 // that erase each other's keys are a conflict, which is reported as such.
-// anywhere is an unrendered delivery that could write any namespace.
-func (n *Namespace) predictMetadata(anywhere *model.Delivery) {
+func (n *Namespace) predictMetadata() {
 	known := false
 	for _, p := range n.Providers {
 		switch p.Way {
@@ -46,8 +44,6 @@ func (n *Namespace) predictMetadata(anywhere *model.Delivery) {
 			Reason: fmt.Sprintf("the repository does not create namespace %s", n.Name),
 			Remedy: "list the namespace's manifest under existing in the configuration",
 		}
-	case n.Owner().Way != Manifest && n.Providers[0].Way != Existing:
-		n.Doubt = cmp.Or(doubt(n.Targeted...), doubt(anywhere))
 	}
 }
 
@@ -75,20 +71,4 @@ func lastApplied(live *model.Object) model.Meta {
 	}
 	_ = json.Unmarshal([]byte(live.Annotation(corev1.LastAppliedConfigAnnotation)), &applied) // Without a record, kubectl owns nothing.
 	return applied.Metadata
-}
-
-// doubt returns the gap of the first delivery that was not wholly rendered.
-func doubt(deliveries ...*model.Delivery) *model.Gap {
-	for _, d := range deliveries {
-		switch {
-		case d == nil || d.Complete():
-		case len(d.Gaps) > 0:
-			gap := d.Gaps[0]
-			gap.Reason = fmt.Sprintf("%s was not wholly rendered: %s", d, gap.Reason)
-			return &gap
-		default:
-			return &model.Gap{At: d.Failures[0].At, Reason: d.String() + " fails to render", Remedy: "mend the render-error"}
-		}
-	}
-	return nil
 }

@@ -23,3 +23,12 @@ func enumerate(items []string, last string) string {
 	}
 	return strings.Join(items[:len(items)-1], ", ") + last + items[len(items)-1]
 }
+
+// Some names the first few items and counts the rest: "a, b, c and 4 more".
+func Some(items []string) string {
+	const most = 6
+	if len(items) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(items[:most-1], ", "), len(items)-most+1)
+	}
+	return strings.Join(items, ", ")
+}

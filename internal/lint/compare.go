@@ -3,73 +3,131 @@ package lint
 import (
 	"slices"
 
+	"github.com/synclint/synclint/analyzer"
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/model"
 )
 
-// pair finds each cluster's predecessor: by name, else by its root, else as the
-// only one of each revision that is left, as when a directory is renamed.
-func pair(head, base []*cluster.Cluster) map[*cluster.Cluster]*cluster.Cluster {
-	before := map[*cluster.Cluster]*cluster.Cluster{}
-	head, base = slices.Clone(head), slices.Clone(base)
-	match := func(same func(h, b *cluster.Cluster) bool) {
-		head = slices.DeleteFunc(head, func(h *cluster.Cluster) bool {
-			i := slices.IndexFunc(base, func(b *cluster.Cluster) bool { return same(h, b) })
-			if i >= 0 {
-				before[h] = base[i]
-				base = slices.Delete(base, i, i+1)
-			}
-			return i >= 0
-		})
-	}
-	match(func(h, b *cluster.Cluster) bool { return h.Name == b.Name })
-	match(func(h, b *cluster.Cluster) bool { return h.Key == b.Key })
-	if len(head) == 1 && len(base) == 1 {
-		match(func(h, b *cluster.Cluster) bool { return !h.Remote && !b.Remote && !h.Bare && !b.Bare })
-	}
-	return before
+// A comparison sorts the head's findings into those that the change brings and
+// those that it keeps, and lists the base's findings that it mends.
+type comparison struct {
+	fresh, old, fixed []instance
 }
 
-// counterparts returns the base's clusters that the run is about.
-func (s *session) counterparts(clusters []*cluster.Cluster, before map[*cluster.Cluster]*cluster.Cluster) []*cluster.Cluster {
-	if s.opts.Cluster == "" || slices.ContainsFunc(clusters, func(c *cluster.Cluster) bool { return before[c] == nil }) {
-		return s.base.clusters
-	}
-	var old []*cluster.Cluster
-	for _, c := range clusters {
-		old = append(old, before[c])
-	}
-	return old
+// A clusterKey is something in one cluster, which goes by its name in the base.
+// A cluster without a predecessor is called "", since it may be any cluster
+// under a new name.
+type clusterKey[K comparable] struct {
+	what    K
+	cluster string
 }
 
-// compare sorts findings into those that the change brings, keeps and mends. A
-// finding that spreads to another cluster, or grows graver, is new.
-func compare(head, base []instance, before map[*cluster.Cluster]*cluster.Cluster) (fresh, old, fixed []instance) {
-	formerName := map[string]string{}
-	for h, b := range before {
-		formerName[h.Name] = b.Name
+// formerNames maps the name of each cluster of the head to its name in the base.
+func formerNames(before predecessors) map[string]string {
+	names := map[string]string{}
+	for head, base := range before {
+		names[head.Name] = base.Name
 	}
-	type key struct{ fingerprint, cluster string }
+	return names
+}
+
+// compare compares the findings of two revisions. A finding that spreads to
+// another cluster, or grows graver, is new.
+func (s *session) compare(head, base judgement, before predecessors) comparison {
+	type key = clusterKey[string]
 	had := map[key]model.Severity{}
-	for _, f := range base {
-		// A cluster with no predecessor, called "" here, may be any under a new name.
+	for _, f := range base.instances {
 		for _, name := range []string{f.Cluster, ""} {
-			had[key{f.fingerprint, name}] = max(had[key{f.fingerprint, name}], f.Severity)
+			k := key{f.fingerprint, name}
+			had[k] = max(had[k], f.Severity)
 		}
 	}
-	remains := map[key]bool{}
-	for _, f := range head {
-		k := key{f.fingerprint, formerName[f.Cluster]}
-		if remains[k] = true; had[k] >= f.Severity {
-			old = append(old, f)
+	var result comparison
+	formerName := formerNames(before)
+	for _, f := range head.instances {
+		if had[key{f.fingerprint, formerName[f.Cluster]}] >= f.Severity {
+			result.old = append(result.old, f)
 		} else {
-			fresh = append(fresh, f)
+			result.fresh = append(result.fresh, f)
 		}
 	}
-	for _, f := range base {
-		if !remains[key{f.fingerprint, f.Cluster}] && !remains[key{f.fingerprint, ""}] {
-			fixed = append(fixed, f)
+
+	// A finding that is only silenced remains.
+	remains := map[key]bool{}
+	for _, f := range slices.Concat(head.instances, head.unsilenced) {
+		remains[key{f.fingerprint, formerName[f.Cluster]}] = true
+	}
+	recheck := newRecheck(s.head.config.Rules, head.unverified, before)
+	for _, f := range base.instances {
+		isGone := !remains[key{f.fingerprint, f.Cluster}] && !remains[key{f.fingerprint, ""}]
+		if isGone && recheck.covers(f) {
+			result.fixed = append(result.fixed, f)
 		}
 	}
-	return fresh, old, fixed
+	return result
+}
+
+// A recheck knows which of the base's findings the head was checked for. One
+// that is gone is fixed only then: not if its subject is deleted, or has become
+// unverified, or its rule is turned off.
+type recheck struct {
+	severities map[string]model.Severity
+	// successors holds the head's clusters by their names in the base.
+	successors map[string]*cluster.Cluster
+	before     predecessors
+	undecided  map[clusterKey[ruleSubject]]bool
+}
+
+type ruleSubject struct {
+	rule    string
+	subject model.ID
+}
+
+func newRecheck(severities map[string]model.Severity, unverified []analyzer.Unverified, before predecessors) recheck {
+	r := recheck{
+		severities: severities, before: before,
+		successors: map[string]*cluster.Cluster{},
+		undecided:  map[clusterKey[ruleSubject]]bool{},
+	}
+	for head, base := range before {
+		r.successors[base.Name] = head
+	}
+	formerName := formerNames(before)
+	for _, u := range unverified {
+		r.undecided[clusterKey[ruleSubject]{ruleSubject{u.Rule, u.Subject}, formerName[u.Cluster]}] = true
+	}
+	return r
+}
+
+func (r recheck) covers(f instance) bool {
+	if f.Cluster == "" {
+		return true // It is about a comment, and no cluster.
+	}
+	severity, configured := r.severities[f.Rule]
+	head := r.successors[f.Cluster]
+	switch {
+	case head == nil || (configured && severity == model.Off):
+		return false
+	case r.undecided[clusterKey[ruleSubject]{ruleSubject{f.Rule, f.Subject}, f.Cluster}]:
+		return false
+	case holds(r.before[head], f.Subject) && !holds(head, f.Subject):
+		return false
+	case f.Via == nil || f.Via.Kind == model.Root:
+		return true
+	}
+	now := head.Delivery(f.Via.ID())
+	if now == nil {
+		// The subject may have moved to another delivery, or lie in another cluster.
+		return holds(head, f.Subject)
+	}
+	return len(now.Gaps) <= len(f.Via.Gaps) && len(now.Failures) <= len(f.Via.Failures)
+}
+
+// holds reports whether a cluster has, or is sent, the subject of a finding.
+func holds(c *cluster.Cluster, id model.ID) bool {
+	if id.GroupKind == model.NamespaceKind {
+		n := c.Namespace(id.Name)
+		return n.Owner() != nil || n.InUse()
+	}
+	return c.Object(id) != nil || c.Delivery(id) != nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/synclint/synclint/internal/display"
 	"github.com/synclint/synclint/internal/model"
 )
 
@@ -24,7 +25,9 @@ func (s *session) merge(instances []instance, withFixes bool) []Finding {
 	findings := make([]Finding, len(groups))
 	for i, group := range groups {
 		slices.SortStableFunc(group, func(a, b instance) int { return cmp.Compare(a.Subject.String(), b.Subject.String()) })
-		if findings[i] = s.finding(group); withFixes {
+		findings[i] = s.finding(group)
+		findings[i].plan.instances = group
+		if withFixes {
 			findings[i].Fix = s.commonFix(group)
 		}
 	}
@@ -60,6 +63,7 @@ func (s *session) finding(group []instance) Finding {
 		Object: s.object(first.Subject), Fingerprint: first.fingerprint, Clusters: []string{}, Related: []Related{},
 		Label: show(first.Label), Why: show(first.Why), Help: show(first.Help), Snippet: show(first.Snippet),
 	}
+	f.Terms = s.terms(group)
 	var others []string
 	for i, member := range group {
 		if member.Cluster != "" {
@@ -75,7 +79,7 @@ func (s *session) finding(group []instance) Finding {
 	slices.Sort(f.Clusters)
 	f.Clusters = slices.Compact(f.Clusters)
 	if others != nil {
-		f.Message += "; likewise " + enumerate(others)
+		f.Message += "; likewise " + display.Some(others)
 	}
 	f.Message += s.inClusters(f.Clusters)
 
@@ -90,6 +94,23 @@ func (s *session) finding(group []instance) Finding {
 	return f
 }
 
+// terms returns what a Finding's Terms holds.
+func (s *session) terms(group []instance) []string {
+	var terms []string
+	for _, member := range group {
+		terms = append(terms, member.Subject.Name, member.Subject.Namespace, member.Key, member.site.Value.String())
+		for d := member.Via; d != nil; d = d.Parent {
+			terms = append(terms, d.Name)
+		}
+	}
+	slices.Sort(terms)
+	terms = slices.DeleteFunc(slices.Compact(terms), func(term string) bool { return term == "" })
+	for i, term := range terms {
+		terms[i] = s.head.rendered.Show(term)
+	}
+	return terms
+}
+
 // inputsOf lists the files that a delivery reads, those that only its former
 // version read, then those that declare it and the deliveries that lead to it.
 func inputsOf(d, formerly *model.Delivery) []string {
@@ -101,21 +122,18 @@ func inputsOf(d, formerly *model.Delivery) []string {
 		}
 		inputs = append(inputs, slices.DeleteFunc(slices.Clone(formerly.Inputs), func(name string) bool { return read[name] })...)
 	}
-	for ; d != nil && d.Spec != nil; d = d.Parent {
-		if file := d.Spec.At().Locate().File; file != "" {
-			inputs = append(inputs, file)
-		}
-	}
-	return inputs
+	return append(inputs, declaringFiles(d)...)
 }
 
-// enumerate names the first few items and counts the rest.
-func enumerate(items []string) string {
-	const most = 6
-	if len(items) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(items[:most-1], ", "), len(items)-most+1)
+// declaringFiles lists the files that declare a delivery and those that lead to it.
+func declaringFiles(d *model.Delivery) []string {
+	var files []string
+	for ; d != nil && d.Spec != nil; d = d.Parent {
+		if file := d.Spec.At().Locate().File; file != "" {
+			files = append(files, file)
+		}
 	}
-	return strings.Join(items, ", ")
+	return files
 }
 
 // inClusters names clusters, if the repository has several.
@@ -126,11 +144,11 @@ func (s *session) inClusters(names []string) string {
 	case len(names) == total && total > 3 && !s.head.rendered.Narrowed:
 		return fmt.Sprintf(" (all %d clusters)", total)
 	case !slices.ContainsFunc(names, func(name string) bool { return !strings.Contains(name, "clusters/") }):
-		return " (in " + enumerate(names) + ")"
+		return " (in " + display.Some(names) + ")"
 	case len(names) == 1:
 		return " (cluster " + names[0] + ")"
 	}
-	return " (clusters " + enumerate(names) + ")"
+	return " (clusters " + display.Some(names) + ")"
 }
 
 // separate gives distinct fingerprints to findings about one object on

@@ -5,13 +5,18 @@ package lint
 import (
 	"io"
 	"time"
+
+	"github.com/synclint/synclint/analyzer"
 )
 
 // Options says what to lint and how.
 type Options struct {
-	// Path narrows which roots are followed. The repository is the one around it
+	// Path narrows which roots are followed or, if it is a file, which findings
+	// are reported. The repository is the one around it
 	// or, if it is empty, around the current directory.
 	Path string
+	// Rules are the rules to run. Nil means synclint's own.
+	Rules []*analyzer.Rule
 	// Config is a configuration file that replaces each revision's own.
 	Config string
 	// Base is a revision whose merge base with HEAD is compared with the
@@ -24,8 +29,12 @@ type Options struct {
 	// Branch names the branch that the change will be merged into, where Base
 	// does not.
 	Branch string
+	// DefaultBranch is the repository's default branch, if the caller knows it.
+	DefaultBranch string
 	// Cluster narrows the run to the clusters of that name.
 	Cluster string
+	// SkipFixes leaves Finding.Fix unset, for a format that does not show it.
+	SkipFixes bool
 	// Fetch allows remote sources to be downloaded.
 	Fetch bool
 	// CacheDir holds fetched sources and renders. Empty means the user's cache.

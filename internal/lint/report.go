@@ -78,6 +78,14 @@ type Finding struct {
 	// When the line to edit is unchanged, the change that caused the finding
 	// is in one of them.
 	Inputs []string `json:"-"`
+	// Terms are the names that the finding is about: those of its objects, their
+	// namespaces and their deliveries, and its key. The changed line that
+	// caused the finding is likely to hold some.
+	Terms []string `json:"-"`
+	// NotFixed says why --fix leaves the finding.
+	NotFixed string `json:"-"`
+
+	plan fixPlan
 }
 
 // Related is another line that bears on a finding.

@@ -21,6 +21,7 @@ import (
 	"github.com/synclint/synclint/internal/source"
 	"github.com/synclint/synclint/internal/tree"
 	"github.com/synclint/synclint/render"
+	"github.com/synclint/synclint/rules"
 )
 
 // A session is a run up to the predicted clusters.
@@ -42,6 +43,9 @@ type session struct {
 func start(ctx context.Context, opts Options) (*session, error) {
 	if opts.Log == nil {
 		opts.Log = io.Discard
+	}
+	if opts.Rules == nil {
+		opts.Rules = rules.All()
 	}
 	s := &session{opts: opts, progress: newProgress(opts), unfetched: map[source.Ref]error{}, lines: map[model.Position][]string{}}
 	if err := s.load(ctx); err != nil {

@@ -101,6 +101,9 @@ type Object struct {
 	// Presumed marks an Application that is generated for a cluster which the
 	// repository does not show to exist.
 	Presumed bool
+	// Generator is, for an Application that a set generates, the number of its
+	// entry in spec.generators, counted from 1. It is 0 for any other object.
+	Generator int
 }
 
 // ParseObject reads the identity and metadata of one JSON document. A field of

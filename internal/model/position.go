@@ -58,6 +58,8 @@ type Site struct {
 	// field, if that is known.
 	InValues bool
 	Value    Path
+	// Block is set for a label or annotation that a chart's output lacks.
+	Block *ChartBlock
 }
 
 // A Place can be traced to a line. Tracing parses files, so it is put off

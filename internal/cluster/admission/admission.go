@@ -5,9 +5,9 @@ package admission
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/synclint/synclint/internal/cluster"
+	"github.com/synclint/synclint/internal/cluster/reach"
 	"github.com/synclint/synclint/internal/model"
 )
 
@@ -24,12 +24,15 @@ type rule struct {
 // the API server calls them: its own plugin, then the webhooks by name.
 type policies struct {
 	mutators, validators []rule
-	// doubt is set if a source that seems to hold policies was not rendered.
+	// doubt is set if a source that is tied to a policy engine was not rendered.
 	doubt *model.Gap
 }
 
 var policiesOf = cluster.Derive(func(c *cluster.Cluster) policies {
-	p := policies{doubt: unrenderedPolicies(c)}
+	var p policies
+	if supplier, ok := reach.Mutator(c); ok {
+		p.doubt = &model.Gap{Reason: supplier.String() + " may hold a mutator and was not wholly rendered", Remedy: supplier.Gap().Remedy}
+	}
 	for _, r := range slices.Concat(celRules(c), gatekeeperRules(c), kyvernoRules(c)) {
 		if r.mutate != nil {
 			p.mutators = append(p.mutators, r)
@@ -39,17 +42,6 @@ var policiesOf = cluster.Derive(func(c *cluster.Cluster) policies {
 	}
 	return p
 })
-
-func unrenderedPolicies(c *cluster.Cluster) *model.Gap {
-	for _, d := range c.Deliveries {
-		// Published charts install an engine or its checks, but no one's labels.
-		published := len(d.Charts) > 0 && len(d.Failures) == 0
-		if !d.Complete() && !published && (strings.Contains(d.Name, "polic") || strings.Contains(d.Name, "mutat")) {
-			return &model.Gap{Reason: d.String() + " may hold a mutator and was not wholly rendered", Remedy: "make the source renderable"}
-		}
-	}
-	return nil
-}
 
 // Apply runs admission on the namespaces and pods of a cluster that is being predicted.
 func Apply(c *cluster.Cluster) {
@@ -72,7 +64,7 @@ func Object(c *cluster.Cluster, o *model.Object) cluster.Subject {
 
 // Admit applies the cluster's mutators to a subject.
 func Admit(c *cluster.Cluster, s cluster.Subject) {
-	stamp(s)
+	stamp(c, s)
 	inheritLabels(s)
 	p := policiesOf(c)
 	if s.Doubt == nil {
@@ -140,8 +132,12 @@ func unevaluated(policy *model.Object, clause string) model.Gap {
 func enforcement(policy *model.Object, at model.Place, refuses bool, message string) cluster.Source {
 	source := cluster.Source{By: policy.String(), At: at, Why: message, Severity: model.Warning}
 	source.Outcome = "so " + source.By + " will report a violation"
+	source.Identity = "so " + source.By + " will report a violation"
 	if refuses {
-		source.Severity, source.Outcome = model.Error, "so "+source.By+" will deny admission"
+		source.Breaks = true
+		source.Severity = model.Error
+		source.Outcome = "so " + source.By + " will deny admission"
+		source.Identity = "so " + source.By + " will deny admission"
 	}
 	return source
 }

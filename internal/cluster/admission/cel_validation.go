@@ -11,7 +11,7 @@ import (
 func celDemands(s *script, validations []celValidation, at model.Ref, source func(request) cluster.Source) func(request) []cluster.Demand {
 	var relevant []int
 	for i, v := range validations {
-		if text := s.expand(v.Expression); strings.Contains(text, "labels") || strings.Contains(text, "annotations") {
+		if s.readsMetadata(v) {
 			relevant = append(relevant, i)
 		}
 	}
@@ -30,6 +30,11 @@ func celDemands(s *script, validations []celValidation, at model.Ref, source fun
 		}
 		return demands
 	}
+}
+
+func (s *script) readsMetadata(v celValidation) bool {
+	text := s.expand(v.Expression)
+	return strings.Contains(text, "labels") || strings.Contains(text, "annotations")
 }
 
 // validate completes a demand with the verdict of an expression and the key

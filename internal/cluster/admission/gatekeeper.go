@@ -82,6 +82,28 @@ func gatekeeperSees(c *cluster.Cluster, process string) func(request) model.Verd
 	}
 }
 
+const constraintGroup = "constraints.gatekeeper.sh"
+
+// metadataConstraints are the kinds of constraint that are evaluated.
+var metadataConstraints = []string{"K8sRequiredLabels", "K8sRequiredAnnotations"}
+
+// gatekeeperEnforcement is the part of a constraint that says what a violation leads to.
+type gatekeeperEnforcement struct {
+	Action string             `json:"enforcementAction"`
+	Scoped []gatekeeperAction `json:"scopedEnforcementActions"`
+}
+
+type gatekeeperAction struct {
+	Action string `json:"action"`
+}
+
+func (e gatekeeperEnforcement) denies() bool {
+	if e.Action == "scoped" {
+		return slices.Contains(e.Scoped, gatekeeperAction{"deny"})
+	}
+	return e.Action == "" || e.Action == "deny"
+}
+
 func gatekeeperRules(c *cluster.Cluster) []rule {
 	var rules []rule
 	add := func(process, group, kind string, parse func(*model.Object) rule) {
@@ -103,8 +125,8 @@ func gatekeeperRules(c *cluster.Cluster) []rule {
 	for _, kind := range []string{"Assign", "AssignMetadata", "ModifySet"} {
 		add("mutation-webhook", "mutations.gatekeeper.sh", kind, gatekeeperMutator)
 	}
-	for _, kind := range []string{"K8sRequiredLabels", "K8sRequiredAnnotations"} {
-		add("webhook", "constraints.gatekeeper.sh", kind, func(o *model.Object) rule { return gatekeeperConstraint(o, isRewritten(c, kind)) })
+	for _, kind := range metadataConstraints {
+		add("webhook", constraintGroup, kind, func(o *model.Object) rule { return gatekeeperConstraint(o, isRewritten(c, kind)) })
 	}
 	return rules
 }
@@ -189,14 +211,10 @@ func (k requiredKey) want(section model.Section) cluster.Want {
 // gatekeeperConstraint follows open-policy-agent/gatekeeper-library 5c441fb
 // src/general/requiredlabels/src.rego.
 func gatekeeperConstraint(o *model.Object, rewritten bool) rule {
-	type action struct {
-		Action string `json:"action"`
-	}
 	spec, ok := model.SpecOf[struct {
-		Match             gatekeeperMatch `json:"match"`
-		EnforcementAction string          `json:"enforcementAction"`
-		Scoped            []action        `json:"scopedEnforcementActions"`
-		Parameters        struct {
+		Match gatekeeperMatch `json:"match"`
+		gatekeeperEnforcement
+		Parameters struct {
 			Message     string        `json:"message"`
 			Labels      []requiredKey `json:"labels"`
 			Annotations []requiredKey `json:"annotations"`
@@ -206,8 +224,6 @@ func gatekeeperConstraint(o *model.Object, rewritten bool) rule {
 	if o.Kind == "K8sRequiredAnnotations" {
 		section, keys = model.Annotations, spec.Parameters.Annotations
 	}
-	denies := spec.EnforcementAction == "" || spec.EnforcementAction == "deny" ||
-		spec.EnforcementAction == "scoped" && slices.Contains(spec.Scoped, action{"deny"})
 	wants := make([]cluster.Want, len(keys))
 	for i, k := range keys {
 		wants[i] = k.want(section)
@@ -221,7 +237,7 @@ func gatekeeperConstraint(o *model.Object, rewritten bool) rule {
 			demands := make([]cluster.Demand, len(wants))
 			for i, w := range wants {
 				at := o.At("spec", "parameters", string(section), model.Index(i))
-				demands[i] = r.c.Demand(r.Subject, w, enforcement(o, at, denies, spec.Parameters.Message))
+				demands[i] = r.c.Demand(r.Subject, w, enforcement(o, at, spec.denies(), spec.Parameters.Message))
 			}
 			return demands
 		},

@@ -34,6 +34,7 @@ type kyvernoRule struct {
 	CELPreconditions []namedExpression `json:"celPreconditions"`
 	Mutate           *kyvernoMutation  `json:"mutate"`
 	Validate         *kyvernoValidate  `json:"validate"`
+	VerifyImages     []json.RawMessage `json:"verifyImages"`
 }
 
 type kyvernoMutation struct {
@@ -223,4 +224,14 @@ func (p kyvernoPolicy) enforces(v *kyvernoValidate, r request) bool {
 		}
 	}
 	return strings.EqualFold(cmp.Or(v.Action, p.Action), "Enforce")
+}
+
+// mayEnforce reports whether a rule refuses what fails it, in some namespace.
+func (p kyvernoPolicy) mayEnforce(v *kyvernoValidate) bool {
+	if p.Admission != nil && !*p.Admission {
+		return false
+	}
+	enforces := func(o kyvernoOverride) bool { return strings.EqualFold(o.Action, "Enforce") }
+	everywhere := kyvernoOverride{Action: cmp.Or(v.Action, p.Action)}
+	return enforces(everywhere) || slices.ContainsFunc(slices.Concat(v.Overrides, p.Overrides), enforces)
 }

@@ -62,10 +62,13 @@ func (l leaf) hidesCondition() bool {
 }
 
 func (p pattern) concernsMetadata() bool {
-	return slices.ContainsFunc(p, func(l leaf) bool {
-		_, ok := keyAt(l.path, l.path[:max(len(l.path)-2, 0)])
-		return ok && !l.conditional()
-	})
+	return slices.ContainsFunc(p, func(l leaf) bool { return l.isMetadata() && !l.conditional() })
+}
+
+// isMetadata reports whether the leaf is a label or an annotation, at any depth.
+func (l leaf) isMetadata() bool {
+	_, ok := keyAt(l.path, l.path[:max(len(l.path)-2, 0)])
+	return ok
 }
 
 // want returns the condition that the leaf puts on a key of a subject.

@@ -1,15 +1,14 @@
 package admission
 
 import (
-	"cmp"
-
 	"github.com/synclint/synclint/internal/cluster"
+	"github.com/synclint/synclint/internal/cluster/argocd"
 	"github.com/synclint/synclint/internal/model"
 )
 
 // stamp adds the keys by which a controller recognises what it has applied.
 // They never reach pod templates, or a namespace that is merely created.
-func stamp(s cluster.Subject) {
+func stamp(c *cluster.Cluster, s cluster.Subject) {
 	o := s.Object
 	if o == nil || o.Delivery == nil || s.Kind != o.GroupKind {
 		return
@@ -35,42 +34,7 @@ func stamp(s cluster.Subject) {
 			set(cluster.Annotation("meta.helm.sh/release-namespace"), d.Target)
 		}
 	case d.App != nil && o.GroupKind != model.CRDKind:
-		stampTracking(s, d)
-	}
-}
-
-// stampTracking follows argoproj/argo-cd util/argo/resource_tracking.go.
-func stampTracking(s cluster.Subject, d *model.Delivery) {
-	instance := d.App.Instance
-	method, known := instance.Setting("application.resourceTrackingMethod")
-	labelKey, _ := instance.Setting("application.instanceLabelKey")
-	label := cluster.Label(cmp.Or(labelKey.Value, "app.kubernetes.io/instance"))
-	annotation := cluster.Annotation("argocd.argoproj.io/tracking-id")
-	if !known {
-		for _, key := range []cluster.Key{label, annotation} {
-			if !s.Has(key) {
-				s.Leave(key, model.Gap{
-					Reason: "Argo CD may set it, depending on its tracking method",
-					Remedy: "set argocd.trackingMethod in the configuration",
-				})
-			}
-		}
-		return
-	}
-
-	app := d.Name
-	if instance.Namespace != "" && d.Namespace != "" && d.Namespace != instance.Namespace {
-		app = d.Namespace + "_" + d.Name
-	}
-	if method.Value == "" && !instance.Version.AtLeast(3, 0) {
-		method.Value = "label"
-	}
-	if method.Value == "label" || method.Value == "annotation+label" {
-		s.Set(label, cluster.AddedBy(d.String(), app))
-	}
-	if method.Value != "label" {
-		id := app + ":" + s.Kind.Group + "/" + s.Kind.Kind + ":" + cmp.Or(s.Namespace, d.Target) + "/" + s.Name
-		s.Set(annotation, cluster.AddedBy(d.String(), id))
+		argocd.Track(c, d, s)
 	}
 }
 

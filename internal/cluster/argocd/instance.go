@@ -43,6 +43,12 @@ func runner(c *cluster.Cluster, app *model.Delivery) (*model.ArgoInstance, bool)
 	return unseen, false
 }
 
+// ControlPlane returns the namespace of the Argo CD that runs an Application.
+func ControlPlane(c *cluster.Cluster, app *model.Delivery) string {
+	instance, _ := runner(c, app)
+	return instance.Namespace
+}
+
 // Runs reports whether an instance is the one that runs an Application.
 func Runs(c *cluster.Cluster, instance *model.ArgoInstance, app *model.Delivery) bool {
 	found, _ := runner(c, app)

@@ -1,24 +1,55 @@
 package argocd
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/model"
 )
 
+// A LoopKind is a way in which a namespace is deleted and created again and again.
+type LoopKind uint8
+
+// The kinds of loop.
+const (
+	// HookBeforeSync and HookAfterSync: the Namespace is a hook, which is
+	// deleted as each sync starts or ends.
+	HookBeforeSync LoopKind = iota
+	HookAfterSync
+	// ForcedReplace: an old Argo CD recreates it for Replace=true with Force=true.
+	ForcedReplace
+	// WrittenClaim: tracking metadata in Git hands it to an Application that
+	// does not render it.
+	WrittenClaim
+	// SharedName: another instance has an Application of the same name.
+	SharedName
+)
+
 // A Loop is a reason why a namespace is deleted and created again and again.
 type Loop struct {
-	// Proven is false if the tracking method decides, and is not known.
-	Proven bool
+	Kind LoopKind
 	// Creator makes the namespace, and Pruner deletes it.
 	Creator, Pruner *model.Delivery
 	// Key is the label or annotation at fault, and At its line.
 	Key cluster.Key
 	At  model.Ref
-	// Cause is a clause, and Cure the edit.
-	Cause, Cure string
+	// Doubts say what the repository does not show: how Argo CD tracks objects,
+	// or all that Pruner renders.
+	Doubts []model.Doubt
+}
+
+// pruningDoubts returns the doubts about whether an Application prunes a
+// namespace that is tracked to it.
+func pruningDoubts(pruner *model.Delivery, trackingKnown bool) []model.Doubt {
+	var doubts []model.Doubt
+	if !trackingKnown {
+		doubts = append(doubts, model.Unless("Argo CD tracks objects in another way than its default"))
+	}
+	if !pruner.Complete() {
+		doubts = append(doubts, model.Unless("%s, which was not wholly rendered, renders the Namespace too", pruner))
+	}
+	return doubts
 }
 
 // LoopOf returns the loop that a namespace is caught in, preferring a proven
@@ -33,10 +64,11 @@ func LoopOf(c *cluster.Cluster, n *cluster.Namespace) *Loop {
 		if p.Delivery == nil || p.Delivery.App == nil && p.Delivery.Flux == nil {
 			continue // Nothing creates it again.
 		}
-		for _, loop := range []*Loop{hookLoop(p), replaceLoop(p), claimLoop(c, n, p), twinLoop(c, n, p)} {
-			if loop != nil && (found == nil || loop.Proven && !found.Proven) {
-				found = loop
+		for _, loop := range []*Loop{hookLoop(p), replaceLoop(p), claimLoop(c, n, p), sharedNameLoop(c, n, p)} {
+			if loop != nil && len(loop.Doubts) == 0 {
+				return loop
 			}
+			found = cmp.Or(found, loop)
 		}
 	}
 	return found
@@ -50,21 +82,19 @@ func hookLoop(p cluster.Provider) *Loop {
 	if !isAppManifest(p) || p.Object.Stage != model.PreHook && p.Object.Stage != model.PostHook {
 		return nil
 	}
-	var when string
+	var kind LoopKind
 	switch policies := deletePolicies(p.Object); {
 	case slices.Contains(policies, hookSucceeded):
-		when = "as each sync ends"
+		kind = HookAfterSync
 	case slices.Contains(policies, beforeHookCreation):
-		when = "as each sync starts"
+		kind = HookBeforeSync
 	default:
 		return nil
 	}
 	key := hookAnnotation(p.Object)
 	return &Loop{
-		Proven: true, Creator: p.Delivery, Pruner: p.Delivery,
+		Kind: kind, Creator: p.Delivery, Pruner: p.Delivery,
 		Key: cluster.Annotation(key), At: p.MetaAt.At("annotations", key),
-		Cause: fmt.Sprintf("it is a hook, which %s deletes %s", p.Delivery, when),
-		Cure:  "remove the hook annotation: Argo CD applies a Namespace before the first object in it",
 	}
 }
 
@@ -73,10 +103,8 @@ func replaceLoop(p cluster.Provider) *Loop {
 		return nil
 	}
 	loop := &Loop{
-		Proven: true, Creator: p.Delivery, Pruner: p.Delivery,
+		Kind: ForcedReplace, Creator: p.Delivery, Pruner: p.Delivery,
 		Key: cluster.Annotation(SyncOptionsKey), At: p.MetaAt.At("annotations", SyncOptionsKey),
-		Cause: fmt.Sprintf("%s syncs it with Replace=true and Force=true, which recreate a Namespace before Argo CD 2.7.4", p.Delivery),
-		Cure:  "remove Force=true, or upgrade Argo CD",
 	}
 	if option(ownOptions(p.Meta), "Force") == "" {
 		loop.At = p.Delivery.Spec.At("spec", "syncPolicy", "syncOptions")
@@ -86,36 +114,36 @@ func replaceLoop(p cluster.Provider) *Loop {
 
 // pruners indexes the Applications that prune automatically.
 type pruners struct {
-	byName map[string][]*model.Delivery
-	byTwin map[twin][]*model.Delivery
-	keys   []cluster.Key
+	byName     map[string][]*model.Delivery
+	byIdentity map[identity][]*model.Delivery
+	keys       []cluster.Key
 }
 
-// Applications with one twin take each other's objects for their own.
-type twin struct {
+// An identity is what tracking knows an Application by. Two with the same one take each other's objects for their own.
+type identity struct {
 	name, installation string
 	key                cluster.Key
 }
 
-func twinOf(c *cluster.Cluster, app *model.Delivery) twin {
+func identityOf(c *cluster.Cluster, app *model.Delivery) identity {
 	t := trackingOf(c, app)
-	return twin{instanceName(c, app), t.installation, t.key}
+	return identity{instanceName(c, app), t.installation, t.key}
 }
 
 var prunersOf = cluster.Derive(func(c *cluster.Cluster) *pruners {
 	p := &pruners{
-		byName: map[string][]*model.Delivery{},
-		byTwin: map[twin][]*model.Delivery{},
-		keys:   []cluster.Key{TrackingID, defaultLabel, chartLabel},
+		byName:     map[string][]*model.Delivery{},
+		byIdentity: map[identity][]*model.Delivery{},
+		keys:       []cluster.Key{TrackingID, defaultLabel, chartLabel},
 	}
 	for _, app := range Apps(c) {
 		if !app.App.SyncPolicy.AutoPrunes() {
 			continue
 		}
-		t := twinOf(c, app)
+		t := identityOf(c, app)
 		p.byName[t.name] = append(p.byName[t.name], app)
 		if _, certain := runner(c, app); certain {
-			p.byTwin[t] = append(p.byTwin[t], app)
+			p.byIdentity[t] = append(p.byIdentity[t], app)
 		}
 		if !slices.Contains(p.keys, t.key) {
 			p.keys = append(p.keys, t.key)
@@ -149,18 +177,17 @@ func claimLoop(c *cluster.Cluster, n *cluster.Namespace, p cluster.Provider) *Lo
 				continue
 			}
 			return &Loop{
-				Proven: t.decides(key) == model.Holds && app.Complete(), Creator: p.Delivery, Pruner: app,
+				Kind: WrittenClaim, Doubts: pruningDoubts(app, t.decides(key) == model.Holds),
+				Creator: p.Delivery, Pruner: app,
 				Key: key, At: p.MetaAt.At(string(key.Section), key.Name),
-				Cause: fmt.Sprintf("%s gives it the %s, by which %s tracks and prunes it", p.Delivery, key, app),
-				Cure:  fmt.Sprintf("remove the %s from the namespace", key),
 			}
 		}
 	}
 	return nil
 }
 
-// twinLoop finds an Application of another instance that goes by the same name.
-func twinLoop(c *cluster.Cluster, n *cluster.Namespace, p cluster.Provider) *Loop {
+// sharedNameLoop finds an Application of another instance that goes by the same name.
+func sharedNameLoop(c *cluster.Cluster, n *cluster.Namespace, p cluster.Provider) *Loop {
 	if !isAppManifest(p) {
 		return nil
 	}
@@ -168,18 +195,15 @@ func twinLoop(c *cluster.Cluster, n *cluster.Namespace, p cluster.Provider) *Loo
 	if !certain {
 		return nil
 	}
-	t := twinOf(c, p.Delivery)
-	for _, app := range prunersOf(c).byTwin[t] {
+	t := identityOf(c, p.Delivery)
+	for _, app := range prunersOf(c).byIdentity[t] {
 		other, _ := runner(c, app)
 		if other == own || !wouldPrune(app, n, p.Meta) {
 			continue
 		}
 		return &Loop{
-			Proven:  trackingOf(c, app).methodKnown && trackingOf(c, p.Delivery).methodKnown && app.Complete(),
+			Kind: SharedName, Doubts: pruningDoubts(app, trackingOf(c, app).methodKnown && trackingOf(c, p.Delivery).methodKnown),
 			Creator: p.Delivery, Pruner: app, Key: t.key, At: p.Delivery.Spec.At("metadata", "name"),
-			Cause: fmt.Sprintf("the Argo CD in %s applies it for %s, and the one in %s prunes it for its own Application of that name",
-				own.Namespace, p.Delivery, other.Namespace),
-			Cure: "rename one Application, or give each instance its own installationID in argocd-cm",
 		}
 	}
 	return nil

@@ -2,6 +2,7 @@ package argocd
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/synclint/synclint/internal/cluster"
@@ -20,7 +21,11 @@ const installationKey = "argocd.argoproj.io/installation-id"
 
 // tracking is how an instance tells which Application owns an object.
 type tracking struct {
+	// key is the one that the instance goes by: TrackingID or label.
 	key cluster.Key
+	// label is the instance's label, and setsLabel says whether it writes it.
+	label     cluster.Key
+	setsLabel bool
 	// methodKnown and keyKnown are false where key is only the default.
 	methodKnown, keyKnown bool
 	installation          string
@@ -32,18 +37,45 @@ func trackingOf(c *cluster.Cluster, app *model.Delivery) tracking {
 	label, labelKnown := instance.Setting("application.instanceLabelKey")
 	installation, _ := instance.Setting("installationID")
 
-	t := tracking{key: TrackingID, methodKnown: methodKnown, keyKnown: methodKnown}
-	if method.Value == "label" || method.Value == "" && !Version(app).AtLeast(3, 0) {
-		t.key, t.keyKnown = defaultLabel, methodKnown && labelKnown
-		if instance.Chart != nil {
-			t.key = chartLabel
-		}
-		t.key.Name = cmp.Or(label.Value, t.key.Name)
+	t := tracking{key: TrackingID, label: defaultLabel, methodKnown: methodKnown, keyKnown: methodKnown}
+	if instance.Chart != nil {
+		t.label = chartLabel
+	}
+	t.label.Name = cmp.Or(label.Value, t.label.Name)
+
+	labelIsDefault := !Version(app).AtLeast(3, 0)
+	byLabel := method.Value == "label" || (method.Value == "" && labelIsDefault)
+	t.setsLabel = byLabel || method.Value == "annotation+label"
+	if byLabel {
+		t.key = t.label
+		t.keyKnown = methodKnown && labelKnown
 	}
 	if Version(app).AtLeast(2, 13) {
 		t.installation = installation.Value
 	}
 	return t
+}
+
+// Track gives an object the keys by which Argo CD recognises it as an Application's.
+func Track(c *cluster.Cluster, app *model.Delivery, s cluster.Subject) {
+	t := trackingOf(c, app)
+	if !t.methodKnown {
+		gap := model.Gap{Reason: "Argo CD may set it, depending on its tracking method", Remedy: "set argocd.trackingMethod in the configuration"}
+		for _, key := range []cluster.Key{t.label, TrackingID} {
+			if !s.Has(key) {
+				s.Leave(key, gap)
+			}
+		}
+		return
+	}
+	name := instanceName(c, app)
+	if t.setsLabel {
+		s.Set(t.label, cluster.AddedBy(app.String(), name))
+	}
+	if t.key == TrackingID {
+		id := fmt.Sprintf("%s:%s/%s:%s/%s", name, s.Kind.Group, s.Kind.Kind, cmp.Or(s.Namespace, app.Target), s.Name)
+		s.Set(TrackingID, cluster.AddedBy(app.String(), id))
+	}
 }
 
 // decides says whether a key is the one that the instance goes by.

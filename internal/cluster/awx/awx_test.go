@@ -55,25 +55,25 @@ func verdict(pod *cluster.Pod, key cluster.Key) model.Verdict {
 func TestSettingForms(t *testing.T) {
 	const (
 		labelled = `{"metadata": {"labels": {"team": "a"}}}`
-		none     = model.Note // stands for no fault
+		none     = ""
 	)
 	for name, test := range map[string]struct {
 		value any
 		label model.Verdict
-		fault model.Severity
+		fault string
 	}{
 		"quoted JSON":         {"'" + labelled + "'", model.Holds, none},
 		"mapping":             {json.RawMessage(labelled), model.Holds, none},
 		"bare JSON":           {labelled, model.Holds, none},
-		"bare JSON with true": {`{"metadata": {"labels": {"team": "a"}}, "spec": {"hostPID": true}}`, model.Holds, model.Warning},
+		"bare JSON with true": {`{"metadata": {"labels": {"team": "a"}}, "spec": {"hostPID": true}}`, model.Holds, "doubted"},
 		"string of YAML":      {`"metadata:\n  labels:\n    team: a"`, model.Holds, none},
 		"indented lines":      {"'''\n    metadata:\n\n      labels: {team: a}\n    '''\n", model.Holds, none},
-		"unindented lines":    {"'''\nmetadata:\n  labels: {team: a}\n'''\n", model.Holds, model.Warning},
-		"bare YAML":           {"metadata:\n  labels: {team: a}\n", model.Unknown, model.Error},
-		"prose":               {"'label it team'", model.Unknown, model.Error},
-		"broken JSON":         {`'{"metadata": {'`, model.Unknown, model.Error},
+		"unindented lines":    {"'''\nmetadata:\n  labels: {team: a}\n'''\n", model.Holds, "doubted"},
+		"bare YAML":           {"metadata:\n  labels: {team: a}\n", model.Unknown, "certain"},
+		"prose":               {"'label it team'", model.Unknown, "certain"},
+		"broken JSON":         {`'{"metadata": {'`, model.Unknown, "certain"},
 		"empty":               {"''", model.Fails, none},
-		"expression":          {"json.dumps(POD)", model.Unknown, model.Off},
+		"expression":          {"json.dumps(POD)", model.Unknown, "unchecked"},
 		"unknown":             {model.Varying + ": x", model.Unknown, none},
 		"encrypted":           {"ENC[AES256_GCM,data:a==,type:str]", model.Unknown, none},
 	} {
@@ -84,7 +84,7 @@ func TestSettingForms(t *testing.T) {
 			if test.fault == none {
 				assert.Empty(t, in.Faults)
 			} else if assert.Len(t, in.Faults, 1) {
-				assert.Equal(t, test.fault, in.Faults[0].Severity)
+				assert.Equal(t, test.fault, certainty(in.Faults[0]))
 			}
 		})
 	}
@@ -161,4 +161,14 @@ func TestSettingsFiles(t *testing.T) {
 		assert.Equal(t, want, verdict(in.Groups[0].Pod, cluster.Label("team")), module)
 	}
 	assert.Equal(t, model.Unknown, verdict(predict(t, awx).Groups[0].Pod, cluster.Label("team")), "no Secret")
+}
+
+func certainty(f Fault) string {
+	switch {
+	case f.Unchecked:
+		return "unchecked"
+	case len(f.Doubts) > 0:
+		return "doubted"
+	}
+	return "certain"
 }

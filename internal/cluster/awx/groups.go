@@ -117,5 +117,5 @@ func (s *source) declared(c *cluster.Cluster, value model.Value) {
 func isJinja(text string) bool { return strings.Contains(text, "{{") || strings.Contains(text, "{%") }
 
 func jinjaFault() Fault {
-	return Fault{Problem: "uses Jinja, which is not evaluated", Help: "write the override as a literal"}
+	return Fault{Unchecked: true, Problem: "uses Jinja, which is not evaluated", Help: "write the override as a literal"}
 }

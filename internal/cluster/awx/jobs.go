@@ -81,16 +81,15 @@ func (in *Instance) parse(c *cluster.Cluster, s *source) {
 		s.unknown(c.Why(text))
 	default:
 		s.fail(Fault{
-			Severity: model.Error,
-			Problem:  "is no mapping in JSON or YAML, so AWX will ignore it and start job pods without it",
-			Why:      "AWX takes an override that it cannot parse for an empty one",
-			Help:     "write the override as a mapping",
+			Problem: "is no mapping in JSON or YAML, so AWX will ignore it and start job pods without it",
+			Why:     "AWX takes an override that it cannot parse for an empty one",
+			Help:    "write the override as a mapping",
 		})
 	}
 	inVariableFile := s.at.Object.Kind == "" // judged, although nothing delivers it
 	if s.fault != nil && (s.at.Object.Delivery != nil || inVariableFile) {
 		if in.doubt != nil && s.at.Object == in.Object {
-			s.fault.Severity = min(s.fault.Severity, model.Warning)
+			s.fault.Doubts = append(s.fault.Doubts, model.Unless("the chart, which was not rendered, changes the value"))
 		}
 		in.Faults = append(in.Faults, *s.fault)
 	}

@@ -22,9 +22,13 @@ type Fault struct {
 	// Subject names the override, and Problem continues the sentence.
 	Subject, Problem string
 	Why, Help        string
-	// Severity is Off if the override could not be checked.
-	Severity model.Severity
+	// Unchecked is true if the override could not be evaluated, and may be sound.
+	Unchecked bool
+	// Doubts are the guesses that the fault rests on.
+	Doubts []model.Doubt
 }
+
+func (f *Fault) isCertain() bool { return f != nil && !f.Unchecked && len(f.Doubts) == 0 }
 
 // A source is one place that gives a setting or a group's override.
 type source struct {
@@ -118,12 +122,12 @@ func (s *source) paste(c *cluster.Cluster, value model.Value) {
 	}
 	literal, err := python.Eval(code)
 	s.evaluated(c, code, literal, err)
-	if leavesBlock && (s.fault == nil || s.fault.Severity < model.Error) {
+	if leavesBlock && !s.fault.isCertain() {
 		s.warn(Fault{
-			Severity: model.Warning,
-			Problem:  "has lines that are indented by less than four spaces, which breaks the ConfigMap that the operator pastes it into",
-			Why:      "the operator pastes the value, unindented, into a block of YAML",
-			Help:     "write the override as a mapping, or indent every line after the first by four spaces more",
+			Doubts:  []model.Doubt{model.Unless("the installed operator indents the value")},
+			Problem: "has lines that are indented by less than four spaces, which breaks the ConfigMap that the operator pastes it into",
+			Why:     "the operator pastes the value, unindented, into a block of YAML",
+			Help:    "write the override as a mapping, or indent every line after the first by four spaces more",
 		})
 	}
 }
@@ -164,20 +168,19 @@ func (s *source) evaluated(c *cluster.Cluster, text string, literal python.Liter
 	case err != nil && model.IsUnknown(text):
 		s.unknown(c.Why(text))
 	case errors.Is(err, python.ErrComputed):
-		s.fail(Fault{Problem: "is a Python expression, which is not evaluated", Help: "write the override as a literal"})
+		s.fail(Fault{Unchecked: true, Problem: "is a Python expression, which is not evaluated", Help: "write the override as a literal"})
 	case err != nil:
 		s.fail(Fault{
-			Severity: model.Error,
-			Problem:  fmt.Sprintf("is not valid Python (%s), so AWX will not start", err),
-			Why:      "the value becomes part of a Python settings file as it stands, without quotes",
-			Help:     "write the override as a mapping, or as JSON inside a Python string",
+			Problem: fmt.Sprintf("is not valid Python (%s), so AWX will not start", err),
+			Why:     "the value becomes part of a Python settings file as it stands, without quotes",
+			Help:    "write the override as a mapping, or as JSON inside a Python string",
 		})
 	case literal.JSONWord != "":
 		s.warn(Fault{
-			Severity: model.Warning,
-			Problem:  fmt.Sprintf("is bare JSON with %s, a name that Python does not know, so AWX will crash while loading its settings", literal.JSONWord),
-			Why:      "the value becomes part of a Python settings file as it stands, without quotes",
-			Help:     "put the JSON inside a Python string, or write True, False and None",
+			Doubts:  []model.Doubt{model.Unless("another settings file defines that name")},
+			Problem: fmt.Sprintf("is bare JSON with %s, a name that Python does not know, so AWX will crash while loading its settings", literal.JSONWord),
+			Why:     "the value becomes part of a Python settings file as it stands, without quotes",
+			Help:    "put the JSON inside a Python string, or write True, False and None",
 		})
 	}
 }

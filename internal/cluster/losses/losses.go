@@ -20,10 +20,15 @@ type Loss struct {
 	Subject cluster.Subject
 	Key     cluster.Key
 	Before  cluster.Entry
-	// Source is what reads the key. Its At, if any, lies in the head.
-	cluster.Source
-	// Doubt is set if something unseen may supply the key after all.
-	Doubt *model.Gap
+
+	// One of the next three says what misses the key.
+
+	// Unmet is a demand that the key met in the base.
+	Unmet *requirements.Shortfall
+	// Reader is the program that read the key, and Gave what the key brought.
+	Reader, Gave string
+	// Selector is a selector of the head that matched by the key.
+	Selector *model.Ref
 }
 
 // Between lists what the subjects that are in both revisions lose.
@@ -99,37 +104,37 @@ func (c *comparison) compare(before *cluster.Metadata, s cluster.Subject) {
 	for _, key := range before.Keys() {
 		old, was := before.Get(key)
 		now, is := s.Get(key)
-		if was != model.Holds || is == model.Unknown || is == model.Holds && cluster.Equal(old.Text, now.Text) != model.Fails {
+		mayBeKept := is == model.Unknown || (is == model.Holds && cluster.Equal(old.Text, now.Text) != model.Fails)
+		if was != model.Holds || mayBeKept {
 			continue
 		}
-		if source, ok := c.reader(before, s, key); ok {
-			c.losses = append(c.losses, Loss{Subject: s, Key: key, Before: old, Source: source, Doubt: c.unmet[slotOf(s, key)].Doubt})
+		if loss, missed := c.explain(before, Loss{Subject: s, Key: key, Before: old}); missed {
+			c.losses = append(c.losses, loss)
 		}
 	}
 }
 
-// reader returns what misses a key. A value that fails a demand, and a key that
-// only the configuration asks for, are left to the rules about demands.
-func (c *comparison) reader(before *cluster.Metadata, s cluster.Subject, key cluster.Key) (cluster.Source, bool) {
-	source := cluster.Source{Severity: model.Warning}
-	if row := readers.Of(s.Kind, key); row != nil {
-		if lapsed := row.Lapses(c.head, s, key, before.Entry(key).Text); lapsed != "" {
-			source.By, source.Outcome = row.Reader, "and with it "+lapsed
-		}
+// explain adds to a loss what misses the key, and reports whether anything
+// does. A value that fails a demand, and a key that only the configuration asks
+// for, are left to the rules about demands.
+func (c *comparison) explain(before *cluster.Metadata, loss Loss) (Loss, bool) {
+	s := loss.Subject
+	if row := readers.Of(s.Kind, loss.Key); row != nil {
+		loss.Reader = row.Reader
+		loss.Gave = row.Loses(c.head, s, loss.Key, loss.Before.Text)
 	}
-	if use, ok := c.brokenSelector(before, s, key); ok && source.By == "" {
-		source.By, source.At = use.At.Object.String(), use.At
-		source.Outcome = "so a selector of " + source.By + " will no longer match"
+	if use, broken := c.brokenSelector(before, s, loss.Key); broken && loss.Gave == "" {
+		loss.Selector = &use.At
 	}
+	isRead := loss.Gave != "" || loss.Selector != nil
 
-	unmet, failing := c.unmet[slotOf(s, key)]
+	unmet, failing := c.unmet[slotOf(s, loss.Key)]
 	if !failing {
-		return source, source.By != ""
+		return loss, isRead
 	}
-	isRead := source.By != "" || unmet.By != requirements.Configuration
-	source = unmet.Source
-	source.Severity = max(source.Severity, model.Warning)
-	return source, isRead && !s.Has(key) && unmet.Check(before) == model.Holds
+	loss.Unmet = &unmet
+	isRead = isRead || unmet.By != requirements.Configuration
+	return loss, isRead && !s.Has(loss.Key) && unmet.Check(before) == model.Holds
 }
 
 func (c *comparison) brokenSelector(before *cluster.Metadata, s cluster.Subject, key cluster.Key) (selectors.Use, bool) {

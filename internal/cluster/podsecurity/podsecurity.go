@@ -37,8 +37,8 @@ type Decision struct {
 	// Violations are in the API server's words. At is the first one's field.
 	Violations []string
 	At         model.Place
-	// Unless is a clause that says why a refusal is likely but not proven.
-	Unless string
+	// Doubts say what could avert a refusal.
+	Doubts []model.Doubt
 }
 
 var evaluatorOf = cluster.Derive(func(c *cluster.Cluster) policy.Evaluator {
@@ -84,13 +84,13 @@ func Decide(c *cluster.Cluster, p *cluster.Pod) Decision {
 	}
 	switch {
 	case p.SpecMutator != nil:
-		d.Unless = p.SpecMutator.String() + " mends them"
+		d.Doubts = append(d.Doubts, model.Unless("%s mends them", p.SpecMutator))
 	case suggested != nil:
-		d.Unless = "the bundle is installed in another namespace than it suggests"
+		d.Doubts = append(d.Doubts, model.Unless("the bundle is installed in another namespace than it suggests"))
 	case n.Entry(readers.LabelSync).Text == "true":
-		d.Unless = "OpenShift rewrites the namespace's level"
+		d.Doubts = append(d.Doubts, model.Unless("OpenShift rewrites the namespace's level"))
 	case c.ForOpenShift() && len(evaluate(c, level, p, withConstraints(withDefaults(p.Spec)))) == 0:
-		d.Unless = "an OpenShift SecurityContextConstraint fills in the fields"
+		d.Doubts = append(d.Doubts, model.Unless("an OpenShift SecurityContextConstraint fills in the fields"))
 	}
 	return d
 }
@@ -116,7 +116,7 @@ func enforced(c *cluster.Cluster, n *cluster.Namespace) (api.LevelVersion, Decis
 	case present == model.Fails:
 		d.Level, d.LevelAt = defaults.Enforce, model.Site{Position: defaults.At}
 		if n.Doubt != nil {
-			d.Unless = "a source that was not rendered labels the namespace"
+			d.Doubts = append(d.Doubts, model.Unless("a source that was not rendered labels the namespace"))
 		}
 	}
 	var err error

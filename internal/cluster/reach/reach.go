@@ -8,9 +8,8 @@
 package reach
 
 import (
-	"bytes"
+	"iter"
 	"slices"
-	"strconv"
 
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/cluster/argocd"
@@ -25,7 +24,7 @@ type Supplier struct {
 	*model.Delivery
 	// Tied is true if something links the delivery to the object: it is aimed
 	// at the object's namespace or at the whole cluster, or its values name
-	// the object. Otherwise, nothing more than rules the delivery out.
+	// the object. If it is false, nothing rules the delivery out, and no more.
 	Tied bool
 }
 
@@ -40,70 +39,45 @@ func (s Supplier) Gap() model.Gap {
 		return model.Gap{At: s.Failures[0].At, Reason: s.String() + " fails to render", Remedy: "mend the render-error"}
 	}
 	gap := s.Gaps[0]
-	gap.Reason = s.String() + " was not wholly rendered: " + gap.Reason
-	return gap
+	return model.Gap{At: gap.At, Reason: s.String() + " was not wholly rendered: " + gap.Reason, Remedy: gap.Remedy}
 }
 
 // Suppliers lists the deliveries that could supply an object, the tied ones
 // first. An ID without a name stands for any object of its kind and namespace.
-func Suppliers(c *cluster.Cluster, id model.ID) []Supplier {
-	var tied, others []Supplier
-	for _, d := range c.Unrendered() {
-		switch {
-		case !reaches(d, id) || !permitted(c, d, id):
-		case isTied(d, id):
-			tied = append(tied, Supplier{d, true})
-		default:
-			others = append(others, Supplier{d, false})
+func Suppliers(c *cluster.Cluster, id model.ID) []Supplier { return slices.Collect(suppliers(c, id)) }
+
+// Find returns the first of an object's Suppliers, if it has any.
+func Find(c *cluster.Cluster, id model.ID) (Supplier, bool) {
+	for supplier := range suppliers(c, id) {
+		return supplier, true
+	}
+	return Supplier{}, false
+}
+
+func suppliers(c *cluster.Cluster, id model.ID) iter.Seq[Supplier] {
+	return func(yield func(Supplier) bool) {
+		if len(c.Unrendered()) == 0 {
+			return
+		}
+		seen := map[*model.Delivery]bool{}
+		for _, group := range indexOf(c).candidates(id) {
+			for _, d := range group.deliveries {
+				if seen[d] {
+					continue
+				}
+				seen[d] = true
+				if permitted(c, d, id) && !yield(Supplier{Delivery: d, Tied: group.tied}) {
+					return
+				}
+			}
 		}
 	}
-	return append(tied, others...)
 }
 
-// Find returns the likeliest of an object's Suppliers, if it has any.
-func Find(c *cluster.Cluster, id model.ID) (Supplier, bool) {
-	suppliers := Suppliers(c, id)
-	if len(suppliers) == 0 {
-		return Supplier{}, false
-	}
-	return suppliers[0], true
-}
-
-// LacksOnlyCharts reports whether all that was not rendered of a delivery is
-// charts. A chart keeps to its release's namespace unless its values name
+// LacksOnlyCharts reports whether what was not rendered of a delivery is a
+// chart. A chart keeps to its release's namespace unless its values name
 // another, whereas raw manifests may hold anything.
 func LacksOnlyCharts(d *model.Delivery) bool { return d.Release != nil || len(d.Charts) > 0 }
-
-// home returns the namespace that an object belongs to: its own, or the one
-// that it is. It is empty for any other cluster-scoped object.
-func home(id model.ID) string {
-	if id.GroupKind == model.NamespaceKind {
-		return id.Name
-	}
-	return id.Namespace
-}
-
-// reaches reports whether a delivery can write to the object's namespace.
-func reaches(d *model.Delivery, id model.ID) bool {
-	namespace := home(id)
-	switch {
-	case namespace == "" || aimsAt(d, namespace):
-		return true
-	case LacksOnlyCharts(d):
-		return valuesName(d, namespace)
-	case d.Flux != nil:
-		// Kustomize moves every object to targetNamespace, and renames Namespaces.
-		return d.Target == ""
-	}
-	return true
-}
-
-func aimsAt(d *model.Delivery, namespace string) bool {
-	if d.Target != "" && cluster.Equal(d.Target, namespace) != model.Fails {
-		return true
-	}
-	return slices.ContainsFunc(d.Charts, func(chart model.Chart) bool { return chart.Namespace == namespace })
-}
 
 // permitted reports whether the delivery's project and account may let it
 // create the object.
@@ -128,27 +102,16 @@ func permitted(c *cluster.Cluster, d *model.Delivery, id model.ID) bool {
 	return principal.Can(request).Verdict != model.Fails
 }
 
-func isTied(d *model.Delivery, id model.ID) bool {
-	namespace := home(id)
-	switch {
-	case namespace != "" && aimsAt(d, namespace):
-		return true
-	case LacksOnlyCharts(d):
-		return id.GroupKind != model.NamespaceKind && valuesName(d, id.Name)
-	case d.Kind == model.ApplicationSet:
-		return false
-	case d.Target == "":
-		return true
+// DoubtNamespaces records, for each namespace that is created without a
+// manifest, an unrendered source that is tied to it. That source may hold the
+// manifest, so a key that the namespace seems to lack is not proven missing.
+func DoubtNamespaces(c *cluster.Cluster) {
+	for _, n := range c.Namespaces() {
+		if n.Unknown != nil || n.Declared() {
+			continue
+		}
+		if supplier, ok := Find(c, n.ID()); ok && supplier.Tied {
+			n.Doubt = new(supplier.Gap())
+		}
 	}
-	inNamespace := func(o *model.Object) bool { return o.Namespace == namespace }
-	return namespace != "" && slices.ContainsFunc(d.Objects, inNamespace)
-}
-
-// valuesName reports whether a chart that was not rendered is given a name as
-// a key or a value.
-func valuesName(d *model.Delivery, name string) bool {
-	quoted := []byte(strconv.Quote(name))
-	return name != "" && slices.ContainsFunc(d.Charts, func(chart model.Chart) bool {
-		return !chart.Rendered && bytes.Contains(chart.Values.JSON, quoted)
-	})
 }

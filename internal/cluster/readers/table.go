@@ -33,6 +33,7 @@ const PodSecurityPrefix = "pod-security.kubernetes.io/"
 
 const (
 	istio       = "Istio"
+	linkerd     = "Linkerd"
 	mesh        = "membership of the Istio mesh"
 	vault       = "the Vault injector"
 	azure       = "Azure Workload Identity"
@@ -63,7 +64,7 @@ func table() []Row {
 		{Reader: istio, Key: istioInject, On: Pods, Values: []string{"true"}, Off: []string{"false"}, Gives: mesh, Idle: overruledOptIn},
 		{Reader: istio, Key: istioInjectAnnotation, On: Pods, Values: []string{"true"}, Off: []string{"false"}, Gives: mesh, Idle: annotatedOptIn},
 		{
-			Reader: "Linkerd", Key: cluster.Annotation("linkerd.io/inject"), On: Namespaces | Pods,
+			Reader: linkerd, Key: cluster.Annotation("linkerd.io/inject"), On: Namespaces | Pods,
 			Values: []string{"enabled", "ingress"}, Off: []string{"disabled"},
 			Gives: "membership of the Linkerd mesh",
 		},

@@ -1,7 +1,6 @@
 package selectors
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -11,16 +10,30 @@ import (
 	"github.com/synclint/synclint/internal/model"
 )
 
+// An Effect is what follows from a Mismatch.
+type Effect uint8
+
+// The effects.
+const (
+	Refused             Effect = iota // the API server refuses the workload
+	NoEndpoints                       // a Service has no endpoints
+	NoTraffic                         // a rule of a NetworkPolicy matches no traffic
+	NoTargets                         // a ServiceMonitor has no targets
+	NoIdentity                        // pods get no Azure identity
+	NotLoaded                         // no Prometheus loads a monitor or a rule
+	NoSelector                        // likewise, since Prometheus has no selector for its kind
+	NoNamespaceSelector               // likewise, since Prometheus looks only in its own namespace
+)
+
 // A Mismatch is a selector that its evident target does not match.
 type Mismatch struct {
 	// At is the selector, and Target what it was written for.
 	At     model.Ref
 	Target cluster.Subject
 	Unmet  []cluster.Want
-	// Outcome is what follows: "it will have no endpoints".
-	Outcome string
-	// Proven is true if the API server refuses the object.
-	Proven bool
+	Effect Effect
+	// Monitor is what is not loaded, for the effects that concern Prometheus.
+	Monitor model.ID
 	// Blame is true if the target is the one to edit, rather than the selector.
 	Blame bool
 	// Gap is set if the target's labels are unknown, so that it may match.
@@ -39,7 +52,7 @@ func workloads(c *cluster.Cluster) []Mismatch {
 			continue
 		}
 		if unmet := cluster.Unmet(p.Selector.Wants(), &p.Metadata); len(unmet) > 0 {
-			m := Mismatch{At: p.Owner.At("spec", "selector"), Target: p.Subject(), Unmet: unmet, Proven: true, Outcome: "it will be refused"}
+			m := Mismatch{At: p.Owner.At("spec", "selector"), Target: p.Subject(), Unmet: unmet, Effect: Refused}
 			found = append(found, m)
 		}
 	}
@@ -66,7 +79,7 @@ func networkPolicies(c *cluster.Cluster) []Mismatch {
 				continue
 			}
 			n := c.Namespace(*w.Only)
-			m := Mismatch{At: u.At, Target: n.Subject(), Unmet: cluster.Unmet(u.Wants, &n.Metadata), Outcome: "the rule will match no traffic"}
+			m := Mismatch{At: u.At, Target: n.Subject(), Unmet: cluster.Unmet(u.Wants, &n.Metadata), Effect: NoTraffic}
 			if n.Unknown != nil {
 				m.Unmet, m.Gap = []cluster.Want{w}, n.Unknown
 			}
@@ -106,7 +119,7 @@ func serviceMonitors(c *cluster.Cluster) []Mismatch {
 			return services.in(namespace).mayMatch(u.Wants) || c.Namespace(namespace).Unrendered() != nil
 		})
 		if !matched && len(named) > 0 {
-			found = append(found, Mismatch{At: u.At, Target: named[0], Unmet: cluster.Unmet(u.Wants, named[0].Metadata), Outcome: "it will have no targets"})
+			found = append(found, Mismatch{At: u.At, Target: named[0], Unmet: cluster.Unmet(u.Wants, named[0].Metadata), Effect: NoTargets})
 		}
 	}
 	return found
@@ -144,8 +157,8 @@ func podIdentities(c *cluster.Cluster) []Mismatch {
 		}
 		found = append(found, Mismatch{
 			At: binding.At("spec", "selector"), Target: p.Subject(), Blame: true,
-			Unmet:   []cluster.Want{cluster.WantValue(readers.PodIdentityBinding, selectorOf(binding))},
-			Outcome: fmt.Sprintf("with no other binding for %s they will get no Azure identity", value.Text),
+			Unmet:  []cluster.Want{cluster.WantValue(readers.PodIdentityBinding, selectorOf(binding))},
+			Effect: NoIdentity,
 		})
 	}
 	return found

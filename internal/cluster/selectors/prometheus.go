@@ -57,14 +57,15 @@ func (p scraper) uses() []Use {
 // misses says why the scraper does not select a monitor. The result is false if it may.
 func (p scraper) misses(c *cluster.Cluster, monitor cluster.Subject, field string) (Mismatch, bool) {
 	objects, namespaces := p.selectors[field+"Selector"], p.selectors[field+"NamespaceSelector"]
-	m := Mismatch{At: p.At("spec", field+"Selector"), Target: monitor, Blame: true, Outcome: "no Prometheus will load " + monitor.String()}
+	m := Mismatch{At: p.At("spec", field+"Selector"), Target: monitor, Blame: true, Effect: NotLoaded, Monitor: monitor.ID()}
 	switch {
 	case objects == nil:
-		m.Blame, m.Outcome = false, "without "+field+"Selector it loads no "+monitor.Kind.Kind
+		m.Blame = false
+		m.Effect = NoSelector
 		return m, true
 	case namespaces == nil && cluster.Equal(p.Namespace, monitor.Namespace) == model.Fails:
 		m.At, m.Blame = p.At("spec", field+"NamespaceSelector"), false
-		m.Outcome = "without " + field + "NamespaceSelector it looks only in its own namespace"
+		m.Effect = NoNamespaceSelector
 		return m, true
 	}
 	if m.Unmet = cluster.Unmet(objects.Wants(), monitor.Hedged()); len(m.Unmet) > 0 || namespaces == nil {

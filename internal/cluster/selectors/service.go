@@ -49,7 +49,7 @@ func services(c *cluster.Cluster) []Mismatch {
 		}
 		if ok && !mayGetOtherPods(c, u) && !mayLabelItself(c, target.AsPod, u.Wants) {
 			target = target.AsPod.Subject()
-			found = append(found, Mismatch{At: u.At, Target: target, Unmet: cluster.Unmet(u.Wants, target.Metadata), Outcome: "it will have no endpoints"})
+			found = append(found, Mismatch{At: u.At, Target: target, Unmet: cluster.Unmet(u.Wants, target.Metadata), Effect: NoEndpoints})
 		}
 	}
 	return found

@@ -7,10 +7,10 @@ import (
 	"github.com/synclint/synclint/internal/cluster/pods"
 )
 
-// Lapses says what a subject loses when a key that had the value before is
+// Loses says what a subject loses when a key that had the value before is
 // changed or removed. It returns "" if the key did nothing, if it still works,
 // or if another stands in for it.
-func (r *Row) Lapses(c *cluster.Cluster, s cluster.Subject, key cluster.Key, before string) string {
+func (r *Row) Loses(c *cluster.Cluster, s cluster.Subject, key cluster.Key, before string) string {
 	now, present := s.Lookup(key)
 	switch {
 	case present && (r.Works(now.Text) || slices.Contains(r.Off, before)):

@@ -1,0 +1,105 @@
+package lint
+
+import (
+	"runtime"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/synclint/synclint/analyzer"
+	"github.com/synclint/synclint/internal/cluster"
+	"github.com/synclint/synclint/internal/model"
+)
+
+// A judgement is what the rules say of one revision, located and suppressed.
+type judgement struct {
+	instances    []instance
+	unverified   []analyzer.Unverified
+	suppressions []*suppression
+	// unsilenced are the instances before any was suppressed.
+	unsilenced []instance
+}
+
+// judgeBoth judges some clusters of the head, and their counterparts in the base.
+func (s *session) judgeBoth(clusters []*cluster.Cluster, before predecessors) (head, base judgement) {
+	untouched := s.untouched(before)
+	var same, changed []*cluster.Cluster
+	judgedOnce := map[*cluster.Cluster]bool{}
+	for _, c := range clusters {
+		if untouched[c] {
+			same = append(same, c)
+			judgedOnce[before[c]] = true
+		} else {
+			changed = append(changed, c)
+		}
+	}
+	former := slices.DeleteFunc(slices.Clone(s.counterparts(clusters, before)), func(c *cluster.Cluster) bool { return judgedOnce[c] })
+
+	var wg sync.WaitGroup
+	wg.Go(func() { base = s.check(s.base, former, nil) })
+	head = s.check(s.head, changed, before)
+	shared := s.check(s.head, same, nil)
+	wg.Wait()
+
+	head.add(shared)
+	for i := range shared.instances {
+		shared.instances[i].site.Base = true // So that the base's comments silence it.
+	}
+	base.add(shared)
+	return s.conclude(s.head, head), s.conclude(s.base, base)
+}
+
+func (j *judgement) add(other judgement) {
+	j.instances = append(j.instances, other.instances...)
+	j.unverified = append(j.unverified, other.unverified...)
+}
+
+// check runs the rules on clusters of a revision, and traces the findings to
+// their lines. before is nil if there is nothing to compare with.
+func (s *session) check(r *revision, clusters []*cluster.Cluster, before predecessors) judgement {
+	active := slices.DeleteFunc(slices.Clone(s.opts.Rules), func(rule *analyzer.Rule) bool {
+		severity, set := r.config.Rules[rule.Name]
+		return set && severity == model.Off
+	})
+	results := make([]judgement, len(clusters))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, c := range clusters {
+		group.Go(func() error {
+			results[i] = r.checkCluster(active, c, before[c])
+			return nil
+		})
+	}
+	_ = group.Wait() // None fails.
+
+	var all judgement
+	for _, result := range results {
+		all.add(result)
+	}
+	return all
+}
+
+func (r *revision) checkCluster(rules []*analyzer.Rule, c, base *cluster.Cluster) judgement {
+	result := analyzer.Run(rules, c, base)
+	j := judgement{unverified: result.Unverified}
+	for _, f := range result.Findings {
+		in := r.place(f)
+		if base != nil && f.Via != nil {
+			in.formerly = base.Delivery(f.Via.ID())
+		}
+		j.instances = append(j.instances, in)
+	}
+	return j
+}
+
+// conclude applies a revision's suppression comments to what the rules found.
+func (s *session) conclude(r *revision, j judgement) judgement {
+	j.suppressions = r.suppressions()
+	j.unsilenced = slices.Clone(j.instances)
+	j.instances = r.suppress(j.instances, j.suppressions)
+	if s.opts.Cluster == "" {
+		j.instances = append(j.instances, r.unused(j.suppressions, j.unverified)...)
+	}
+	return j
+}

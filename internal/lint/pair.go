@@ -1,0 +1,47 @@
+package lint
+
+import (
+	"slices"
+
+	"github.com/synclint/synclint/internal/cluster"
+)
+
+// predecessors maps each cluster of the head to the same cluster in the base.
+// A new cluster has no entry.
+type predecessors = map[*cluster.Cluster]*cluster.Cluster
+
+// pair finds each cluster's predecessor: by name, else by its root, else as the
+// only one of each revision that is left, as when a directory is renamed.
+func pair(head, base []*cluster.Cluster) predecessors {
+	before := predecessors{}
+	head = slices.Clone(head)
+	base = slices.Clone(base)
+	match := func(same func(h, b *cluster.Cluster) bool) {
+		head = slices.DeleteFunc(head, func(h *cluster.Cluster) bool {
+			i := slices.IndexFunc(base, func(b *cluster.Cluster) bool { return same(h, b) })
+			if i >= 0 {
+				before[h] = base[i]
+				base = slices.Delete(base, i, i+1)
+			}
+			return i >= 0
+		})
+	}
+	match(func(h, b *cluster.Cluster) bool { return h.Name == b.Name })
+	match(func(h, b *cluster.Cluster) bool { return h.Key == b.Key })
+	if len(head) == 1 && len(base) == 1 {
+		match(func(h, b *cluster.Cluster) bool { return !h.Remote && !b.Remote && !h.Bare && !b.Bare })
+	}
+	return before
+}
+
+// counterparts returns the base's clusters that the run is about.
+func (s *session) counterparts(clusters []*cluster.Cluster, before predecessors) []*cluster.Cluster {
+	if s.opts.Cluster == "" || slices.ContainsFunc(clusters, func(c *cluster.Cluster) bool { return before[c] == nil }) {
+		return s.base.clusters
+	}
+	var old []*cluster.Cluster
+	for _, c := range clusters {
+		old = append(old, before[c])
+	}
+	return old
+}
