@@ -171,6 +171,7 @@ func (s *session) render(ctx context.Context) error {
 	}
 	renderer := render.New(options)
 	s.renderer = renderer
+	renderer.UseHistory(func() []string { return s.recentTrees(ctx) })
 	var fetcher *fetch.Fetcher
 	if s.opts.Fetch {
 		fetcher = fetch.New(options.Sources, fetch.Options{AllowedHosts: s.head.config.AllowedHosts, Log: s.opts.Log})

@@ -88,8 +88,9 @@ func (f groupFields) declare(c *cluster.Cluster, at model.Ref) (declared, bool) 
 		// that its playbook does not read.
 		group.override, s.at = s, at.At("policy_spec_override")
 		s.fail(Fault{
-			Problem: "is spelt policy_spec_override, which not every version of the resource operator passes on",
-			Help:    "set the override through " + OverrideSetting + " or controller_instance_groups",
+			Unchecked: true,
+			Problem:   "is spelt policy_spec_override, which not every version of the resource operator passes on",
+			Help:      "set the override through " + OverrideSetting + " or controller_instance_groups",
 		})
 	}
 	inContainers := group.override != nil
