@@ -1,17 +1,19 @@
 package fetch
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
 	"oras.land/oras-go/v2/registry/remote/errcode"
+
+	"github.com/synclint/synclint/internal/source"
 )
 
 // A transientError is a failure that may not happen again.
@@ -25,6 +27,8 @@ type statusError struct {
 	host   string
 	code   int
 	remedy string // for a lack of credentials
+	// retryAfter is the wait that the server asks for, or zero.
+	retryAfter time.Duration
 }
 
 func (e *statusError) Error() string {
@@ -35,41 +39,24 @@ func (e *statusError) Error() string {
 	return text
 }
 
-// retry repeats an attempt while it fails for a reason that may pass.
-func retry[T any](ctx context.Context, pause time.Duration, attempt func() (T, error)) (T, error) {
-	const attempts = 3
-	for n := 1; ; n++ {
-		value, err := attempt()
-		if err == nil || n == attempts || !isTransient(explain(err)) {
-			return value, err
-		}
-		select {
-		case <-ctx.Done():
-			return value, err
-		case <-time.After(pause):
-			pause *= 3
-		}
-	}
+// hasStatus reports whether err is a server's refusal with one of the codes.
+func hasStatus(err error, codes ...int) bool {
+	status, ok := errors.AsType[*statusError](err)
+	return ok && slices.Contains(codes, status.code)
 }
 
-func isTransient(err error) bool {
-	if status, ok := errors.AsType[*statusError](err); ok {
-		return status.code >= http.StatusInternalServerError || status.code == http.StatusTooManyRequests || status.code == http.StatusRequestTimeout
-	}
-	if _, ok := errors.AsType[*net.DNSError](err); ok || errors.Is(err, errRefused) {
-		return false // The resolver has retried already.
-	}
-	if failure, ok := errors.AsType[*net.OpError](err); ok {
-		return failure.Op != "remote error" // A TLS alert is a decision.
-	}
-	_, ok := errors.AsType[transientError](err)
-	return ok
-}
+// errManifestUnknown is a registry's answer that it has no such tag or digest.
+var errManifestUnknown = errors.New("manifest unknown")
+
+// An unpublishedError is a failure that proves that a source does not exist.
+type unpublishedError struct{ error }
+
+func (unpublishedError) Is(target error) bool { return target == source.ErrNotPublished }
 
 // explain replaces the libraries' errors, which quote whole URLs, by their causes.
 func explain(err error) error {
 	if response, ok := errors.AsType[*errcode.ErrorResponse](err); ok {
-		return &statusError{response.URL.Host, response.StatusCode, registryRemedy}
+		return &statusError{host: response.URL.Host, code: response.StatusCode, remedy: registryRemedy}
 	}
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		err = failure.Err

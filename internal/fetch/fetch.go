@@ -78,6 +78,9 @@ func (f *Fetcher) Fetch(ctx context.Context, refs []source.Ref) map[source.Ref]e
 		})
 	}
 	_ = group.Wait() // One failure must stop no other source, so none is returned.
+	if err := f.cache.Trim(source.MaxCacheBytes); err != nil {
+		progress.log(err.Error())
+	}
 
 	failed := map[source.Ref]error{}
 	for i, err := range errs {
@@ -127,7 +130,7 @@ func (f *Fetcher) get(ctx context.Context, ref source.Ref, have string) (result,
 		return f.file(ctx, ref, have)
 	case ref.Kind == source.Git:
 		return retry(ctx, f.opts.Backoff, func() (result, error) { return f.gitRevision(ctx, ref, have) })
-	case ref.Kind == source.OCI || ref.Kind == source.Chart && isRegistry(ref.URL):
+	case ref.Kind == source.OCI, ref.Kind == source.Chart && isRegistry(ref.URL):
 		return f.artifact(ctx, ref, have)
 	case ref.Kind == source.Chart:
 		return f.chart(ctx, ref, have)

@@ -36,9 +36,10 @@ func (f *Fetcher) gitRevision(ctx context.Context, ref source.Ref, have string) 
 	}
 	r, err := repo.fetch(ctx, ref, have)
 	if errors.Is(err, errMoved) {
-		if err = f.followMove(ctx, repo); err == nil {
-			r, err = repo.fetch(ctx, ref, have)
+		if err := f.followMove(ctx, repo); err != nil {
+			return result{}, err
 		}
+		return repo.fetch(ctx, ref, have)
 	}
 	return r, err
 }
@@ -102,16 +103,7 @@ func (s *scratch) fetch(ctx context.Context, ref source.Ref, have string) (resul
 	if id == have {
 		return r, nil
 	}
-	// Servers give an abbreviated commit only as part of the whole history, and
-	// some any commit.
-	commit, isCommit := "FETCH_HEAD", name == id
-	if !isCommit || commitID.MatchString(id) {
-		_, err = s.output(ctx, "fetch", "--quiet", "--no-tags", "--depth=1", "--", s.url, name)
-	}
-	if isCommit && (!commitID.MatchString(id) || errors.Is(err, errNoSuchObject)) {
-		commit = id
-		_, err = s.output(ctx, "fetch", "--quiet", "--tags", "--", s.url, "+refs/heads/*:refs/heads/*")
-	}
+	commit, err := s.download(ctx, name, id)
 	if err != nil {
 		return result{}, err
 	}
@@ -121,6 +113,23 @@ func (s *scratch) fetch(ctx context.Context, ref source.Ref, have string) (resul
 	}
 	r.content, err = s.content(ctx, listing)
 	return r, err
+}
+
+// download fetches a reference, or a commit if name is its ID, and returns the
+// name that it has in the scratch repository.
+func (s *scratch) download(ctx context.Context, name, id string) (string, error) {
+	isCommit := name == id
+	isAbbreviated := isCommit && !commitID.MatchString(id)
+	if !isAbbreviated {
+		_, err := s.output(ctx, "fetch", "--quiet", "--no-tags", "--depth=1", "--", s.url, name)
+		if !isCommit || !errors.Is(err, errNoSuchObject) {
+			return "FETCH_HEAD", err
+		}
+	}
+	// Every server gives an abbreviated commit only as part of the whole
+	// history, and some servers any commit.
+	_, err := s.output(ctx, "fetch", "--quiet", "--tags", "--", s.url, "+refs/heads/*:refs/heads/*")
+	return id, err
 }
 
 // resolve returns the reference that ref names and the object that it points
@@ -154,25 +163,22 @@ func (s *scratch) resolve(ctx context.Context, ref source.Ref) (name, id string,
 		}
 	}
 	// Argo CD takes a range wherever it takes a branch.
-	name, err = highestGitTag(ids, cmp.Or(ref.Range, version))
+	tag, err := pickTag(tagsOf(ids), ref, cmp.Or(ref.Range, version))
 	if err != nil && ref.Range == "" {
 		err = fmt.Errorf("the repository has no branch or tag %s", version)
 	}
-	return name, ids[name], err
+	return "refs/tags/" + tag, ids["refs/tags/"+tag], err
 }
 
-func highestGitTag(ids map[string]string, wanted string) (string, error) {
+// tagsOf lists the tags among a repository's references, in order.
+func tagsOf(ids map[string]string) []string {
 	var tags []string
 	for _, name := range slices.Sorted(maps.Keys(ids)) {
 		if tag, ok := strings.CutPrefix(name, "refs/tags/"); ok {
 			tags = append(tags, tag)
 		}
 	}
-	i, err := pick(tags, wanted)
-	if err != nil {
-		return "", err
-	}
-	return "refs/tags/" + tags[i], nil
+	return tags
 }
 
 // content reads the files of a listing by git ls-tree.

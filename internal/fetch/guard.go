@@ -46,12 +46,20 @@ func (g guard) checkURL(u *url.URL, schemes ...string) error {
 		return refusef("the scheme %s is not one of %s", u.Scheme, strings.Join(schemes, ", "))
 	case err != nil && (!hostName.MatchString(host) || numericHost.MatchString(host)):
 		return refusef("%q is neither a host name nor an address in its usual form", host)
-	case g.allowed != nil && (len(g.allowed) == 0 || !model.Selects(g.allowed, host, net.JoinHostPort(host, port(u)))):
+	case !g.allows(host, port(u)):
 		return refusef("the host %s is not listed under fetch.allowedHosts", host)
 	case err == nil:
 		return checkAddr(addr)
 	}
 	return nil
+}
+
+// allows reports whether fetch.allowedHosts lets a host be contacted.
+func (g guard) allows(host, port string) bool {
+	if g.allowed == nil {
+		return true
+	}
+	return len(g.allowed) > 0 && model.Selects(g.allowed, host, net.JoinHostPort(host, port))
 }
 
 // resolve judges a host's addresses, for when Git or a proxy will connect in

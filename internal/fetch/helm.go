@@ -17,6 +17,8 @@ import (
 // An index is what is needed of a chart repository's index.yaml.
 type index struct {
 	Entries map[string][]release `json:"entries" yaml:"entries"`
+	// incomplete is true if some entry could not be read.
+	incomplete bool
 }
 
 type release struct {
@@ -55,7 +57,8 @@ func (f *Fetcher) chart(ctx context.Context, ref source.Ref, have string) (resul
 		return result{}, err
 	}
 	// Helm never checks the field, so some repositories put other things in it.
-	if want := digest.NewDigestFromEncoded(digest.SHA256, strings.TrimPrefix(strings.ToLower(chosen.Digest), "sha256:")); want.Validate() == nil {
+	want := digest.NewDigestFromEncoded(digest.SHA256, strings.TrimPrefix(strings.ToLower(chosen.Digest), "sha256:"))
+	if want.Validate() == nil {
 		if err := verify(archive, want); err != nil {
 			return result{}, err
 		}
@@ -78,6 +81,16 @@ func (f *Fetcher) release(ctx context.Context, base *url.URL, l login, ref sourc
 	if err != nil {
 		return release{}, err
 	}
+	chosen, err := idx.find(ref)
+	// A private repository may show strangers an empty index.
+	provesAbsence := len(idx.Entries) > 0 && !idx.incomplete
+	if err != nil && provesAbsence {
+		return release{}, unpublishedError{err}
+	}
+	return chosen, err
+}
+
+func (idx index) find(ref source.Ref) (release, error) {
 	releases := idx.Entries[ref.Name]
 	if len(releases) == 0 {
 		return release{}, fmt.Errorf("the repository has no chart named %s", ref.Name)
@@ -86,7 +99,7 @@ func (f *Fetcher) release(ctx context.Context, base *url.URL, l login, ref sourc
 	for i, r := range releases {
 		versions[i] = r.Version
 	}
-	i, err := pick(versions, ref.Version)
+	i, err := pickVersion(versions, ref.Version)
 	return releases[i], err
 }
 
@@ -99,7 +112,9 @@ func parseIndex(data []byte) (index, error) {
 		unmarshal = json.Unmarshal
 	}
 	// An odd entry spoils only itself, so what could be read is used.
-	if _ = unmarshal(data, &idx); idx.Entries == nil {
+	err := unmarshal(data, &idx)
+	idx.incomplete = err != nil
+	if idx.Entries == nil {
 		return index{}, errors.New("index.yaml is not the index of a chart repository")
 	}
 	return idx, nil
@@ -114,7 +129,8 @@ func (r release) location(base *url.URL) (*url.URL, error) {
 	if err != nil || u.IsAbs() {
 		return u, err
 	}
-	if u = base.JoinPath("/").ResolveReference(u); u.RawQuery == "" && sameOrigin(u, base) {
+	u = base.JoinPath("/").ResolveReference(u)
+	if u.RawQuery == "" && sameOrigin(u, base) {
 		u.RawQuery = base.RawQuery
 	}
 	return u, nil

@@ -38,7 +38,7 @@ func TestChartVersions(t *testing.T) {
 	b.fails(b.chart("4.x"), "no version matches 4.x; the highest is 3.0.0-rc.1")
 	b.fails(b.chart("main"), "neither a version")
 	b.fails(source.Ref{Kind: source.Chart, URL: b.URL + "/charts/", Name: "other"}, "no chart named other")
-	b.Put("/index.yaml", []byte("<html>"))
+	b.Put("/index.yaml", []byte("text"))
 	b.fails(source.Ref{Kind: source.Chart, URL: b.URL, Name: "app"}, "not the index")
 }
 

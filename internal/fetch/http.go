@@ -11,7 +11,6 @@ import (
 	"github.com/opencontainers/go-digest"
 
 	"github.com/synclint/synclint/internal/source"
-	"github.com/synclint/synclint/internal/tree"
 )
 
 // A request asks for one document.
@@ -23,6 +22,8 @@ type request struct {
 	// verbatim keeps an archive from being decompressed on the way, which some
 	// servers invite by calling it gzip-encoded.
 	verbatim bool
+	// wantHTML is true if the document is meant to be a web page.
+	wantHTML bool
 }
 
 func (f *Fetcher) download(ctx context.Context, r request) ([]byte, error) {
@@ -41,9 +42,13 @@ func (f *Fetcher) download(ctx context.Context, r request) ([]byte, error) {
 		}
 		defer resp.Body.Close()
 		if resp.StatusCode != http.StatusOK {
-			return nil, &statusError{resp.Request.URL.Host, resp.StatusCode, r.remedy}
+			return nil, &statusError{host: resp.Request.URL.Host, code: resp.StatusCode, remedy: r.remedy}
 		}
-		return readAtMost(resp.Body, r.limit)
+		data, err := readAtMost(resp.Body, r.limit)
+		if err != nil || r.wantHTML {
+			return data, err
+		}
+		return data, checkNotHTML(resp, data)
 	})
 }
 
@@ -67,24 +72,6 @@ func verify(data []byte, want digest.Digest) error {
 		return fmt.Errorf("wrong digest: the download has %s, not %s", got, want)
 	}
 	return nil
-}
-
-// file fetches a single document.
-func (f *Fetcher) file(ctx context.Context, ref source.Ref, have string) (result, error) {
-	u, err := parseURL(ref.URL)
-	if err != nil {
-		return result{}, err
-	}
-	data, err := f.download(ctx, request{url: u, login: login{origin: u, user: u.User}, limit: tree.MaxFileSize})
-	if err != nil {
-		return result{}, err
-	}
-	r := result{revision: digest.FromBytes(data).String()}
-	if r.revision == have {
-		return r, nil
-	}
-	r.content = source.NewContent(source.File)
-	return r, r.content.AddFile(source.FileName, int64(len(data)), bytes.NewReader(data))
 }
 
 // untar hides the cause of a failure from explain, to which an archive that

@@ -79,7 +79,8 @@ func (l *logins) forRepository(u *url.URL) (login, error) {
 			result.user = url.UserPassword(r.Username, r.Password)
 		}
 		if r.CAFile != "" || r.CertFile != "" || r.Insecure {
-			if result.tls, err = r.tlsConfig(); err != nil {
+			result.tls, err = r.tlsConfig()
+			if err != nil {
 				return login{}, fmt.Errorf("load the certificates that Helm has for the repository: %w", err)
 			}
 		}
@@ -101,7 +102,8 @@ func (r helmRepository) tlsConfig() (*tls.Config, error) {
 		if err != nil {
 			return nil, err
 		}
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
+		config.RootCAs = x509.NewCertPool()
+		if !config.RootCAs.AppendCertsFromPEM(pem) {
 			return nil, fmt.Errorf("%s holds no certificate", r.CAFile)
 		}
 	}

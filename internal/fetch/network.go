@@ -54,7 +54,9 @@ func (n *network) dial(ctx context.Context, protocol, address string) (net.Conn,
 	if !silent {
 		dialer := net.Dialer{Timeout: n.stall * 2 / 3, Control: checkDial}
 		conn, err := dialer.DialContext(ctx, protocol, address)
-		if failure, ok := errors.AsType[net.Error](err); !ok || !failure.Timeout() || ctx.Err() != nil {
+		failure, ok := errors.AsType[net.Error](err)
+		timedOut := ok && failure.Timeout() && ctx.Err() == nil
+		if !timedOut {
 			return conn, err
 		}
 	}
@@ -75,7 +77,8 @@ func (n *network) client(l login) *http.Client {
 	t := &transport{network: n, login: l, own: n.shared}
 	if l.tls != nil {
 		t.own = n.shared.Clone()
-		t.own.TLSClientConfig, t.own.DisableKeepAlives = l.tls.Clone(), true
+		t.own.TLSClientConfig = l.tls.Clone()
+		t.own.DisableKeepAlives = true
 	}
 	return &http.Client{Transport: t, CheckRedirect: checkRedirect}
 }
@@ -126,7 +129,13 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 		body.stop()
 		return nil, err
 	}
-	body.ReadCloser, resp.Body = resp.Body, body
+	body.ReadCloser = resp.Body
+	resp.Body = body
+	// The wait is read here because oras drops the headers of a failed response.
+	if wait := retryAfter(resp); wait > 0 {
+		_ = resp.Body.Close()
+		return nil, &statusError{host: req.URL.Host, code: resp.StatusCode, retryAfter: wait}
+	}
 	return resp, nil
 }
 

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/netip"
-	"net/url"
 	"slices"
 	"strings"
 
@@ -43,30 +42,24 @@ func (f *Fetcher) artifact(ctx context.Context, ref source.Ref, have string) (re
 	if err != nil {
 		return result{}, errors.New("the URL is not of the form oci://HOST/REPOSITORY, in lower case")
 	}
-	host := (&url.URL{Host: repo.Reference.Host()}).Hostname()
 	repo.PlainHTTP = ref.PlainHTTP
-	repo.Client = &auth.Client{
-		Client: f.network.client(login{}),
-		Cache:  auth.NewCache(),
-		Credential: func(ctx context.Context, registry string) (auth.Credential, error) {
-			// The repository's word must not send a password over the internet in the clear.
-			if repo.PlainHTTP && !f.guard.isNearby(ctx, host) {
-				return auth.EmptyCredential, nil
-			}
-			return f.logins.forRegistry(ctx, registry)
-		},
-	}
+	repo.Client = f.registryClient(repo)
 	attempt := func() (result, error) { return pull(ctx, repo, ref, have) }
 	r, err := retry(ctx, f.opts.Backoff, attempt)
 	// Like Docker, expect no TLS of a registry on this machine.
-	if addr, _ := netip.ParseAddr(host); errors.Is(err, http.ErrSchemeMismatch) && (host == "localhost" || addr.IsLoopback()) {
+	if errors.Is(err, http.ErrSchemeMismatch) && isThisMachine(hostOf(repo)) {
 		repo.PlainHTTP = true
 		r, err = retry(ctx, f.opts.Backoff, attempt)
 	}
 	if errors.Is(err, auth.ErrBasicCredentialNotFound) {
-		err = &statusError{repo.Reference.Host(), http.StatusUnauthorized, registryRemedy}
+		err = &statusError{host: repo.Reference.Host(), code: http.StatusUnauthorized, remedy: registryRemedy}
 	}
 	return r, err
+}
+
+func isThisMachine(host string) bool {
+	addr, _ := netip.ParseAddr(host)
+	return host == "localhost" || addr.IsLoopback()
 }
 
 func pull(ctx context.Context, repo *remote.Repository, ref source.Ref, have string) (result, error) {
@@ -75,16 +68,20 @@ func pull(ctx context.Context, repo *remote.Repository, ref source.Ref, have str
 		return result{}, err
 	}
 	layers, err := layersOf(ctx, repo, reference)
-	if errors.Is(err, errdef.ErrNotFound) && ref.Kind == source.Chart && isExact(ref.Version) {
+	absent := errors.Is(err, errManifestUnknown) || errors.Is(err, errdef.ErrNotFound)
+	if absent && ref.Kind == source.Chart && isComplete(ref.Version) {
 		// Helm takes 1.2.3 to match the tag v1.2.3 as well.
-		if other, tagErr := highestTag(ctx, repo, ref.Version); tagErr == nil && other != reference {
+		other, tagErr := highestTag(ctx, repo, ref, ref.Version)
+		if tagErr == nil && other != reference {
 			layers, err = layersOf(ctx, repo, other)
 		}
 	}
-	if errors.Is(err, errdef.ErrNotFound) {
-		return result{}, fmt.Errorf("the registry has no %s:%s", repo.Reference.Repository, reference)
-	}
-	if err != nil {
+	switch {
+	case errors.Is(err, errManifestUnknown):
+		return result{}, unpublishedError{fmt.Errorf("the registry has no %s:%s", repo.Reference.Repository, reference)}
+	case errors.Is(err, errdef.ErrNotFound):
+		return result{}, fmt.Errorf("the registry has no %s:%s, or hides it; %s", repo.Reference.Repository, reference, registryRemedy)
+	case err != nil:
 		return result{}, err
 	}
 	layer, err := chooseLayer(layers, ref)
@@ -113,25 +110,27 @@ func pull(ctx context.Context, repo *remote.Repository, ref source.Ref, have str
 // chooseTag returns the tag or digest that ref stands for today.
 func chooseTag(ctx context.Context, repo *remote.Repository, ref source.Ref) (string, error) {
 	version := cmp.Or(ref.Version, repo.Reference.Reference)
-	switch pinned := digestEnd.FindStringSubmatch(version); {
+	pinned := digestEnd.FindStringSubmatch(version)
+	switch {
 	case ref.Range != "":
-		return highestTag(ctx, repo, ref.Range)
+		return highestTag(ctx, repo, ref, ref.Range)
 	case pinned != nil:
 		return pinned[1], nil
-	case ref.Kind == source.Chart && !isExact(version):
-		return highestTag(ctx, repo, version)
+	case ref.Kind == source.Chart && !isComplete(version):
+		return highestTag(ctx, repo, ref, version)
+	case ref.PartialTags && isRange(version):
+		// Argo CD takes a range wherever it takes a tag.
+		return highestTag(ctx, repo, ref, version)
 	}
 	// A tag cannot hold a plus sign, so Helm writes an underscore.
 	return strings.ReplaceAll(cmp.Or(version, "latest"), "+", "_"), nil
 }
 
-func highestTag(ctx context.Context, repo *remote.Repository, wanted string) (string, error) {
+func highestTag(ctx context.Context, repo *remote.Repository, ref source.Ref, wanted string) (string, error) {
 	const maxTags = 200_000
-	var tags, versions []string
+	var tags []string
 	err := repo.Tags(ctx, "", func(page []string) error {
-		for _, tag := range page {
-			tags, versions = append(tags, tag), append(versions, strings.ReplaceAll(tag, "_", "+"))
-		}
+		tags = append(tags, page...)
 		if len(tags) > maxTags {
 			return fmt.Errorf("the repository exceeds the limit of %d tags", maxTags)
 		}
@@ -140,11 +139,12 @@ func highestTag(ctx context.Context, repo *remote.Repository, wanted string) (st
 	if err != nil {
 		return "", err
 	}
-	i, err := pick(versions, wanted)
-	if err != nil {
-		return "", err
+	tag, err := pickTag(tags, ref, wanted)
+	// A registry that shows other versions is not hiding this one.
+	if missing, ok := errors.AsType[*noVersionError](err); ok && missing.highest != "" {
+		return "", unpublishedError{err}
 	}
-	return tags[i], nil
+	return tag, err
 }
 
 // layersOf reads a manifest or, given an index of them, the first.
@@ -156,7 +156,8 @@ func layersOf(ctx context.Context, repo *remote.Repository, reference string) ([
 			return nil, err
 		}
 		data, err := readAtMost(body, maxManifest)
-		if err = errors.Join(err, body.Close()); err != nil {
+		err = errors.Join(err, body.Close())
+		if err != nil {
 			return nil, err
 		}
 		if err := verify(data, descriptor.Digest); err != nil {
@@ -179,8 +180,11 @@ func chooseLayer(layers []ocispec.Descriptor, ref source.Ref) (ocispec.Descripto
 		if ref.Kind == source.Chart {
 			return layer.MediaType == chartLayer || layer.MediaType == legacyChartLayer
 		}
+		if ref.MediaType != "" {
+			return layer.MediaType == ref.MediaType
+		}
 		// Helm sorts a chart's layers by digest, so its signature may come first.
-		return layer.MediaType == ref.MediaType || ref.MediaType == "" && !strings.HasSuffix(layer.MediaType, ".prov")
+		return !strings.HasSuffix(layer.MediaType, ".prov")
 	})
 	if i < 0 {
 		return ocispec.Descriptor{}, fmt.Errorf("the artifact has no layer of type %s", cmp.Or(ref.MediaType, chartLayer))

@@ -54,6 +54,10 @@ func (p *progress) fetched(ref source.Ref, version string) {
 	if version != "" && !strings.HasSuffix(ref.Version, version) {
 		line += " (" + version + ")"
 	}
+	p.log(line)
+}
+
+func (p *progress) log(line string) {
 	p.update(display.Line(line)+"\n", func() {})
 }
 

@@ -47,12 +47,14 @@ func (s *scratch) aim(ctx context.Context, g guard, location string) error {
 	if err != nil {
 		return err
 	}
-	s.url, s.pin = location, ""
+	s.url = location
+	s.pin = ""
 	_, s.ownLogin = u.User.Password()
 	if _, err := netip.ParseAddr(u.Hostname()); err != nil && len(addrs) > 0 {
 		texts := make([]string, len(addrs))
 		for i, addr := range addrs {
-			if texts[i] = addr.Unmap().String(); addr.Unmap().Is6() {
+			texts[i] = addr.Unmap().String()
+			if addr.Unmap().Is6() {
 				texts[i] = "[" + texts[i] + "]"
 			}
 		}

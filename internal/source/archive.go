@@ -2,6 +2,7 @@ package source
 
 import (
 	"archive/tar"
+	"bufio"
 	"compress/gzip"
 	"errors"
 	"fmt"
@@ -9,10 +10,10 @@ import (
 	"strings"
 )
 
-// Untar unpacks a gzipped tar archive as a source of the given kind. A Chart
-// loses the directory that Helm packages it in.
+// Untar unpacks a tar archive as a source of the given kind. A Chart must be
+// gzipped, and loses the directory that Helm packages it in.
 func Untar(kind Kind, r io.Reader) (*Content, error) {
-	unzipped, err := gzip.NewReader(r)
+	unzipped, err := decompress(kind, r)
 	if err != nil {
 		return nil, fmt.Errorf("is not a gzipped tar archive: %w", err)
 	}
@@ -30,7 +31,8 @@ func Untar(kind Kind, r io.Reader) (*Content, error) {
 		name := header.Name
 		if kind == Chart {
 			// As Helm's pkg/chart/loader/archive.go, which allows for charts packaged on Windows.
-			if _, name, _ = strings.Cut(strings.ReplaceAll(name, `\`, "/"), "/"); name == "" {
+			_, name, _ = strings.Cut(strings.ReplaceAll(name, `\`, "/"), "/")
+			if name == "" {
 				continue
 			}
 		}
@@ -48,4 +50,16 @@ func Untar(kind Kind, r io.Reader) (*Content, error) {
 		return nil, errors.New("is not a chart: the archive has no Chart.yaml")
 	}
 	return content, nil
+}
+
+// decompress returns the tar archive in r. An artifact's layer may be one as it is.
+func decompress(kind Kind, r io.Reader) (io.Reader, error) {
+	const magic, magicOffset = "ustar", 257
+	buffered := bufio.NewReader(r)
+	header, _ := buffered.Peek(magicOffset + len(magic)) // Less is no tar archive.
+	isPlainTar := len(header) == magicOffset+len(magic) && string(header[magicOffset:]) == magic
+	if kind == OCI && isPlainTar {
+		return buffered, nil
+	}
+	return gzip.NewReader(buffered)
 }

@@ -43,6 +43,10 @@ type entry struct {
 	Source   string `json:"source"` // for whoever looks into the directory
 	Revision string `json:"revision"`
 	Tree     string `json:"tree"`
+	// TagRules is true if the Ref's TagFilter and PartialTags chose the revision
+	// and are part of the entry's name. An entry without it was stored by a
+	// release that knew neither, and serves a Ref with any.
+	TagRules bool `json:"tagRules,omitempty"`
 }
 
 // NewCache returns the cache beneath dir. It creates nothing until written to.
@@ -57,15 +61,25 @@ func NewCache(dir string) *Cache {
 // Open returns a source's files, or ErrNotCached. Sources with equal content
 // share one Tree.
 func (c *Cache) Open(ref Ref) (*tree.Tree, error) {
-	_, t, ok := c.load(ref)
-	if !ok {
-		return nil, fmt.Errorf("%s %w", ref, ErrNotCached)
+	if _, t, ok := c.load(ref); ok {
+		return t, nil
 	}
-	return t, nil
+	if plain := ref.withoutTagRules(); plain != ref {
+		if e, t, ok := c.load(plain); ok && !e.TagRules {
+			return t, nil
+		}
+	}
+	return nil, fmt.Errorf("%s %w", ref, ErrNotCached)
+}
+
+func (r Ref) withoutTagRules() Ref {
+	r.TagFilter = ""
+	r.PartialTags = false
+	return r
 }
 
 // Revision returns what was given to Put with the source. The result is false
-// if Open would fail.
+// if the source has yet to be stored under this very Ref, or is damaged.
 func (c *Cache) Revision(ref Ref) (string, bool) {
 	e, _, ok := c.load(ref)
 	return e.Revision, ok
@@ -78,7 +92,7 @@ func (c *Cache) Put(ref Ref, revision string, content *Content) error {
 	if err != nil {
 		return fmt.Errorf("pack the files: %w", err)
 	}
-	e := entry{Source: ref.String(), Revision: revision, Tree: hash(packed)}
+	e := entry{Source: ref.String(), Revision: revision, Tree: hash(packed), TagRules: true}
 	text, err := json.Marshal(e)
 	if err != nil {
 		return fmt.Errorf("encode the cache entry: %w", err)
@@ -144,6 +158,7 @@ func (c *Cache) readTree(digest string) (*tree.Tree, error) {
 	if hash(packed) != digest {
 		return nil, ErrNotCached
 	}
+	c.markUsed(digest)
 	return unpack(packed)
 }
 
@@ -156,6 +171,9 @@ func (c *Cache) entryPath(ref Ref) string {
 		ref.URL = strings.TrimRight(ref.URL, "/")
 	}
 	key := fmt.Appendf(nil, "%q %q %q %q %q %q %t", ref.Kind, ref.URL, ref.Name, ref.Version, ref.Range, ref.MediaType, ref.PlainHTTP)
+	if ref != ref.withoutTagRules() {
+		key = fmt.Appendf(key, " %q %t", ref.TagFilter, ref.PartialTags)
+	}
 	return filepath.Join(c.dir, "refs", hash(key)+".json")
 }
 

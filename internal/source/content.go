@@ -53,7 +53,8 @@ type Content struct {
 func NewContent(kind Kind) *Content {
 	c := &Content{members: map[string]member{}, maxBytes: MaxBytes, maxFiles: maxFiles}
 	if kind == Git {
-		c.maxBytes, c.maxFiles = maxGitBytes, maxGitFiles
+		c.maxBytes = maxGitBytes
+		c.maxFiles = maxGitFiles
 	}
 	return c
 }
@@ -91,6 +92,18 @@ func (c *Content) AddSubmodule(name string) error {
 		return err
 	}
 	return c.add(name, member{typ: submodule})
+}
+
+// AsFile gives a Git repository the shape of a File source, in which FileName
+// leads to the directory dir. The rest stays within reach of relative paths.
+func (c *Content) AsFile(dir string) {
+	const top = "repository"
+	moved := make(map[string]member, len(c.members)+1)
+	for name, m := range c.members {
+		moved[path.Join(top, name)] = m
+	}
+	moved[FileName] = member{link, []byte(path.Join(top, dir))}
+	c.members = moved
 }
 
 // Has reports whether something was added under the name.

@@ -22,10 +22,12 @@ const (
 	// Git is a revision of a repository.
 	Git Kind = "git"
 	// File is a single document at an http or https URL. Its tree holds FileName.
+	// If the URL turns out to be a directory of a Git repository, FileName is a
+	// link to that directory.
 	File Kind = "file"
 )
 
-// FileName is the only path in the tree of a File source.
+// FileName is the path of the document in the tree of a File source.
 const FileName = "file"
 
 // A Ref names a remote source as the repository does. It is comparable.
@@ -56,7 +58,8 @@ type Ref struct {
 
 // String describes the source for a message, without any credentials.
 func (r Ref) String() string {
-	url, version := Redact(r.URL), cmp.Or(r.Range, r.Version)
+	url := Redact(r.URL)
+	version := cmp.Or(r.Range, r.Version)
 	if r.Kind == Chart {
 		return strings.TrimSpace("chart "+r.Name+" "+version) + " from " + url
 	}
@@ -83,7 +86,8 @@ func Redact(url string) string {
 		return url
 	}
 	authority, _, _ := strings.Cut(rest, "/")
-	if _, port, ok := strings.Cut(authority, ":"); ok && !strings.ContainsAny(authority, "@[") && strings.Trim(port, "0123456789") != "" {
+	_, port, _ := strings.Cut(authority, ":")
+	if !strings.ContainsAny(authority, "@[") && strings.Trim(port, "0123456789") != "" {
 		// What follows the colon is no port, but a password with a slash in it.
 		authority = rest
 	}
