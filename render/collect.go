@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/render/internal/argocd"
 	"github.com/synclint/synclint/render/internal/discover"
 	"github.com/synclint/synclint/render/internal/flux"
 	"github.com/synclint/synclint/render/internal/job"
@@ -71,6 +72,7 @@ func (w *walk) settle() []*model.Cluster {
 		}
 		if d.App != nil {
 			d.App.Instance = w.cluster(n.home).instanceOf(n)
+			argocd.DropExcluded(w.env, d)
 			if a, automated := d.App.Instance, d.App.SyncPolicy.Automated; a != nil && automated != nil && a.Version.Stated && !a.Version.AtLeast(3, 1) {
 				automated.Enabled = nil // The API server drops a field that the CRD does not have yet.
 			}
