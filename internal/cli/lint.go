@@ -14,7 +14,6 @@ import (
 	"github.com/synclint/synclint/internal/lint"
 	"github.com/synclint/synclint/internal/model"
 	"github.com/synclint/synclint/internal/report"
-	"github.com/synclint/synclint/rules"
 )
 
 var thresholds = map[string]model.Severity{"error": model.Error, "warning": model.Warning, "never": model.Off}
@@ -93,7 +92,7 @@ func writeReport(cmd *cobra.Command, r *lint.Report, format report.Format, file 
 		}
 	}
 	var text bytes.Buffer
-	opts := report.Options{Color: file == "" && wantsColor(cmd.OutOrStdout()), Version: currentVersion(), Rules: rules.All()}
+	opts := report.Options{Color: file == "" && wantsColor(cmd.OutOrStdout()), Version: currentVersion(), Rules: ruleSet(cmd)}
 	err := report.Write(&text, format, r, opts)
 	switch {
 	case err != nil:

@@ -116,7 +116,8 @@ func TestBaseReportsOnlyWhatIsNew(t *testing.T) {
 	repo.Commit("upstream")
 	repo.Git("switch", "-q", "change")
 
-	repo.Remove("shop/map.yaml", "shop/mended.yaml")
+	repo.Remove("shop/map.yaml")
+	repo.Write(testrepo.Files{"shop/mended.yaml": strings.NewReplacer("settings", "mended", "two words", "one").Replace(badLabel)})
 	repo.Write(testrepo.Files{"shop/renamed.yaml": "# moved down\n" + badLabel, "shop/untracked.yaml": strings.Replace(badLabel, "settings", "new", 1)})
 	r, status := lintJSON(t, repo.Dir, "--base", "main")
 	require.Len(t, r.Findings, 1)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/synclint/synclint/analyzer"
 	"github.com/synclint/synclint/internal/display"
 	"github.com/synclint/synclint/rules"
 )
@@ -19,9 +20,9 @@ func rulesCommand() *cobra.Command {
 	format := choose(cmd, "format", "the format", "text", "json")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if format.value == "json" {
-			return writeJSON(cmd.OutOrStdout(), ruleList())
+			return writeJSON(cmd.OutOrStdout(), describeRules(ruleSet(cmd)))
 		}
-		_, err := io.WriteString(cmd.OutOrStdout(), ruleTable(ruleList()))
+		_, err := io.WriteString(cmd.OutOrStdout(), ruleTable(describeRules(ruleSet(cmd))))
 		return err
 	}
 	return cmd
@@ -32,13 +33,10 @@ type ruleEntry struct {
 	Summary string `json:"summary"`
 }
 
-// ruleList takes each summary from the paragraph beneath its page's heading.
-func ruleList() []ruleEntry {
+func describeRules(set []*analyzer.Rule) []ruleEntry {
 	var list []ruleEntry
-	for _, rule := range rules.All() {
-		_, body, _ := strings.Cut(rule.Doc, "\n\n")
-		summary, _, _ := strings.Cut(body, "\n\n")
-		list = append(list, ruleEntry{rule.Name, display.Line(summary)})
+	for _, rule := range set {
+		list = append(list, ruleEntry{rule.Name, rule.Summary()})
 	}
 	return list
 }
@@ -59,3 +57,5 @@ func ruleTable(list []ruleEntry) string {
 	}
 	return b.String() + "\nsynclint explain RULE prints a rule's page.\n"
 }
+
+func ruleList() []ruleEntry { return describeRules(rules.All()) }

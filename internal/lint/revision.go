@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/synclint/synclint/analyzer"
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/config"
 	"github.com/synclint/synclint/internal/model"
@@ -26,31 +27,37 @@ type revision struct {
 	// trusted is true if the user named the configuration, so that it may point
 	// outside the checkout.
 	trusted bool
+	// ruleNames are those of the rules that the run has.
+	ruleNames []string
 
 	repository render.Repository
 	rendered   *render.Result
 	clusters   []*cluster.Cluster
 }
 
-func ruleNames() []string {
+// ruleNames returns the names of synclint's own rules.
+func ruleNames() []string { return namesOf(rules.All()) }
+
+func namesOf(set []*analyzer.Rule) []string {
 	var names []string
-	for _, rule := range rules.All() {
+	for _, rule := range set {
 		names = append(names, rule.Name)
 	}
 	return names
 }
 
-// load prepares a revision under its own configuration or, if one is given, that.
-func (w *workspace) load(files *tree.Tree, isBase bool, given string) (*revision, error) {
-	r := &revision{workspace: w, files: files, config: &config.Config{}, trusted: given != ""}
+// load prepares a revision under its own configuration, or the one that opts names.
+func (w *workspace) load(files *tree.Tree, isBase bool, opts Options) (*revision, error) {
+	given := opts.Config
+	r := &revision{workspace: w, files: files, config: &config.Config{}, trusted: given != "", ruleNames: namesOf(opts.Rules)}
 	project := files.Sub(w.project)
 	var err error
 	if given != "" {
-		r.config, err = w.readConfig(given)
+		r.config, err = r.readConfig(given)
 	} else if i := slices.IndexFunc(config.Names, func(name string) bool { return project.Entry(name) != nil }); i >= 0 {
 		var data []byte
 		if data, err = project.ReadFile(config.Names[i]); err == nil {
-			r.config, err = config.Parse(path.Join(w.project, config.Names[i]), data, ruleNames())
+			r.config, err = config.Parse(path.Join(w.project, config.Names[i]), data, r.ruleNames)
 		}
 	}
 	if err != nil {
@@ -59,17 +66,17 @@ func (w *workspace) load(files *tree.Tree, isBase bool, given string) (*revision
 	return r, r.describe(project, isBase)
 }
 
-func (w *workspace) readConfig(name string) (*config.Config, error) {
+func (r *revision) readConfig(name string) (*config.Config, error) {
 	data, err := os.ReadFile(name)
 	if err != nil {
 		return nil, fmt.Errorf("read the configuration: %w", err)
 	}
 	if full, err := filepath.Abs(name); err == nil {
-		if resolved, err := filepath.EvalSymlinks(full); err == nil && filepath.IsLocal(relative(w.top, resolved)) {
-			name = relative(w.top, resolved)
+		if resolved, err := filepath.EvalSymlinks(full); err == nil && filepath.IsLocal(relative(r.top, resolved)) {
+			name = relative(r.top, resolved)
 		}
 	}
-	return config.Parse(name, data, ruleNames())
+	return config.Parse(name, data, r.ruleNames)
 }
 
 // describe translates the configuration for the renderer. A base that lacks

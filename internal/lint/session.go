@@ -47,6 +47,9 @@ func start(ctx context.Context, opts Options) (*session, error) {
 	if opts.Rules == nil {
 		opts.Rules = rules.All()
 	}
+	if err := analyzer.Validate(opts.Rules); err != nil {
+		return nil, err
+	}
 	s := &session{opts: opts, progress: newProgress(opts), unfetched: map[source.Ref]error{}, lines: map[model.Position][]string{}}
 	if err := s.load(ctx); err != nil {
 		return nil, err
@@ -109,17 +112,17 @@ func (s *session) load(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if s.head, err = w.load(w.files, false, s.opts.Config); err != nil || s.opts.Base == "" {
+	if s.head, err = w.load(w.files, false, s.opts); err != nil || s.opts.Base == "" {
 		return err
 	}
 	var files *tree.Tree
 	if files, s.changed, err = w.base(ctx, s.opts); err != nil {
 		return err
 	}
-	if s.base, err = w.load(files, true, s.opts.Config); err != nil {
+	if s.base, err = w.load(files, true, s.opts); err != nil {
 		// The change may be what mends it.
 		s.notices = append(s.notices, "the base's configuration is not valid, so the base is judged by the new one")
-		s.base = &revision{workspace: w, files: files, config: s.head.config}
+		s.base = &revision{workspace: w, files: files, config: s.head.config, ruleNames: s.head.ruleNames}
 		err = s.base.describe(files.Sub(w.project), true)
 	}
 	changed := func(dir string) bool {

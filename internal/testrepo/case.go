@@ -1,11 +1,13 @@
 package testrepo
 
 import (
+	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 
+	"github.com/bmatcuk/doublestar/v4"
 	"github.com/rogpeppe/go-internal/txtar"
 	"github.com/stretchr/testify/require"
 )
@@ -19,18 +21,18 @@ type Case struct {
 	Files Files
 }
 
-// Cases reads every case in the subdirectories of dir.
+// Cases reads every case in dir and in its subdirectories.
 func Cases(t testing.TB, dir string) []Case {
 	t.Helper()
-	names, err := filepath.Glob(filepath.Join(dir, "*", "*.txtar"))
+	names, err := doublestar.Glob(os.DirFS(dir), "**/*.txtar")
 	require.NoError(t, err)
-	require.NotEmpty(t, names)
+	require.NotEmpty(t, names, "%s holds no case", dir)
 	var cases []Case
 	for _, name := range names {
-		archive, err := txtar.ParseFile(name)
+		archive, err := txtar.ParseFile(filepath.Join(dir, name))
 		require.NoError(t, err)
 		c := fromArchive(archive)
-		c.Name = filepath.Base(filepath.Dir(name)) + "/" + strings.TrimSuffix(filepath.Base(name), ".txtar")
+		c.Name = strings.TrimSuffix(name, ".txtar")
 		cases = append(cases, c)
 	}
 	return cases
