@@ -40,6 +40,18 @@ type Source struct {
 	Why string
 }
 
+// Rank orders sources by how much an unmet demand of theirs matters, the least first.
+func (s Source) Rank() int {
+	const degrades, breaks = 2, 3 // on the scale of the configured severities
+	switch {
+	case s.Severity != model.Off:
+		return int(s.Severity)
+	case s.Breaks:
+		return breaks
+	}
+	return degrades
+}
+
 // Demand checks one condition on a subject.
 func (c *Cluster) Demand(s Subject, w Want, source Source) Demand {
 	d := Demand{Subject: s, Want: w, Source: source, Verdict: w.Check(s.Metadata)}
