@@ -56,12 +56,14 @@ func checkControllerScope(p *analyzer.Pass, instance *model.ArgoInstance, contro
 	switch value, on := argocd.ChartSwitch(instance.Chart, controller); {
 	case len(denied) == 0:
 		for _, gap := range gaps {
-			gap.At, gap.Reason = at, fmt.Sprintf("whether the %s may watch other namespaces: %s", name, gap.Reason)
+			gap.At = at
+			gap.Reason = fmt.Sprintf("cannot check whether the %s may watch other namespaces: %s", name, gap.Reason)
 			p.Unverified(principal.ID(), gap)
 		}
 	case on == model.Fails:
 		f.Message = fmt.Sprintf("The %s will not start working: it watches other namespaces, and without %s: true the chart does not let it read them", name, value)
-		f.Help, f.Snippet = fmt.Sprintf("set %s: true in the chart's values", value), ""
+		f.Help = fmt.Sprintf("set %s: true in the chart's values", value)
+		f.Snippet = ""
 		p.Report(f)
 	case principal.Bound && (instance.Chart == nil || instance.Chart.Rendered):
 		softenDenial(&f, principal)

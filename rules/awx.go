@@ -57,9 +57,12 @@ func adviseOnAWX(c *cluster.Cluster, s requirements.Shortfall, f *analyzer.Findi
 	case pod.Has(s.Key):
 	case s.Key.Section == model.Annotations:
 		field := in.AnnotationsField(pod)
-		f.At, f.Help, f.Snippet = in.At("spec", field), "add it to the YAML in spec."+field, ""
+		f.At = in.At("spec", field)
+		f.Help = "add it to the YAML in spec." + field
+		f.Snippet = ""
 	default:
-		f.At, f.Snippet = in.At("spec", "additional_labels"), ""
+		f.At = in.At("spec", "additional_labels")
+		f.Snippet = ""
 		f.Help = "label the AWX resource with it, and list the key under spec.additional_labels"
 		if _, ok := in.Labels[s.Key.Name]; ok {
 			f.Fix = []model.Edit{{Op: model.Append, At: f.At, Value: model.Value{Text: s.Key.Name}}}

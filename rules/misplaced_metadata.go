@@ -24,7 +24,8 @@ func checkMisplacedMetadata(p *analyzer.Pass) {
 	strays := readers.Strays(p.Cluster)
 	for len(strays) > 0 {
 		// One reader's keys in one wrong place are one mistake.
-		n, first := 1, strays[0]
+		n := 1
+		first := strays[0]
 		for first.Moves && n < len(strays) && strays[n].Subject.Metadata == first.Subject.Metadata && strays[n].Why == first.Why {
 			n++
 		}

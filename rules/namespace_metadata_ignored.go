@@ -56,9 +56,11 @@ func checkManagedMetadataField(p *analyzer.Pass, app *model.Delivery) {
 	if len(keys) == 0 {
 		return
 	}
-	policy, n := app.App.SyncPolicy, p.Cluster.Namespace(app.Target)
+	policy := app.App.SyncPolicy
+	n := p.Cluster.Namespace(app.Target)
 	f := ignoredKeysFinding(n, keys, model.Error, fmt.Sprintf("%s gives it under %s, a field that Argo CD does not have", app, at.Path))
-	f.At, f.Via = at.Key(), app
+	f.At = at.Key()
+	f.Via = app
 	f.Help = "use spec.syncPolicy.managedNamespaceMetadata, with CreateNamespace=true"
 	if policy.CreatesNamespace() && policy.ManagedNamespaceMetadata == nil {
 		f.Fix = []model.Edit{{Op: model.Remove, At: at}}
@@ -71,8 +73,11 @@ func checkManagedMetadataField(p *analyzer.Pass, app *model.Delivery) {
 }
 
 func checkManagedMetadata(p *analyzer.Pass, app *model.Delivery) {
-	policy, n, at := app.App.SyncPolicy, p.Cluster.Namespace(app.Target), argocd.ManagedAt(app)
-	managed, manifest := *policy.ManagedNamespaceMetadata, argocd.Manifest(app)
+	policy := app.App.SyncPolicy
+	n := p.Cluster.Namespace(app.Target)
+	at := argocd.ManagedAt(app)
+	managed := *policy.ManagedNamespaceMetadata
+	manifest := argocd.Manifest(app)
 	keys := cluster.KeysOf(managed)
 	if manifest != nil {
 		// Argo CD writes its tracking key on the manifest itself.
@@ -84,22 +89,26 @@ func checkManagedMetadata(p *analyzer.Pass, app *model.Delivery) {
 		return
 	case manifest != nil:
 		f = ignoredKeysFinding(n, keys, model.Error, fmt.Sprintf("the Namespace manifest of %s replaces its managedNamespaceMetadata whole", app))
-		f.At, f.Help = at.At(string(keys[0].Section), keys[0].Name).Key(), "move the keys into the manifest"
+		f.At = at.At(string(keys[0].Section), keys[0].Name).Key()
+		f.Help = "move the keys into the manifest"
 		f.Related = []analyzer.Related{{At: manifest.At("metadata", "name"), Message: "this is applied instead"}}
 	case !policy.CreatesNamespace():
 		f = ignoredKeysFinding(n, keys, model.Error, fmt.Sprintf("managedNamespaceMetadata of %s does nothing without CreateNamespace=true", app))
 		f.Causes = append(f.Causes, analyzer.Cause{Object: n.ID()})
-		f.At, f.Help = at.Key(), "add CreateNamespace=true to spec.syncPolicy.syncOptions"
+		f.At = at.Key()
+		f.Help = "add CreateNamespace=true to spec.syncPolicy.syncOptions"
 		if !n.Declared() || n.Owner().Way == cluster.Existing {
 			f.Fix = addCreateNamespace(p.Cluster, app)
 		}
 	case !argocd.Version(app).AtLeast(2, 6):
 		f = ignoredKeysFinding(n, keys, model.Error, fmt.Sprintf("Argo CD %s, which runs %s, has no managedNamespaceMetadata", argocd.Version(app), app))
-		f.At, f.Help = at.Key(), "use a Namespace manifest, or Argo CD 2.6 or later"
+		f.At = at.Key()
+		f.Help = "use a Namespace manifest, or Argo CD 2.6 or later"
 	case setsOptions && options.Known() && options.Text != argocd.ManagedSyncOptions:
 		f = ignoredKeysFinding(n, []cluster.Key{cluster.Annotation(argocd.SyncOptionsKey)}, model.Error,
 			fmt.Sprintf("Argo CD overwrites it in managedNamespaceMetadata of %s", app))
-		f.At, f.Help = at.At("annotations", argocd.SyncOptionsKey), "remove it: Argo CD does not prune a managed namespace"
+		f.At = at.At("annotations", argocd.SyncOptionsKey)
+		f.Help = "remove it: Argo CD does not prune a managed namespace"
 	default:
 		checkManagedMetadataEdit(p, app)
 		return
@@ -116,7 +125,8 @@ func checkManagedMetadataEdit(p *analyzer.Pass, app *model.Delivery) {
 	if before == nil || !argocd.SkipsMetadataEdit(before, app) {
 		return
 	}
-	old, now := cmp.Or(before.App.SyncPolicy.ManagedNamespaceMetadata, &model.Meta{}), app.App.SyncPolicy.ManagedNamespaceMetadata
+	old := cmp.Or(before.App.SyncPolicy.ManagedNamespaceMetadata, &model.Meta{})
+	now := app.App.SyncPolicy.ManagedNamespaceMetadata
 	keys := cluster.Unmatched(*now, *old)
 	if len(keys) == 0 {
 		keys = cluster.Unmatched(*old, *now)
@@ -161,7 +171,8 @@ func checkCreatedOnlyNamespace(p *analyzer.Pass, n *cluster.Namespace) {
 		keys := slices.DeleteFunc(cluster.Unmatched(manifest.Meta, arrives), func(key cluster.Key) bool { return key.Name == cluster.FluxPrefix+"ssa" })
 		if len(keys) > 0 {
 			f := ignoredKeysFinding(n, keys, model.Warning, fmt.Sprintf("it exists already, and ssa: IfNotPresent keeps %s from updating it", manifest.Delivery))
-			f.At, f.Via = manifest.MetaAt.At(string(keys[0].Section), keys[0].Name), manifest.Delivery
+			f.At = manifest.MetaAt.At(string(keys[0].Section), keys[0].Name)
+			f.Via = manifest.Delivery
 			f.Help = "remove " + cluster.FluxPrefix + "ssa, or edit the live namespace as well"
 			p.Report(f)
 		}

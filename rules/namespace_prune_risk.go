@@ -22,7 +22,8 @@ var namespacePruneRisk = &analyzer.Rule{
 func checkNamespacePruneRisk(p *analyzer.Pass) {
 	for _, n := range p.Cluster.Namespaces() {
 		for _, manifest := range n.Provided(cluster.Manifest) {
-			app, o := manifest.Delivery, manifest.Object
+			app := manifest.Delivery
+			o := manifest.Object
 			if app.App == nil || n.Immortal() || !argocd.Prunes(app, o) || argocd.ShieldsByCreating(p.Cluster, app, n.Name) {
 				continue
 			}

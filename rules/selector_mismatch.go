@@ -41,7 +41,9 @@ func checkSelectorMismatch(p *analyzer.Pass) {
 		if len(m.Unmet) > 0 {
 			pointAtLabel(p, m, &f)
 		} else if owner.Delivery == nil { // What exists is never faulted.
-			f.Subject, f.At, f.Via = m.Target.ID(), m.Target.Object.At("metadata", "name"), m.Target.Delivery()
+			f.Subject = m.Target.ID()
+			f.At = m.Target.Object.At("metadata", "name")
+			f.Via = m.Target.Delivery()
 		}
 		p.Report(f)
 	}
@@ -92,11 +94,14 @@ func pointAtLabel(p *analyzer.Pass, m selectors.Mismatch, f *analyzer.Finding) {
 	for _, w := range m.Unmet {
 		f.Causes = append(f.Causes, analyzer.Cause{Object: m.Target.ID(), Key: w.Key})
 	}
-	f.Key, f.Help = key.String(), "make the selector and the labels agree"
+	f.Key = key.String()
+	f.Help = "make the selector and the labels agree"
 	label := placeOfKey(m.Target, key)
 	f.Related = relatedAt(label, "the labels of "+m.Target.String())
 	if m.Blame && label != nil {
-		f.Subject, f.At, f.Via = m.Target.ID(), label, m.Target.Delivery()
+		f.Subject = m.Target.ID()
+		f.At = label
+		f.Via = m.Target.Delivery()
 		f.Related = relatedAt(m.At, "the selector of "+m.At.Object.String())
 	}
 	if seen, ok := requirements.Elsewhere(p.Cluster, m.Target, key); ok && !m.Target.Has(key) {

@@ -42,7 +42,8 @@ func Index(r *model.Rendering, policy model.Policy) []*Cluster {
 		c := &Cluster{Cluster: rendered, Rendering: r, Policy: policy, peers: peers}
 		c.indexObjects()
 		c.indexNamespaces()
-		clusters[i], peers[rendered] = c, c
+		clusters[i] = c
+		peers[rendered] = c
 	}
 	return clusters
 }

@@ -78,7 +78,8 @@ func (c *Cluster) DemandAny(s Subject, alternatives [][]Want, source Source) []D
 			distance = 1
 		}
 		if distance < least {
-			nearest, least = wants, distance
+			nearest = wants
+			least = distance
 		}
 	}
 	demands := make([]Demand, len(nearest))
@@ -99,7 +100,8 @@ func (d Demand) Settable() bool { return d.Key != Key{} && d.Key != NameLabel }
 // gap leaves open.
 func (d Demand) Provided(applies model.Verdict, gap model.Gap) Demand {
 	if applies != model.Holds && d.Verdict == model.Fails {
-		d.Verdict, d.Gap = model.Unknown, gap
+		d.Verdict = model.Unknown
+		d.Gap = gap
 	}
 	return d
 }

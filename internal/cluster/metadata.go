@@ -84,7 +84,9 @@ func (m *Metadata) Entry(key Key) Entry { return m.Section(key.Section)[key.Name
 // be unknown.
 func (m *Metadata) Get(key Key) (Entry, model.Verdict) {
 	entry, ok := m.Lookup(key)
-	if _, open := m.Open[key]; open || !ok && m.Unknown != nil {
+	_, open := m.Open[key]
+	mayBeUnseen := !ok && m.Unknown != nil
+	if open || mayBeUnseen {
 		return entry, model.Unknown
 	}
 	return entry, model.VerdictOf(ok)

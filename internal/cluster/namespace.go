@@ -153,7 +153,8 @@ func (c *Cluster) indexCreator(d *model.Delivery, rendersTarget bool) {
 		}
 		// The Application's own manifest replaces managed metadata whole.
 		if policy.ManagedNamespaceMetadata != nil && !rendersTarget {
-			p.Way, p.Meta = ArgoManages, *policy.ManagedNamespaceMetadata
+			p.Way = ArgoManages
+			p.Meta = *policy.ManagedNamespaceMetadata
 		}
 		c.provide(d.Target, p)
 	case d.Release != nil && d.Release.CreatesNamespace():

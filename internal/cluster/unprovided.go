@@ -38,7 +38,8 @@ func (c *Cluster) Undecided(n *Namespace) (model.Gap, bool) {
 func (c *Cluster) createdOnNamesake(n *Namespace) *model.Delivery {
 	for _, other := range c.Rendering.Clusters {
 		provided := c.Peer(other).namespaces[n.Name]
-		mayBeSame := c.Symbolic || other.Symbolic || other.Remote && path.Base(other.Key) == path.Base(c.Key)
+		sameKubeconfig := other.Remote && path.Base(other.Key) == path.Base(c.Key)
+		mayBeSame := c.Symbolic || other.Symbolic || sameKubeconfig
 		if provided == nil || provided.Owner() == nil || !mayBeSame {
 			continue
 		}

@@ -21,7 +21,8 @@ func (n *Namespace) Uses() []Use {
 	seen := map[*model.Delivery]bool{}
 	add := func(d *model.Delivery, what string, at model.Ref) {
 		if !seen[d] && d.Kind != model.Bundle {
-			seen[d], uses = true, append(uses, Use{d, what, at})
+			seen[d] = true
+			uses = append(uses, Use{d, what, at})
 		}
 	}
 	for _, o := range n.Objects {

@@ -95,7 +95,8 @@ func (w Want) Check(m *Metadata) model.Verdict {
 
 // Equal compares two strings, of which either may be unknown.
 func Equal(a, b string) model.Verdict {
-	knownA, knownB := model.KnownPrefix(a), model.KnownPrefix(b)
+	knownA := model.KnownPrefix(a)
+	knownB := model.KnownPrefix(b)
 	switch {
 	case a == b && !strings.Contains(a, model.Varying):
 		return model.Holds

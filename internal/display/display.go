@@ -82,16 +82,20 @@ func Clip(s string, limit int) string {
 // stays whole, so that paths and URLs can be copied.
 func Wrap(s string, limit int) []string {
 	var lines []string
-	line, cells := "", 0
+	line := ""
+	cells := 0
 	for _, word := range strings.Fields(s) {
 		switch w := Width(word); {
 		case line == "":
-			line, cells = word, w
+			line = word
+			cells = w
 		case cells+1+w <= limit:
-			line, cells = line+" "+word, cells+1+w
+			line = line + " " + word
+			cells = cells + 1 + w
 		default:
 			lines = append(lines, line)
-			line, cells = word, w
+			line = word
+			cells = w
 		}
 	}
 	return append(lines, line)

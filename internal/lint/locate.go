@@ -26,7 +26,8 @@ func (r *revision) place(f analyzer.Finding) instance {
 		if d.Spec != nil {
 			in.site = model.Site{Position: d.Spec.At("metadata", "name").Locate().Position}
 		} else if len(d.Inputs) > 0 {
-			in.site.File, in.site.Line = d.Inputs[0], 1
+			in.site.File = d.Inputs[0]
+			in.site.Line = 1
 		}
 	}
 	for _, related := range f.Related {

@@ -45,7 +45,8 @@ func groupBy[T any, K comparable](items []T, key func(T) K) [][]T {
 	for _, item := range items {
 		k := key(item)
 		if _, seen := index[k]; !seen {
-			index[k], groups = len(groups), append(groups, nil)
+			index[k] = len(groups)
+			groups = append(groups, nil)
 		}
 		groups[index[k]] = append(groups[index[k]], item)
 	}
@@ -57,7 +58,8 @@ func (s *session) object(id model.ID) Object {
 }
 
 func (s *session) finding(group []instance) Finding {
-	first, show := group[0], s.head.rendered.Show
+	first := group[0]
+	show := s.head.rendered.Show
 	f := Finding{
 		Rule: first.Rule, Severity: first.Severity, Message: show(first.Message), Location: s.location(first.site.Position),
 		Object: s.object(first.Subject), Fingerprint: first.fingerprint, Clusters: []string{}, Related: []Related{},
@@ -89,7 +91,8 @@ func (s *session) finding(group []instance) Finding {
 		}
 	}
 	if first.Via != nil {
-		f.Via, f.Inputs = show(first.Via.Via()), inputsOf(first.Via, first.formerly)
+		f.Via = show(first.Via.Via())
+		f.Inputs = inputsOf(first.Via, first.formerly)
 	}
 	return f
 }
@@ -138,8 +141,10 @@ func declaringFiles(d *model.Delivery) []string {
 
 // inClusters names clusters, if the repository has several.
 func (s *session) inClusters(names []string) string {
-	switch total := len(s.head.clusters); {
-	case total <= 1 && !s.head.rendered.Narrowed || len(names) == 0:
+	total := len(s.head.clusters)
+	hasOnlyOne := total <= 1 && !s.head.rendered.Narrowed
+	switch {
+	case hasOnlyOne || len(names) == 0:
 		return ""
 	case len(names) == total && total > 3 && !s.head.rendered.Narrowed:
 		return fmt.Sprintf(" (all %d clusters)", total)
@@ -161,7 +166,8 @@ func separate(findings []Finding) {
 			for taken[mark] {
 				mark = fingerprint(append([]string{mark}, f.Clusters...)...)
 			}
-			f.Fingerprints[k], taken[mark] = mark, true
+			f.Fingerprints[k] = mark
+			taken[mark] = true
 		}
 		f.Fingerprint = f.Fingerprints[0]
 	}

@@ -115,7 +115,8 @@ func (r *revision) describe(project *tree.Tree, isBase bool) error {
 	}
 	for i, s := range c.Sources {
 		t, err := r.directory(project, s.Path)
-		if check(err, "sources", model.Index(i), "path"); err == nil {
+		check(err, "sources", model.Index(i), "path")
+		if err == nil {
 			r.repository.AtHand[s.URL] = t
 		}
 	}

@@ -112,14 +112,17 @@ func (s *session) load(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if s.head, err = w.load(w.files, false, s.opts); err != nil || s.opts.Base == "" {
+	s.head, err = w.load(w.files, false, s.opts)
+	if err != nil || s.opts.Base == "" {
 		return err
 	}
 	var files *tree.Tree
-	if files, s.changed, err = w.base(ctx, s.opts); err != nil {
+	files, s.changed, err = w.base(ctx, s.opts)
+	if err != nil {
 		return err
 	}
-	if s.base, err = w.load(files, true, s.opts); err != nil {
+	s.base, err = w.load(files, true, s.opts)
+	if err != nil {
 		// The change may be what mends it.
 		s.notices = append(s.notices, "the base's configuration is not valid, so the base is judged by the new one")
 		s.base = &revision{workspace: w, files: files, config: s.head.config, ruleNames: s.head.ruleNames}
@@ -128,7 +131,8 @@ func (s *session) load(ctx context.Context) error {
 	changed := func(dir string) bool {
 		return slices.ContainsFunc(s.changed, func(name string) bool { return tree.Within(name, path.Join(w.project, dir)) })
 	}
-	s.head.repository.Changed, s.base.repository.Changed = changed, changed
+	s.head.repository.Changed = changed
+	s.base.repository.Changed = changed
 	return err
 }
 
@@ -166,7 +170,8 @@ func (s *session) cacheDir() string {
 func (s *session) render(ctx context.Context) error {
 	options := render.Options{Workers: s.opts.Workers, Timeout: s.opts.Timeout}
 	if dir := s.cacheDir(); dir != "" {
-		if options.Sources = source.NewCache(dir); !s.opts.NoCache {
+		options.Sources = source.NewCache(dir)
+		if !s.opts.NoCache {
 			options.CacheDir = filepath.Join(dir, "renders")
 		}
 	} else if s.opts.Fetch {
@@ -192,7 +197,8 @@ func (s *session) render(ctx context.Context) error {
 		err := s.eachRevision(func(r *revision) (err error) {
 			r.rendered, err = renderer.Render(ctx, r.repository)
 			if err != nil && r == s.base && ctx.Err() == nil {
-				r.repository.Common.Existing, r.repository.Clusters = s.head.repository.Common.Existing, s.head.repository.Clusters
+				r.repository.Common.Existing = s.head.repository.Common.Existing
+				r.repository.Clusters = s.head.repository.Clusters
 				r.rendered, err = renderer.Render(ctx, r.repository)
 			}
 			return err
@@ -212,7 +218,8 @@ func (s *session) fetch(ctx context.Context, fetcher *fetch.Fetcher, cache *sour
 	for _, r := range s.revisions() {
 		for _, ref := range r.rendered.Remote {
 			if !tried[ref] {
-				tried[ref], refs = true, append(refs, ref)
+				tried[ref] = true
+				refs = append(refs, ref)
 				if revision, ok := cache.Revision(ref); ok {
 					before[ref] = revision
 				}

@@ -8,19 +8,24 @@ import (
 // Glob reports whether s matches pattern, in which "*" is any run of
 // characters, slashes included, and "?" is any one.
 func Glob(pattern, s string) bool {
-	p, t := []rune(pattern), []rune(s)
-	star, retry := -1, 0
+	p := []rune(pattern)
+	t := []rune(s)
+	star := -1
+	retry := 0
 	i := 0
 	for j := 0; j < len(t); {
 		switch {
 		case i < len(p) && p[i] == '*':
-			star, retry = i, j
+			star = i
+			retry = j
 			i++
 		case i < len(p) && (p[i] == '?' || p[i] == t[j]):
-			i, j = i+1, j+1
+			i = i + 1
+			j = j + 1
 		case star >= 0:
 			retry++
-			i, j = star+1, retry
+			i = star + 1
+			j = retry
 		default:
 			return false
 		}
@@ -31,7 +36,8 @@ func Glob(pattern, s string) bool {
 // Selects reports whether one of a thing's names is chosen by a list of globs.
 // Those that begin with "!" exclude; without others, all else is chosen.
 func Selects(patterns []string, names ...string) bool {
-	chosen, positive := false, false
+	chosen := false
+	positive := false
 	for _, pattern := range patterns {
 		pattern, negated := strings.CutPrefix(pattern, "!")
 		positive = positive || !negated

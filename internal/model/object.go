@@ -121,11 +121,15 @@ func ParseObject(data []byte) (*Object, error) {
 	}
 	o := &Object{JSON: data}
 	err := o.Decode(&head)
-	o.Kind, o.Version = head.Kind, head.APIVersion
+	o.Kind = head.Kind
+	o.Version = head.APIVersion
 	if group, version, ok := strings.Cut(head.APIVersion, "/"); ok {
-		o.Group, o.Version = group, version
+		o.Group = group
+		o.Version = version
 	}
-	o.Namespace, o.Name, o.Meta = head.Metadata.Namespace, head.Metadata.Name, head.Metadata.Meta
+	o.Namespace = head.Metadata.Namespace
+	o.Name = head.Metadata.Name
+	o.Meta = head.Metadata.Meta
 	if o.Name == "" {
 		o.Name = head.Metadata.GenerateName
 	}

@@ -65,7 +65,8 @@ func IsUnknown(s string) bool {
 // IsWhollyUnknown reports whether s is one placeholder or one ciphertext, and so
 // may stand for a value of any type.
 func IsWhollyUnknown(s string) bool {
-	return len(s) == len(Varying) && strings.HasPrefix(s, unknownPrefix) || strings.HasPrefix(s, "ENC[")
+	isOneToken := len(s) == len(Varying) && strings.HasPrefix(s, unknownPrefix)
+	return isOneToken || strings.HasPrefix(s, "ENC[")
 }
 
 // KnownPrefix returns the part of s that precedes anything unknown.

@@ -43,6 +43,7 @@ func Program(t testing.TB, args ...string) *exec.Cmd {
 func (r *Repo) Command(args ...string) *exec.Cmd {
 	r.t.Helper()
 	cmd := Program(r.t, args...)
-	cmd.Dir, cmd.Env = r.Dir, append(os.Environ(), cmd.Env...)
+	cmd.Dir = r.Dir
+	cmd.Env = append(os.Environ(), cmd.Env...)
 	return cmd
 }

@@ -106,7 +106,8 @@ func Demands(c *cluster.Cluster, s cluster.Subject) []cluster.Demand {
 	for _, r := range requests(c, s) {
 		for _, v := range policiesOf(c).validators {
 			matches := v.match(r)
-			if matches == model.Fails || matches == model.Unknown && r.probablyEscapes(v) {
+			escapes := matches == model.Unknown && r.probablyEscapes(v)
+			if matches == model.Fails || escapes {
 				continue
 			}
 			for _, d := range v.demand(r) {

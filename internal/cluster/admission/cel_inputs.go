@@ -86,7 +86,8 @@ func (e *evaluation) section(c *cluster.Cluster, m *cluster.Metadata, section mo
 			}
 			if w.Check(m) == model.Unknown {
 				gap := c.WhyUnknown(m, w)
-				e.tainted, e.gap = true, &gap
+				e.tainted = true
+				e.gap = &gap
 			}
 		},
 		readAll: func() { e.tainted = e.tainted || open },
@@ -130,8 +131,10 @@ func (e *evaluation) bind(r request) map[string]any {
 		}
 		object[block[0]] = inner
 	}
-	inputs["object"], inputs["request"] = e.partial(object), e.partial(request)
-	inputs["variables"], inputs["params"] = e.variables(), e.params
+	inputs["object"] = e.partial(object)
+	inputs["request"] = e.partial(request)
+	inputs["variables"] = e.variables()
+	inputs["params"] = e.params
 	return inputs
 }
 

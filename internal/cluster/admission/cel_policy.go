@@ -72,8 +72,8 @@ func anyResourceRule(rules []resourceRule, r request) model.Verdict {
 	_, resource := r.versionAndResource()
 	verdict := model.Fails
 	for _, rule := range rules {
-		if !listed(rule.APIGroups, r.Kind.Group) || !listed(rule.Resources, resource) && !slices.Contains(rule.Resources, "*/*") ||
-			rule.Scope == "Cluster" && !r.clusterScoped() || rule.Scope == "Namespaced" && r.clusterScoped() {
+		coversResource := listed(rule.Resources, resource) || slices.Contains(rule.Resources, "*/*")
+		if !listed(rule.APIGroups, r.Kind.Group) || !coversResource || !r.inScope(rule.Scope) {
 			continue
 		}
 		named := model.VerdictOf(len(rule.ResourceNames) == 0).Or(cluster.AnyGlob(rule.ResourceNames, r.name()))
@@ -124,7 +124,8 @@ func boundRule(c *cluster.Cluster, o *model.Object, binding celBinding, certain 
 		if verdict != model.Fails && o.Group == kyvernoCELGroup {
 			verdict = verdict.And(kyvernoFiltersOf(r.c).passes(r))
 		}
-		if verdict == model.Fails || strings.HasPrefix(o.Kind, "Namespaced") && r.Namespace != o.Namespace {
+		elsewhere := strings.HasPrefix(o.Kind, "Namespaced") && r.Namespace != o.Namespace
+		if verdict == model.Fails || elsewhere {
 			return model.Fails
 		}
 		for _, condition := range policy.MatchConditions {

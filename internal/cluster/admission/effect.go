@@ -54,11 +54,13 @@ func (e effect) apply(r request, policy *model.Object) {
 	old, present := s.Lookup(key)
 	_, open := s.Open[key]
 	entry := cluster.Entry{Value: model.Value{Text: model.Varying}, At: e.at, Writer: policy.String()}
+	sameValue := e.value != nil && *e.value == old.Text
+	mayYield := e.ifAbsent && (open || s.Unknown != nil) // Something unseen may set the key first.
 	switch {
-	case present && (e.ifAbsent || e.value != nil && *e.value == old.Text):
+	case present && (e.ifAbsent || sameValue):
 	case e.unsure:
 		s.Leave(key, gap)
-	case e.value == nil || e.ifAbsent && (open || s.Unknown != nil):
+	case e.value == nil || mayYield:
 		s.Set(key, entry)
 		s.Leave(key, gap)
 	default:

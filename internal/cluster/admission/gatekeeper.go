@@ -29,9 +29,13 @@ type gatekeeperMatch struct {
 func (m gatekeeperMatch) matches(r request) model.Verdict {
 	kind := len(m.Kinds) == 0
 	for _, k := range m.Kinds {
-		kind = kind || (len(k.Kinds) == 0 || listed(k.Kinds, r.Kind.Kind)) && (len(k.APIGroups) == 0 || listed(k.APIGroups, r.Kind.Group))
+		kindFits := len(k.Kinds) == 0 || listed(k.Kinds, r.Kind.Kind)
+		groupFits := len(k.APIGroups) == 0 || listed(k.APIGroups, r.Kind.Group)
+		if kindFits && groupFits {
+			kind = true
+		}
 	}
-	if !kind || m.Scope == "Cluster" && !r.clusterScoped() || m.Scope == "Namespaced" && r.clusterScoped() {
+	if !kind || !r.inScope(m.Scope) {
 		return model.Fails
 	}
 	verdict := r.selects(m.LabelSelector, m.NamespaceSelector)
@@ -163,7 +167,8 @@ func gatekeeperMutator(o *model.Object) rule {
 			PathTests []json.RawMessage `json:"pathTests"`
 		} `json:"parameters"`
 	}](o)
-	path, at := location(spec.Location), o.At("spec", "parameters", "assign", "value")
+	path := location(spec.Location)
+	at := o.At("spec", "parameters", "assign", "value")
 	effects := []effect{{path: path, at: at}} // from fromMetadata or externalData
 	if value := spec.Parameters.Assign.Value; value != nil {
 		effects = assignments(path, value, at)
@@ -177,7 +182,9 @@ func gatekeeperMutator(o *model.Object) rule {
 		match: func(r request) model.Verdict {
 			applies := len(spec.ApplyTo) == 0
 			for _, to := range spec.ApplyTo {
-				applies = applies || slices.Contains(to.Groups, r.Kind.Group) && slices.Contains(to.Kinds, r.Kind.Kind)
+				if slices.Contains(to.Groups, r.Kind.Group) && slices.Contains(to.Kinds, r.Kind.Kind) {
+					applies = true
+				}
 			}
 			return model.VerdictOf(applies).And(spec.Match.matches(r))
 		},
@@ -220,9 +227,11 @@ func gatekeeperConstraint(o *model.Object, rewritten bool) rule {
 			Annotations []requiredKey `json:"annotations"`
 		} `json:"parameters"`
 	}](o)
-	section, keys := model.Labels, spec.Parameters.Labels
+	section := model.Labels
+	keys := spec.Parameters.Labels
 	if o.Kind == "K8sRequiredAnnotations" {
-		section, keys = model.Annotations, spec.Parameters.Annotations
+		section = model.Annotations
+		keys = spec.Parameters.Annotations
 	}
 	wants := make([]cluster.Want, len(keys))
 	for i, k := range keys {

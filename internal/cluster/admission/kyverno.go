@@ -72,7 +72,10 @@ func kyvernoRules(c *cluster.Cluster) []rule {
 				if k.Mutate != nil {
 					effects := k.Mutate.effects(at.At("mutate"))
 					r.mutate = func(request) []effect { return effects }
-				} else if r.demand = policy.demands(k.Validate, at.At("validate")); r.demand == nil {
+				} else {
+					r.demand = policy.demands(k.Validate, at.At("validate"))
+				}
+				if r.mutate == nil && r.demand == nil {
 					continue
 				}
 				r.match = k.matcher(o, ok && !excepted[o.Name] && (i == 0 || policy.ApplyRules != "One"))
@@ -118,7 +121,8 @@ func (k kyvernoRule) matcher(policy *model.Object, certain bool) func(request) m
 			return model.Fails
 		}
 		verdict := k.Match.matches(r)
-		if verdict == model.Fails || policy.Kind == "Policy" && r.Namespace != policy.Namespace {
+		elsewhere := policy.Kind == "Policy" && r.Namespace != policy.Namespace
+		if verdict == model.Fails || elsewhere {
 			return model.Fails
 		}
 		return verdict.And(kyvernoFiltersOf(r.c).passes(r)).And(k.Exclude.matches(r).Not()).And(applies)
@@ -160,7 +164,8 @@ func (m kyvernoMutation) effects(at model.Ref) []effect {
 		e := &effects[i]
 		e.unsure = e.unsure || conditional
 		if variable := slices.IndexFunc(e.path, hasVariable); variable >= 0 {
-			e.path, e.value = e.path[:variable], nil
+			e.path = e.path[:variable]
+			e.value = nil
 		}
 		if e.value != nil && hasVariable(*e.value) {
 			e.value = nil
@@ -218,7 +223,9 @@ func (p kyvernoPolicy) enforces(v *kyvernoValidate, r request) bool {
 			if len(o.Namespaces) > 0 || o.NamespaceSelector == nil {
 				applies = applies.And(cluster.AnyGlob(o.Namespaces, n.Name))
 			}
-			if enforce := strings.EqualFold(o.Action, "Enforce"); applies == model.Holds || applies == model.Unknown && !enforce {
+			enforce := strings.EqualFold(o.Action, "Enforce")
+			mayRelax := applies == model.Unknown && !enforce
+			if applies == model.Holds || mayRelax {
 				return enforce
 			}
 		}

@@ -41,9 +41,11 @@ func (l leaf) flatten() pattern {
 	}
 	var all pattern
 	for _, field := range slices.Sorted(maps.Keys(fields)) {
-		name, anchor := field, " "
+		name := field
+		anchor := " "
 		if m := anchored.FindStringSubmatch(field); m != nil {
-			name, anchor = m[2], field[:1]
+			name = m[2]
+			anchor = field[:1]
 		}
 		all = append(all, leaf{l.path.Join(name), l.anchors + anchor, fields[field], l.at.At(field)}.flatten()...)
 	}
@@ -108,8 +110,9 @@ func matchPattern(pattern, value string) model.Verdict {
 		for condition := range strings.SplitSeq(alternative, "&") {
 			condition, negated := strings.CutPrefix(strings.TrimSpace(condition), "!")
 			holds := cluster.Glob(strings.TrimSpace(condition), value)
+			mayBeRange := holds == model.Fails && numericRange.MatchString(condition)
 			switch {
-			case strings.ContainsAny(condition, "<>") || holds == model.Fails && numericRange.MatchString(condition):
+			case strings.ContainsAny(condition, "<>") || mayBeRange:
 				holds = model.Unknown
 			case negated:
 				holds = holds.Not()
@@ -126,7 +129,8 @@ func matchPattern(pattern, value string) model.Verdict {
 func (p pattern) demands(r request, source cluster.Source) ([]cluster.Demand, model.Verdict) {
 	s, block := r.block()
 	var demands []cluster.Demand
-	applies, passes := model.Holds, model.Holds
+	applies := model.Holds
+	passes := model.Holds
 	for _, l := range p {
 		key, ok := keyAt(l.path, block)
 		switch {
@@ -137,7 +141,8 @@ func (p pattern) demands(r request, source cluster.Source) ([]cluster.Demand, mo
 		case ok:
 			source.At = l.at
 			d := r.c.Demand(s, l.want(key, s.Metadata), source)
-			demands, passes = append(demands, d), passes.And(d.Verdict)
+			demands = append(demands, d)
+			passes = passes.And(d.Verdict)
 		default:
 			passes = passes.And(model.Unknown)
 		}
@@ -154,7 +159,8 @@ func (p pattern) demands(r request, source cluster.Source) ([]cluster.Demand, mo
 // anyPatternDemands returns the demands of the alternative that is nearest to passing.
 func anyPatternDemands(policy *model.Object, patterns []pattern, r request, source cluster.Source) []cluster.Demand {
 	var nearest []cluster.Demand
-	fewest, undecided := 0, false
+	fewest := 0
+	undecided := false
 	for _, p := range patterns {
 		demands, passes := p.demands(r, source)
 		if passes == model.Holds || len(patterns) == 1 {
@@ -163,7 +169,8 @@ func anyPatternDemands(policy *model.Object, patterns []pattern, r request, sour
 		undecided = undecided || passes == model.Unknown
 		unmet := slices.DeleteFunc(demands, func(d cluster.Demand) bool { return d.Verdict == model.Holds })
 		if len(unmet) > 0 && (nearest == nil || len(unmet) < fewest) {
-			nearest, fewest = unmet, len(unmet)
+			nearest = unmet
+			fewest = len(unmet)
 		}
 	}
 	for i, d := range nearest {

@@ -30,7 +30,10 @@ func (r request) seen(s cluster.Subject) *cluster.Metadata {
 // unrendered source happened to add. The source is listed as unverified
 // already, and once is enough.
 func (r request) probablyEscapes(v rule) bool {
-	if n := r.namespace(); r.Unknown != nil || r.AsPod != nil && r.AsPod.Approximate || n != nil && n.Unknown != nil {
+	n := r.namespace()
+	namespaceUnknown := n != nil && n.Unknown != nil
+	madeByOperator := r.AsPod != nil && r.AsPod.Approximate
+	if r.Unknown != nil || madeByOperator || namespaceUnknown {
 		return false
 	}
 	r.closed = true
@@ -73,6 +76,17 @@ func (r request) namespace() *cluster.Namespace {
 }
 
 func (r request) clusterScoped() bool { return r.AsNamespace != nil || r.namespace() == nil }
+
+// inScope reports whether the subject has the scope that a policy asks for.
+func (r request) inScope(scope string) bool {
+	switch scope {
+	case "Cluster":
+		return r.clusterScoped()
+	case "Namespaced":
+		return !r.clusterScoped()
+	}
+	return true
+}
 
 // versionAndResource returns the API version and the plural of the subject.
 func (r request) versionAndResource() (version, resource string) {

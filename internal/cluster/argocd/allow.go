@@ -22,23 +22,29 @@ func normalizeRepo(url string) string {
 
 func (p *Project) allowsSource(url string) model.Verdict {
 	url = normalizeRepo(url)
-	allowed, vetoed := model.Fails, model.Fails
+	allowed := model.Fails
+	vetoed := model.Fails
 	for _, r := range p.sources {
-		allowed, vetoed = allowed.Or(r.allows(url)), vetoed.Or(r.vetoes(url))
+		allowed = allowed.Or(r.allows(url))
+		vetoed = vetoed.Or(r.vetoes(url))
 	}
 	return allowed.And(vetoed.Not())
 }
 
 // allowsDestination follows isDestinationMatched, odd precedence included.
 func (p *Project) allowsDestination(to model.Destination) model.Verdict {
-	allowed, vetoed := model.Fails, model.Fails
+	allowed := model.Fails
+	vetoed := model.Fails
 	for _, d := range p.destinations {
-		server, name, namespace := allowsCluster(d.server, to.Server), allowsCluster(d.name, to.Name), d.namespace.allows(to.Namespace)
+		server := allowsCluster(d.server, to.Server)
+		name := allowsCluster(d.name, to.Name)
+		namespace := d.namespace.allows(to.Namespace)
 		matched := server.Or(name).And(namespace)
 		veto := name.Not().And(model.VerdictOf(d.name.denies)).
 			Or(server.Not().And(model.VerdictOf(d.server.denies)).And(namespace)).
 			Or(d.namespace.vetoes(to.Namespace).And(server))
-		allowed, vetoed = allowed.Or(matched), vetoed.Or(veto.And(matched.Not()))
+		allowed = allowed.Or(matched)
+		vetoed = vetoed.Or(veto.And(matched.Not()))
 	}
 	return allowed.And(vetoed.Not())
 }
@@ -56,11 +62,16 @@ func allowsCluster(r rule, s string) model.Verdict {
 
 // allowsKind also returns the field that decides against the object.
 func (p *Project) allowsKind(id model.ID, namespaced bool) (model.Verdict, string) {
-	scope, whitelist, blacklist := "cluster", p.spec.ClusterWhitelist, p.spec.ClusterBlacklist
+	scope := "cluster"
+	whitelist := p.spec.ClusterWhitelist
+	blacklist := p.spec.ClusterBlacklist
 	if namespaced {
-		scope, whitelist, blacklist = "namespace", p.spec.NamespaceWhitelist, p.spec.NamespaceBlacklist
+		scope = "namespace"
+		whitelist = p.spec.NamespaceWhitelist
+		blacklist = p.spec.NamespaceBlacklist
 	}
-	listed, banned := inList(whitelist, id, !namespaced), inList(blacklist, id, !namespaced)
+	listed := inList(whitelist, id, !namespaced)
+	banned := inList(blacklist, id, !namespaced)
 	if namespaced && whitelist == nil {
 		listed = model.Holds
 	}

@@ -26,7 +26,8 @@ func projectName(name string) string { return cmp.Or(name, "default") }
 func CommaList(text string) []string {
 	var items []string
 	for item := range strings.SplitSeq(text, ",") {
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			items = append(items, item)
 		}
 	}

@@ -33,16 +33,21 @@ func ChartSwitch(chart *model.Chart, c Controller) (model.Path, model.Verdict) {
 		return nil, model.Unknown
 	}
 	values := chartValuesOf(chart)
-	path, value, unset := model.Path{"createClusterRoles"}, values.CreateClusterRoles, model.Holds
+	path := model.Path{"createClusterRoles"}
+	value := values.CreateClusterRoles
+	unset := model.Holds
 	if c == Sets {
-		path, value, unset = model.Path{"applicationSet", "allowAnyNamespace"}, values.ApplicationSet.AllowAnyNamespace, model.Fails
+		path = model.Path{"applicationSet", "allowAnyNamespace"}
+		value = values.ApplicationSet.AllowAnyNamespace
+		unset = model.Fails
 	}
 	// To a template, every string but the empty one is true.
 	verdict := model.VerdictOf(value.Type == model.String || value.Text == "true")
 	if value == (model.Value{}) {
 		verdict = unset
 	}
-	if !value.Known() || verdict == model.Fails && bytes.Contains(chart.Values.JSON, []byte("ClusterRoleBinding")) {
+	mayBindItself := verdict == model.Fails && bytes.Contains(chart.Values.JSON, []byte("ClusterRoleBinding"))
+	if !value.Known() || mayBindItself {
 		verdict = model.Unknown
 	}
 	return path, verdict

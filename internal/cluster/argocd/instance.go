@@ -24,7 +24,8 @@ func versionOf(instance *model.ArgoInstance) model.Version {
 // repository shows that it watches it. If the repository describes no such
 // instance, the result has only a namespace and what the configuration says.
 func runner(c *cluster.Cluster, app *model.Delivery) (*model.ArgoInstance, bool) {
-	home, nearest := c.Home(app), app.App.Instance
+	home := c.Home(app)
+	nearest := app.App.Instance
 	w := watchersOf(home)
 	if nearest != nil && w.covers(nearest, Applications, app.Namespace) == model.Holds {
 		return nearest, true

@@ -61,8 +61,9 @@ func LoopOf(c *cluster.Cluster, n *cluster.Namespace) *Loop {
 	}
 	var found *Loop
 	for _, p := range n.Providers {
-		if p.Delivery == nil || p.Delivery.App == nil && p.Delivery.Flux == nil {
-			continue // Nothing creates it again.
+		createsAgain := p.Delivery != nil && (p.Delivery.App != nil || p.Delivery.Flux != nil)
+		if !createsAgain {
+			continue
 		}
 		for _, loop := range []*Loop{hookLoop(p), replaceLoop(p), claimLoop(c, n, p), sharedNameLoop(c, n, p)} {
 			if loop != nil && len(loop.Doubts) == 0 {
@@ -79,7 +80,8 @@ func isAppManifest(p cluster.Provider) bool {
 }
 
 func hookLoop(p cluster.Provider) *Loop {
-	if !isAppManifest(p) || p.Object.Stage != model.PreHook && p.Object.Stage != model.PostHook {
+	isSyncHook := isAppManifest(p) && (p.Object.Stage == model.PreHook || p.Object.Stage == model.PostHook)
+	if !isSyncHook {
 		return nil
 	}
 	var kind LoopKind
@@ -167,7 +169,10 @@ func claimLoop(c *cluster.Cluster, n *cluster.Namespace, p cluster.Provider) *Lo
 	index := prunersOf(c)
 	for _, key := range index.keys {
 		value, ok := p.Meta.Section(key.Section)[key.Name]
-		if !ok || isAppManifest(p) && trackingOf(c, p.Delivery).decides(key) != model.Fails {
+		if !ok {
+			continue
+		}
+		if isAppManifest(p) && trackingOf(c, p.Delivery).decides(key) != model.Fails {
 			continue // An Application overwrites its own key on what it renders.
 		}
 		for _, app := range index.byName[claimant(key, value.Text, n.Name)] {

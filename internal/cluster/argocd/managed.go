@@ -22,7 +22,8 @@ func SkipsMetadataEdit(before, after *model.Delivery) bool {
 	}
 	sources, _ := after.App.ActiveSources()
 	follows := func(s model.AppSource) bool { return s.Chart == "" && !pinned.MatchString(s.TargetRevision.Text) }
-	return !policy.Automated.Prune || !policy.Automated.SelfHeal && !slices.ContainsFunc(sources, follows)
+	syncsAgain := policy.Automated.SelfHeal || slices.ContainsFunc(sources, follows)
+	return !policy.Automated.Prune || !syncsAgain
 }
 
 // pinned matches a commit or a release tag, which the change does not move.

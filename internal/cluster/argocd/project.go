@@ -76,7 +76,9 @@ func (s projectSpec) overDefault() projectSpec {
 }
 
 var projectsOf = cluster.Derive(func(c *cluster.Cluster) map[model.ID]*Project {
-	projects, spare, scoped := map[model.ID]*Project{}, spareProjects(c), scopedIn(c)
+	projects := map[model.ID]*Project{}
+	spare := spareProjects(c)
+	scoped := scopedIn(c)
 	for _, o := range c.OfKind(model.AppProjectKind) {
 		spec, ok := model.SpecOf[projectSpec](o)
 		if !ok || projects[o.ID] != nil {

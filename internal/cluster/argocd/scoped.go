@@ -81,7 +81,9 @@ func scopedByMaker(o *model.Object) scoped {
 		} `json:"target"`
 	}](o)
 	s := scoped{Project: cmp.Or(spec.Target.Template.Data["project"], spec.Template.Data["project"]).Text}
-	if _, sealed := spec.Sealed["project"]; sealed || strings.Contains(s.Project, "{{") || s.Project == "" && slices.Contains(spec.Data, entry{"project"}) {
+	_, sealed := spec.Sealed["project"]
+	fetched := s.Project == "" && slices.Contains(spec.Data, entry{"project"})
+	if sealed || fetched || strings.Contains(s.Project, "{{") {
 		s.Project = model.Varying
 	}
 	switch o.Overlay(spec.Template.Metadata).Overlay(spec.Target.Template.Metadata).Labels[SecretTypeLabel].Text {
@@ -98,7 +100,9 @@ func (s *projectSpec) addScoped(name string, all []scoped) {
 	for _, one := range all {
 		if model.IsUnknown(one.Project) {
 			// It may be another project's, so it proves nothing either way.
-			one.URL, one.Server, one.Name = unknownIfSet(one.URL), unknownIfSet(one.Server), ""
+			one.URL = unknownIfSet(one.URL)
+			one.Server = unknownIfSet(one.Server)
+			one.Name = ""
 		} else if one.Project != name {
 			continue
 		}

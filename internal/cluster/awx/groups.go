@@ -86,7 +86,8 @@ func (f groupFields) declare(c *cluster.Cluster, at model.Ref) (declared, bool) 
 	case f.PolicyOverride.Text != "":
 		// ansible/awx-resource-operator 270c217 exports this field under a name
 		// that its playbook does not read.
-		group.override, s.at = s, at.At("policy_spec_override")
+		group.override = s
+		s.at = at.At("policy_spec_override")
 		s.fail(Fault{
 			Unchecked: true,
 			Problem:   "is spelt policy_spec_override, which not every version of the resource operator passes on",

@@ -102,7 +102,8 @@ func (in *Instance) newGroup(d declared, namespace string) *Group {
 	if s := d.override; s == nil {
 		pod.Spec = defaultPodSpec()
 	} else {
-		group.Override, pod.Template = s.name, s.at
+		group.Override = s.name
+		pod.Template = s.at
 		s.applyTo(pod)
 	}
 	pod.Set(cluster.Label("ansible-awx"), cluster.AddedBy("AWX", model.Varying))
@@ -136,7 +137,8 @@ func (s *source) applyTo(pod *cluster.Pod) {
 	}
 	data, _ := json.Marshal(s.value) // Every parser above yields JSON's types.
 	if kjson.UnmarshalCaseSensitivePreserveInts(data, &override) == nil {
-		spec, defaults := &override.Spec, defaultPodSpec()
+		spec := &override.Spec
+		defaults := defaultPodSpec()
 		spec.ServiceAccountName = cmp.Or(spec.ServiceAccountName, defaults.ServiceAccountName)
 		spec.AutomountServiceAccountToken = cmp.Or(spec.AutomountServiceAccountToken, defaults.AutomountServiceAccountToken)
 		if spec.Containers == nil {

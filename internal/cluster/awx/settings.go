@@ -49,12 +49,14 @@ func (s *source) fail(f Fault) {
 }
 
 func (s *source) warn(f Fault) {
-	f.At, f.Subject = s.at, s.name
+	f.At = s.at
+	f.Subject = s.name
 	s.fault = &f
 }
 
 func (s *source) unknown(gap model.Gap) {
-	gap.At, gap.Reason = s.at, s.name+" is not known: "+gap.Reason
+	gap.At = s.at
+	gap.Reason = s.name + " is not known: " + gap.Reason
 	s.gap = &gap
 }
 
@@ -114,7 +116,9 @@ func (s *source) paste(c *cluster.Cluster, value model.Value) {
 	for i, line := range lines[1:] {
 		rest, inside := strings.CutPrefix(line, blockIndent)
 		lines[i+1] = rest
-		leavesBlock = leavesBlock || !inside && strings.TrimSpace(line) != ""
+		if !inside && strings.TrimSpace(line) != "" {
+			leavesBlock = true
+		}
 	}
 	code := value.Text
 	if !leavesBlock {
@@ -135,7 +139,8 @@ func (s *source) paste(c *cluster.Cluster, value model.Value) {
 // load looks a setting up in a file, and says whether the file sets it.
 func (s *source) load(c *cluster.Cluster, id model.ID, key, setting string) model.Verdict {
 	var module string
-	o, found := c.Object(id), false
+	o := c.Object(id)
+	found := false
 	if o != nil {
 		module, found = o.Data()[key]
 	}

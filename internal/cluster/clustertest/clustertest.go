@@ -26,7 +26,9 @@ func Predict(t testing.TB, policy model.Policy, documents ...string) *cluster.Cl
 		o, err := model.ParseObject(data)
 		require.NoError(t, err, document)
 		info := kinds.Lookup(o.GroupKind)
-		o.Delivery, o.Resource, o.Scope = root, info.Resource, info.Scope
+		o.Delivery = root
+		o.Resource = info.Resource
+		o.Scope = info.Scope
 		root.Objects = append(root.Objects, o)
 	}
 	return analyzer.Predict(&model.Rendering{Clusters: []*model.Cluster{rendered}, Placeholders: &model.Placeholders{}}, policy)[0]

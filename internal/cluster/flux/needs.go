@@ -73,7 +73,8 @@ func RemovalNeeds(d *model.Delivery) rbac.Needs {
 func (n *Needs) apply(c, base *cluster.Cluster, d *model.Delivery) {
 	for _, o := range d.Objects {
 		creates := c.Creates(o)
-		if cluster.Skipped(o) || cluster.CreatedOnly(o) && !creates {
+		leftAsItIs := cluster.CreatedOnly(o) && !creates
+		if cluster.Skipped(o) || leftAsItIs {
 			continue
 		}
 		n.First.Add(applied(o, creates), "Flux applies server-side, which takes patch and not update", "patch")
@@ -178,9 +179,11 @@ func (n *Needs) createNamespace(c *cluster.Cluster, d *model.Delivery) {
 		n.First.Add(rbac.Request{Resource: "namespaces"}, "createNamespace tries to create the namespace even if it exists", "create")
 		return
 	}
-	r, verbs := rbac.OnNamespace(d.Target), []string{"patch"}
+	r := rbac.OnNamespace(d.Target)
+	verbs := []string{"patch"}
 	if c.Namespace(d.Target).AbsentBefore(d) {
-		r.Namespace, verbs = "", []string{"create", "patch"}
+		r.Namespace = ""
+		verbs = []string{"create", "patch"}
 	}
 	n.First.Add(r, "createNamespace applies the namespace server-side even if it exists", verbs...)
 }
@@ -204,7 +207,8 @@ func (n *Needs) chartObject(c *cluster.Cluster, o *model.Object) {
 
 // write appends what Helm needs to bring an object about.
 func write(needs *rbac.Needs, c *cluster.Cluster, o *model.Object) {
-	serverSide, creates := !o.Delivery.Release.Helm3, c.Creates(o)
+	serverSide := !o.Delivery.Release.Helm3
+	creates := c.Creates(o)
 	needs.Add(applied(o, creates), "", "get")
 	if creates {
 		needs.Create(o, serverSide)

@@ -66,7 +66,11 @@ func Between(base, head *cluster.Cluster) []Loss {
 // namespace. When the manifest or the managed block goes altogether, they stay.
 func rewritten(n *cluster.Namespace) bool {
 	owner := n.Owner()
-	return owner != nil && (owner.Way == cluster.ArgoManages || owner.Way == cluster.Manifest && !cluster.CreatedOnly(owner.Object))
+	if owner == nil {
+		return false
+	}
+	reapplied := owner.Way == cluster.Manifest && !cluster.CreatedOnly(owner.Object)
+	return owner.Way == cluster.ArgoManages || reapplied
 }
 
 // written returns the namespace's metadata. Keys that Git did not write outlive
@@ -104,8 +108,8 @@ func (c *comparison) compare(before *cluster.Metadata, s cluster.Subject) {
 	for _, key := range before.Keys() {
 		old, was := before.Get(key)
 		now, is := s.Get(key)
-		mayBeKept := is == model.Unknown || (is == model.Holds && cluster.Equal(old.Text, now.Text) != model.Fails)
-		if was != model.Holds || mayBeKept {
+		kept := is == model.Holds && cluster.Equal(old.Text, now.Text) != model.Fails
+		if was != model.Holds || is == model.Unknown || kept {
 			continue
 		}
 		if loss, missed := c.explain(before, Loss{Subject: s, Key: key, Before: old}); missed {

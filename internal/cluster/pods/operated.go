@@ -16,7 +16,8 @@ func operated(o *model.Object, m maker) []*cluster.Pod {
 		var p *cluster.Pod
 		if m.metadata == "" {
 			p = fromTemplate(site.at)
-			p.Spec, p.SpecGap = nil, nil
+			p.Spec = nil
+			p.SpecGap = nil
 		} else {
 			var meta model.Meta
 			decode(field(o.JSON, site.at.Path), &meta)

@@ -149,12 +149,14 @@ func referenced(c *cluster.Cluster, rollout *model.Object, w workload) *cluster.
 	group, _, grouped := strings.Cut(cmp.Or(w.WorkloadRef.APIVersion, "apps/v1"), "/")
 	path := model.Path{"spec", "template"}
 	if !grouped {
-		group, path = "", model.Path{"template"} // a PodTemplate
+		group = ""
+		path = model.Path{"template"} // a PodTemplate
 	}
 	id := kind(group, w.WorkloadRef.Kind).ID(rollout.Namespace, w.WorkloadRef.Name)
 	if target := c.Object(id); target != nil {
 		p := fromTemplate(target.At(path...))
-		p.Owner, p.Name = rollout, rollout.Name
+		p.Owner = rollout
+		p.Name = rollout.Name
 		return p
 	}
 	at := rollout.At("spec", "workloadRef")

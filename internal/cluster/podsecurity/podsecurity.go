@@ -74,7 +74,8 @@ func Decide(c *cluster.Cluster, p *cluster.Pod) Decision {
 	case unknown != "":
 		return Decision{Gap: c.Why(unknown)}
 	}
-	d.Verdict, d.At = model.Fails, fieldOf(p, violations[0])
+	d.Verdict = model.Fails
+	d.At = fieldOf(p, violations[0])
 	for _, v := range violations {
 		text := v.ForbiddenReason
 		if v.ForbiddenDetail != "" {
@@ -114,7 +115,8 @@ func enforced(c *cluster.Cluster, n *cluster.Namespace) (api.LevelVersion, Decis
 	case present == model.Unknown || !entry.Known():
 		return unknown(Enforce)
 	case present == model.Fails:
-		d.Level, d.LevelAt = defaults.Enforce, model.Site{Position: defaults.At}
+		d.Level = defaults.Enforce
+		d.LevelAt = model.Site{Position: defaults.At}
 		if n.Doubt != nil {
 			d.Doubts = append(d.Doubts, model.Unless("a source that was not rendered labels the namespace"))
 		}

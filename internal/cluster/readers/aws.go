@@ -113,7 +113,8 @@ func (s loadBalancers) ipIngresses(c *cluster.Cluster) []model.Ref {
 		spec, _ := model.SpecOf[struct {
 			Class string `json:"ingressClassName"`
 		}](o)
-		class, fallback := cmp.Or(spec.Class, o.Annotation("kubernetes.io/ingress.class")), ""
+		class := cmp.Or(spec.Class, o.Annotation("kubernetes.io/ingress.class"))
+		fallback := ""
 		if _, known := forced[class]; known || class == cmp.Or(s.IngressClass, "alb") {
 			fallback = s.DefaultTargetType
 		}

@@ -41,7 +41,9 @@ func (p parentRef) isGateway() bool {
 func (p parentRef) selectorsFor(route *model.Object, listeners []listener) [][]cluster.Want {
 	var alternatives [][]cluster.Want
 	for _, l := range listeners {
-		if p.SectionName != "" && cluster.Equal(p.SectionName, l.Name) == model.Fails || p.Port != 0 && p.Port != l.Port {
+		otherSection := p.SectionName != "" && cluster.Equal(p.SectionName, l.Name) == model.Fails
+		otherPort := p.Port != 0 && p.Port != l.Port
+		if otherSection || otherPort {
 			continue
 		}
 		switch allowed := l.AllowedRoutes.Namespaces; cmp.Or(allowed.From, "Same") {

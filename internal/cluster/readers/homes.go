@@ -33,9 +33,11 @@ func (f *finder) homes(s cluster.Subject, row *Row) ([]cluster.Subject, string) 
 		}
 	}
 	if row.On&Namespaces != 0 {
-		c, name := f.c, s.Namespace
+		c := f.c
+		name := s.Namespace
 		if peer, d := f.declared(s.Object); d != nil {
-			c, name = peer, d.Target
+			c = peer
+			name = d.Target
 			if d.App != nil && name != "" {
 				return []cluster.Subject{c.Namespace(name).Subject()}, "move it to spec.syncPolicy.managedNamespaceMetadata." + section + ", or to the Namespace's manifest"
 			}
@@ -61,9 +63,11 @@ func (f *finder) homes(s cluster.Subject, row *Row) ([]cluster.Subject, string) 
 // alsoRead reports whether the key stands, or may stand, where it is read too,
 // as common labels and annotations cause.
 func (f *finder) alsoRead(s *Stray, row *Row) bool {
-	subject, d := s.Subject, s.Subject.Delivery()
+	subject := s.Subject
+	d := s.Subject.Delivery()
 	same := func(home cluster.Subject) bool {
-		return Of(home.Kind, s.Right) != nil && home.Has(s.Right) || Of(home.Kind, s.Key) != nil && home.Has(s.Key)
+		isRead := func(key cluster.Key) bool { return Of(home.Kind, key) != nil && home.Has(key) }
+		return isRead(s.Right) || isRead(s.Key)
 	}
 	if slices.ContainsFunc(s.Homes, same) {
 		return true

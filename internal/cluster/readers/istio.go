@@ -65,7 +65,8 @@ func has(m *cluster.Metadata, key cluster.Key, values ...string) model.Verdict {
 
 // refusesSidecar covers the pods that the injector passes over, in any namespace.
 func refusesSidecar(p *cluster.Pod) model.Verdict {
-	if p.Spec != nil && p.Spec.HostNetwork || slices.Contains([]string{"kube-system", "kube-public", "kube-node-lease"}, p.Namespace) {
+	onHostNetwork := p.Spec != nil && p.Spec.HostNetwork
+	if onHostNetwork || slices.Contains([]string{"kube-system", "kube-public", "kube-node-lease"}, p.Namespace) {
 		return model.Holds
 	}
 	if p.Has(istioInject) {
@@ -77,7 +78,8 @@ func refusesSidecar(p *cluster.Pod) model.Verdict {
 // sidecar follows istio/istio 86c9f01 pkg/kube/inject/inject.go and the
 // istio-discovery chart's mutatingwebhook.yaml.
 func sidecar(c *cluster.Cluster, p *cluster.Pod) model.Verdict {
-	n, settings := &c.Namespace(p.Namespace).Metadata, meshOf(c)
+	n := &c.Namespace(p.Namespace).Metadata
+	settings := meshOf(c)
 	asked := has(n, istioRevision).Or(has(&p.Metadata, istioRevision)).Or(has(&p.Metadata, istioInject, "true")).
 		Or(model.VerdictOf(settings.byDefault)).
 		Or(model.VerdictOf(settings.annotationOptsIn).And(has(&p.Metadata, istioInjectAnnotation, "true")))
@@ -95,9 +97,9 @@ func needsNoLabel(c *cluster.Cluster, p *cluster.Pod) model.Verdict {
 // bringsProxy is true of gateways, and of pods that were injected by hand.
 func bringsProxy(p *cluster.Pod) bool {
 	isProxy := func(c corev1.Container) bool { return c.Name == "istio-proxy" || c.Image == "auto" }
-	return strings.Contains(p.Labels["istio"].Text, "gateway") || p.Has(cluster.Label("gateway.networking.k8s.io/gateway-name")) ||
-		strings.Contains(p.Annotations["inject.istio.io/templates"].Text, "gateway") ||
-		p.Spec != nil && (slices.ContainsFunc(p.Spec.Containers, isProxy) || slices.ContainsFunc(p.Spec.InitContainers, isProxy))
+	hasProxy := p.Spec != nil && slices.ContainsFunc(slices.Concat(p.Spec.Containers, p.Spec.InitContainers), isProxy)
+	return hasProxy || strings.Contains(p.Labels["istio"].Text, "gateway") || p.Has(cluster.Label("gateway.networking.k8s.io/gateway-name")) ||
+		strings.Contains(p.Annotations["inject.istio.io/templates"].Text, "gateway")
 }
 
 // meshPolicies finds security policies over pods that no proxy will guard.
@@ -113,8 +115,9 @@ func meshPolicies(c *cluster.Cluster) []cluster.Demand {
 			TargetRef  *struct{}  `json:"targetRef"`
 			TargetRefs []struct{} `json:"targetRefs"`
 		}](o)
-		if o.Kind == "PeerAuthentication" && spec.MTLS.Mode != "STRICT" || spec.TargetRef != nil || len(spec.TargetRefs) > 0 ||
-			o.Namespace == "" || slices.Contains(meshOf(c).roots, o.Namespace) {
+		permissive := o.Kind == "PeerAuthentication" && spec.MTLS.Mode != "STRICT"
+		forGateway := spec.TargetRef != nil || len(spec.TargetRefs) > 0
+		if permissive || forGateway || o.Namespace == "" || slices.Contains(meshOf(c).roots, o.Namespace) {
 			continue
 		}
 		if p, covered := firstOutside(c, o.Namespace, spec.Selector); p != nil {

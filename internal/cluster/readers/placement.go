@@ -104,11 +104,15 @@ func (f *finder) noteRead(s cluster.Subject) {
 func (f *finder) inspect(s cluster.Subject) {
 	for _, key := range knownKeys(s.Metadata) {
 		stray := Stray{Subject: s, Key: key, Entry: s.Entry(key), Homes: []cluster.Subject{s}, Right: key}
-		if at, ok := stray.At.(model.Ref); stray.At == nil || ok && at.Object.Delivery == nil {
+		at, isField := stray.At.(model.Ref)
+		existsAlready := isField && at.Object.Delivery == nil
+		if stray.At == nil || existsAlready {
 			continue
 		}
 		var found bool
-		switch row, candidates := Of(s.Kind, key), named(key.Name); {
+		row := Of(s.Kind, key)
+		candidates := named(key.Name)
+		switch {
 		case row != nil:
 			found = f.doesNothing(&stray, row)
 		case len(candidates) > 0:
@@ -155,7 +159,8 @@ func (f *finder) misplaced(s *Stray, row *Row) bool {
 	if row.Exempt != nil && row.Exempt(s.Subject) {
 		return false
 	}
-	s.Reader, s.Moves = row.Reader, true
+	s.Reader = row.Reader
+	s.Moves = true
 	s.Right.Section = row.Key.Section
 	s.Why = fmt.Sprintf("%s reads it as %s of %s", row.Reader, article(row.Key.Section), row.On)
 	if row.On&placeOf(s.Subject.Kind) != 0 {

@@ -76,7 +76,9 @@ func named(name string) []*Row {
 	var found []*Row
 	all := rows()
 	for i := range all {
-		if r := &all[i]; name != "" && (r.Key.Name == name || r.Prefix && strings.HasPrefix(name, r.Key.Name)) {
+		r := &all[i]
+		inFamily := r.Prefix && strings.HasPrefix(name, r.Key.Name)
+		if name != "" && (r.Key.Name == name || inFamily) {
 			found = append(found, r)
 		}
 	}

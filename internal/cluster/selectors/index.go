@@ -21,7 +21,9 @@ type index struct {
 
 func (x *index) add(s cluster.Subject) {
 	if x.byName == nil {
-		x.byName, x.byLabel, x.vague = map[string][]cluster.Subject{}, map[[2]string][]cluster.Subject{}, map[string][]cluster.Subject{}
+		x.byName = map[string][]cluster.Subject{}
+		x.byLabel = map[[2]string][]cluster.Subject{}
+		x.vague = map[string][]cluster.Subject{}
 	}
 	x.all = append(x.all, s)
 	x.byName[s.Name] = append(x.byName[s.Name], s)
@@ -42,14 +44,17 @@ func (x *index) add(s cluster.Subject) {
 
 // candidates returns a superset of the subjects that may meet the conditions.
 func (x *index) candidates(wants []cluster.Want) [][]cluster.Subject {
-	fewest, count := [][]cluster.Subject{x.all}, len(x.all)
+	fewest := [][]cluster.Subject{x.all}
+	count := len(x.all)
 	for _, w := range wants {
 		if w.Only == nil || model.IsUnknown(w.Key.Name) {
 			continue
 		}
-		exact, vague := x.byLabel[[2]string{w.Key.Name, *w.Only}], x.vague[w.Key.Name]
+		exact := x.byLabel[[2]string{w.Key.Name, *w.Only}]
+		vague := x.vague[w.Key.Name]
 		if n := len(exact) + len(vague); n < count {
-			fewest, count = [][]cluster.Subject{exact, vague, x.vague[""]}, n
+			fewest = [][]cluster.Subject{exact, vague, x.vague[""]}
+			count = n
 		}
 	}
 	return fewest

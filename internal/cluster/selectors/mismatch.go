@@ -81,7 +81,8 @@ func networkPolicies(c *cluster.Cluster) []Mismatch {
 			n := c.Namespace(*w.Only)
 			m := Mismatch{At: u.At, Target: n.Subject(), Unmet: cluster.Unmet(u.Wants, &n.Metadata), Effect: NoTraffic}
 			if n.Unknown != nil {
-				m.Unmet, m.Gap = []cluster.Want{w}, n.Unknown
+				m.Unmet = []cluster.Want{w}
+				m.Gap = n.Unknown
 			}
 			if n.Unknown == nil || n.Builtin || len(n.Objects) > 0 {
 				found = append(found, m)
@@ -95,7 +96,8 @@ func networkPolicies(c *cluster.Cluster) []Mismatch {
 func serviceMonitors(c *cluster.Cluster) []Mismatch {
 	grouped := map[string][]*model.Object{}
 	for _, o := range c.OfKind(model.ServiceKind) {
-		grouped[o.Namespace], grouped[anywhere] = append(grouped[o.Namespace], o), append(grouped[anywhere], o)
+		grouped[o.Namespace] = append(grouped[o.Namespace], o)
+		grouped[anywhere] = append(grouped[anywhere], o)
 	}
 	services := byNamespace{list: func(namespace string) []cluster.Subject {
 		var subjects []cluster.Subject
@@ -128,7 +130,8 @@ func serviceMonitors(c *cluster.Cluster) []Mismatch {
 // podIdentities follows Azure/aad-pod-identity e4e7eab pkg/mic/mic.go.
 func podIdentities(c *cluster.Cluster) []Mismatch {
 	bindings := c.OfKind(model.GroupKind{Group: "aadpodidentity.k8s.io", Kind: "AzureIdentityBinding"})
-	selectors, nearest := map[string]bool{}, map[string]*model.Object{}
+	selectors := map[string]bool{}
+	nearest := map[string]*model.Object{}
 	var unknown []string
 	selectorOf := func(o *model.Object) string {
 		spec, _ := model.SpecOf[struct {
@@ -139,7 +142,8 @@ func podIdentities(c *cluster.Cluster) []Mismatch {
 	}
 	for _, o := range bindings {
 		selector := selectorOf(o)
-		selectors[selector], nearest[o.Namespace] = true, o
+		selectors[selector] = true
+		nearest[o.Namespace] = o
 		if model.IsUnknown(selector) {
 			unknown = append(unknown, selector)
 		}

@@ -39,7 +39,8 @@ var scrapersOf = cluster.Derive(func(c *cluster.Cluster) []scraper {
 func (p scraper) uses() []Use {
 	var uses []Use
 	for _, s := range scraped {
-		objects, namespaces := p.selectors[s.field+"Selector"], p.selectors[s.field+"NamespaceSelector"]
+		objects := p.selectors[s.field+"Selector"]
+		namespaces := p.selectors[s.field+"NamespaceSelector"]
 		if objects == nil {
 			continue
 		}
@@ -56,7 +57,8 @@ func (p scraper) uses() []Use {
 
 // misses says why the scraper does not select a monitor. The result is false if it may.
 func (p scraper) misses(c *cluster.Cluster, monitor cluster.Subject, field string) (Mismatch, bool) {
-	objects, namespaces := p.selectors[field+"Selector"], p.selectors[field+"NamespaceSelector"]
+	objects := p.selectors[field+"Selector"]
+	namespaces := p.selectors[field+"NamespaceSelector"]
 	m := Mismatch{At: p.At("spec", field+"Selector"), Target: monitor, Blame: true, Effect: NotLoaded, Monitor: monitor.ID()}
 	switch {
 	case objects == nil:
@@ -64,15 +66,18 @@ func (p scraper) misses(c *cluster.Cluster, monitor cluster.Subject, field strin
 		m.Effect = NoSelector
 		return m, true
 	case namespaces == nil && cluster.Equal(p.Namespace, monitor.Namespace) == model.Fails:
-		m.At, m.Blame = p.At("spec", field+"NamespaceSelector"), false
+		m.At = p.At("spec", field+"NamespaceSelector")
+		m.Blame = false
 		m.Effect = NoNamespaceSelector
 		return m, true
 	}
-	if m.Unmet = cluster.Unmet(objects.Wants(), monitor.Hedged()); len(m.Unmet) > 0 || namespaces == nil {
+	m.Unmet = cluster.Unmet(objects.Wants(), monitor.Hedged())
+	if len(m.Unmet) > 0 || namespaces == nil {
 		return m, len(m.Unmet) > 0
 	}
 	n := c.Namespace(monitor.Namespace)
-	m.At, m.Target = p.At("spec", field+"NamespaceSelector"), n.Subject()
+	m.At = p.At("spec", field+"NamespaceSelector")
+	m.Target = n.Subject()
 	m.Unmet = cluster.Unmet(namespaces.Wants(), &n.Metadata)
 	m.Blame = n.AddAt.Object != nil && !slices.ContainsFunc(m.Unmet, func(w cluster.Want) bool { return w.Key == cluster.NameLabel })
 	return m, len(m.Unmet) > 0
@@ -130,7 +135,8 @@ func nearestMiss(c *cluster.Cluster, scrapers []scraper, monitor cluster.Subject
 		if !missed {
 			return Mismatch{}, false
 		}
-		if i == 0 || m.Blame && !nearest.Blame {
+		easierToMend := m.Blame && !nearest.Blame
+		if i == 0 || easierToMend {
 			nearest = m
 		}
 	}

@@ -45,7 +45,8 @@ func services(c *cluster.Cluster) []Mismatch {
 		x := owners.in(service.Namespace)
 		target, ok := x.find(u.Wants, func(s cluster.Subject) bool { return cluster.CheckAll(u.Wants, s.Metadata) == model.Holds })
 		if named := x.byName[service.Name]; len(named) > 0 {
-			target, ok = named[0], true
+			target = named[0]
+			ok = true
 		}
 		if ok && !mayGetOtherPods(c, u) && !mayLabelItself(c, target.AsPod, u.Wants) {
 			target = target.AsPod.Subject()
@@ -90,7 +91,8 @@ func alludesTo(wants []cluster.Want, o *model.Object) bool {
 	parts := strings.Split(o.Group, ".")
 	domain := strings.Join(parts[max(len(parts)-2, 0):], ".")
 	return slices.ContainsFunc(wants, func(w cluster.Want) bool {
-		return w.Only != nil && *w.Only == o.Name || strings.Contains(w.Key.Name, domain)
+		namesIt := w.Only != nil && *w.Only == o.Name
+		return namesIt || strings.Contains(w.Key.Name, domain)
 	})
 }
 

@@ -95,9 +95,11 @@ func networkUses(c *cluster.Cluster) []Use {
 		uses = append(uses, Use{At: o.At("spec", "podSelector"), Wants: spec.Pods.Wants(), Over: cluster.PodKind, In: own})
 		add := func(peers []peer, list model.Ref) {
 			for i, p := range peers {
-				at, in := list.At(model.Index(i)), own
+				at := list.At(model.Index(i))
+				in := own
 				if p.Namespaces != nil {
-					uses, in = append(uses, Use{At: at.At("namespaceSelector"), Wants: p.Namespaces.Wants(), Over: model.NamespaceKind}), nil
+					uses = append(uses, Use{At: at.At("namespaceSelector"), Wants: p.Namespaces.Wants(), Over: model.NamespaceKind})
+					in = nil
 					if name, pinned := p.Namespaces.MatchLabels[cluster.NameLabel.Name]; pinned {
 						in = []string{name.Text}
 					}

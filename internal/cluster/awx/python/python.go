@@ -220,7 +220,8 @@ func (p *parser) dict() (any, bool) {
 		if !ok || !isText || !p.accept(":") {
 			return nil, false
 		}
-		if entries[key], ok = p.value(); !ok {
+		entries[key], ok = p.value()
+		if !ok {
 			return nil, false
 		}
 		if !p.accept(",") {

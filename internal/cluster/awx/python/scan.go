@@ -152,7 +152,8 @@ func (s *scanner) quoted(start string) error {
 	if end >= len(s.rest) {
 		return SyntaxError("a string is never closed")
 	}
-	body, plain := s.rest[len(start):end], !strings.ContainsAny(prefix, "bf")
+	body := s.rest[len(start):end]
+	plain := !strings.ContainsAny(prefix, "bf")
 	if plain && prefix != "r" {
 		body, plain = unescape(body)
 	}
