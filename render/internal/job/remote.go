@@ -14,8 +14,11 @@ import (
 // FetchRemedy closes the gap of a source that is not in the cache.
 const FetchRemedy = "run synclint fetch, or lint with --fetch"
 
-// Cached returns a remote source from the cache, or nil.
+// Cached returns a remote source that is at hand or in the cache, or nil.
 func (j *Job) Cached(ref source.Ref) *tree.Tree {
+	if t := j.atHand(ref); t != nil {
+		return t
+	}
 	j.Remote = append(j.Remote, ref)
 	if j.Cache != nil {
 		if t, err := j.Cache.Open(ref); err == nil {
