@@ -16,7 +16,7 @@ inputs:
     description: The least severity that fails the step (error, warning or never).
     default: error
   strict:
-    description: Fail if anything is unverified.
+    description: Fail if anything is unverified (true), or only if the change leaves something newly unverified (new).
     default: "false"
   cluster:
     description: Lint only the cluster of this name.
@@ -24,10 +24,13 @@ inputs:
     description: Download remote charts and other sources.
     default: "true"
   cache:
-    description: Keep fetched sources in the Actions cache, which pull requests from forks can read.
+    description: Keep fetched sources and renders in the Actions cache, which pull requests from forks can read.
     default: "true"
   comment:
     description: Post a review and a summary on the pull request.
+    default: "true"
+  diff:
+    description: Show what the change does to each cluster, folded, in the summaries.
     default: "true"
   sarif-file:
     description: Write all findings, old and new, to this file as SARIF.
@@ -88,29 +91,33 @@ runs:
       run: bash "$GITHUB_ACTION_PATH/scripts/action.sh" build
 
     # actions/cache itself saves only if the job succeeds, which a lint may not.
+    # Events that strangers can cause, such as pull_request_target, may only read
+    # the cache, and a save would end in a warning.
     - name: Save the build
-      if: steps.go.outputs.found != ''
+      if: >-
+        steps.go.outputs.found != '' &&
+        contains(fromJSON('["push", "pull_request", "merge_group", "schedule", "workflow_dispatch"]'), github.event_name)
       uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
         path: ${{ steps.binary.outputs.dir }}
         key: ${{ steps.binary.outputs.key }}
 
-    - name: Name the cache of sources
-      id: sources
-      if: inputs.cache == 'true' && inputs.fetch == 'true'
+    - name: Name the cache
+      id: cache
+      if: inputs.cache == 'true'
       shell: bash
       env:
         SHARD: ${{ inputs.path }} ${{ inputs.cluster }} ${{ inputs.config }}
-      run: bash "$GITHUB_ACTION_PATH/scripts/action.sh" sources-prefix
+      run: bash "$GITHUB_ACTION_PATH/scripts/action.sh" cache-prefix
 
-    - name: Restore fetched sources
+    - name: Restore sources and renders
       id: restored
-      if: steps.sources.outputs.prefix != ''
+      if: steps.cache.outputs.prefix != ''
       uses: actions/cache/restore@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
-        path: ${{ runner.temp }}/synclint-cache/sources
-        key: ${{ steps.sources.outputs.prefix }}
-        restore-keys: ${{ steps.sources.outputs.prefix }}
+        path: ${{ runner.temp }}/synclint-cache
+        key: ${{ steps.cache.outputs.prefix }}
+        restore-keys: ${{ steps.cache.outputs.prefix }}
 
     - name: Lint
       id: lint
@@ -125,24 +132,30 @@ runs:
         INPUT_CLUSTER: ${{ inputs.cluster }}
         INPUT_FETCH: ${{ inputs.fetch }}
         INPUT_COMMENT: ${{ inputs.comment }}
+        INPUT_DIFF: ${{ inputs.diff }}
         INPUT_SARIF_FILE: ${{ inputs.sarif-file }}
         INPUT_GITHUB_TOKEN: ${{ inputs.github-token }}
       run: |
         "$BINARY_DIR/synclint" action --cache-dir "$RUNNER_TEMP/synclint-cache"
 
-    # Under pull_request_target a stranger chooses the sources, and the cache is
-    # the default branch's.
-    - name: Look for new sources
-      id: fetched
-      if: ${{ !cancelled() && steps.sources.outputs.prefix != '' && github.event_name != 'pull_request_target' }}
+    # Only the default branch's own commits fill the cache, so that no pull
+    # request can write what another trusts. The ref alone would not do: it is
+    # the default branch under pull_request_target too.
+    - name: Look for new sources and renders
+      id: filled
+      if: >-
+        !cancelled() && steps.cache.outputs.prefix != '' &&
+        (github.event_name == 'schedule' ||
+        (contains(fromJSON('["push", "workflow_dispatch"]'), github.event_name) &&
+        github.ref == format('refs/heads/{0}', github.event.repository.default_branch)))
       shell: bash
       env:
-        PREFIX: ${{ steps.sources.outputs.prefix }}
-      run: bash "$GITHUB_ACTION_PATH/scripts/action.sh" sources-key
+        PREFIX: ${{ steps.cache.outputs.prefix }}
+      run: bash "$GITHUB_ACTION_PATH/scripts/action.sh" cache-key
 
-    - name: Save fetched sources
-      if: ${{ !cancelled() && steps.fetched.outputs.key != '' && steps.fetched.outputs.key != steps.restored.outputs.cache-matched-key }}
+    - name: Save sources and renders
+      if: ${{ !cancelled() && steps.filled.outputs.key != '' && steps.filled.outputs.key != steps.restored.outputs.cache-matched-key }}
       uses: actions/cache/save@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
       with:
-        path: ${{ runner.temp }}/synclint-cache/sources
-        key: ${{ steps.fetched.outputs.key }}
+        path: ${{ runner.temp }}/synclint-cache
+        key: ${{ steps.filled.outputs.key }}

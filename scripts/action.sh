@@ -59,6 +59,9 @@ download() {
 			--output "$1/$file" "$repository/releases/download/$tag/$file" || return
 	done
 	expected=$(awk -v name="$archive" '$2 == name { print $1 }' "$1/checksums.txt")
+	# A proxy, or an Enterprise Server in private mode, answers with a page to sign in.
+	[[ $expected =~ ^[0-9a-f]{64}$ ]] || return
+	[[ $(head -c 2 "$1/$archive") == $'\x1f\x8b' ]] || return
 	if [[ $(digest <"$1/$archive") != "$expected" ]]; then
 		echo "::error::$archive does not match the checksum published with $tag"
 		exit 1
@@ -74,7 +77,7 @@ find_binary() {
 	mkdir -p "$dir"
 	output dir "$dir"
 	if ! download "$dir"; then
-		echo "This ref has no release for $(platform), so synclint is built once and cached."
+		echo "No release of this ref can be had for $(platform), so synclint is built once and cached."
 		rm -f "$dir"/*
 		output key "synclint-bin-$(platform)-$(digest_files "$GITHUB_ACTION_PATH" \
 			'(' -name '.?*' -o -name '*_test.go' -o -name testdata -o -path ./docs -o -path ./examples -o -path ./bin ')' -prune -o)"
@@ -98,12 +101,13 @@ build() {
 }
 
 # Each month starts afresh, so that charts no longer in use are dropped.
-sources_prefix() {
-	output prefix "synclint-sources-$(date -u +%Y-%m)-$(echo "$SHARD" | digest | cut -c 1-12)-"
+cache_prefix() {
+	output prefix "synclint-cache-$(date -u +%Y-%m)-$(echo "$SHARD" | digest | cut -c 1-12)-"
 }
 
-sources_key() {
-	local dir=$RUNNER_TEMP/synclint-cache/sources
+# The key follows from the content, so that a run which adds nothing saves nothing.
+cache_key() {
+	local dir=$RUNNER_TEMP/synclint-cache
 	if [[ -d $dir ]]; then
 		output key "$PREFIX$(digest_files "$dir")"
 	fi
@@ -113,10 +117,10 @@ case ${1:-} in
 find-binary) find_binary ;;
 find-go) find_go ;;
 build) build ;;
-sources-prefix) sources_prefix ;;
-sources-key) sources_key ;;
+cache-prefix) cache_prefix ;;
+cache-key) cache_key ;;
 *)
-	echo "usage: $0 find-binary|find-go|build|sources-prefix|sources-key" >&2
+	echo "usage: $0 find-binary|find-go|build|cache-prefix|cache-key" >&2
 	exit 2
 	;;
 esac

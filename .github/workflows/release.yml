@@ -29,3 +29,5 @@ jobs:
           args: release --clean
         env:
           GITHUB_TOKEN: ${{ github.token }}
+          # GoReleaser would guess among the commit's tags, which may include v1 or a release candidate.
+          GORELEASER_CURRENT_TAG: ${{ github.ref_name }}

@@ -27,7 +27,7 @@ const (
 )
 
 // serveReleases serves acme/synclint, whose release v1.2.3 is sound and whose
-// release v1.2.2 has a wrong checksum.
+// release v1.2.2 has a wrong checksum. For v1.2.1 and v1.2.0 it asks to sign in.
 func serveReleases(t *testing.T) string {
 	var archive bytes.Buffer
 	zipper := gzip.NewWriter(&archive)
@@ -47,6 +47,13 @@ func serveReleases(t *testing.T) string {
 		site[dir+name] = &fstest.MapFile{Data: archive.Bytes()}
 		site[dir+"checksums.txt"] = &fstest.MapFile{Data: fmt.Appendf(nil, "%x  %s\n", sha256.Sum256(summed), name)}
 	}
+	page := &fstest.MapFile{Data: []byte("<html>Sign in</html>")}
+	site["acme/synclint/releases/download/v1.2.1/checksums.txt"] = page
+	site["acme/synclint/releases/download/v1.2.1/synclint_1.2.1_darwin_amd64.tar.gz"] = page
+	site["acme/synclint/releases/download/v1.2.0/checksums.txt"] = &fstest.MapFile{
+		Data: fmt.Appendf(nil, "%x  synclint_1.2.0_darwin_amd64.tar.gz\n", sha256.Sum256(archive.Bytes())),
+	}
+	site["acme/synclint/releases/download/v1.2.0/synclint_1.2.0_darwin_amd64.tar.gz"] = page
 	server := httptest.NewServer(http.FileServerFS(site))
 	t.Cleanup(server.Close)
 	return server.URL
@@ -76,7 +83,7 @@ func TestScriptFindsTheBinary(t *testing.T) {
 	}
 
 	source := fstest.MapFS{"main.go": {Data: []byte("one")}}
-	for ref, released := range map[string]bool{"v1.2.3": true, "v1": true, releasedCommit: true, "main": false, "v9.9.9": false} {
+	for ref, released := range map[string]bool{"v1.2.3": true, "v1": true, releasedCommit: true, "main": false, "v9.9.9": false, "v1.2.1": false, "v1.2.0": false} {
 		key, downloaded, err := find(ref, source)
 		require.NoError(t, err, ref)
 		assert.Equal(t, released, downloaded, ref)
