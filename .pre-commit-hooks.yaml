@@ -1,8 +1,10 @@
 - id: synclint
   name: synclint
-  description: Predict what Argo CD, Flux and OLM will make of this repository.
+  description: Predict what Argo CD, Flux and OLM will make of what is staged.
   language: golang
-  entry: synclint lint
+  entry: synclint lint --staged
   # Any file, or the deletion of one, can change what is rendered.
   pass_filenames: false
   always_run: true
+  stages: [pre-commit]
+  minimum_pre_commit_version: 3.2.0

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 	"time"
 
@@ -42,10 +41,12 @@ type run struct {
 // that it could not run; a failure to comment is none.
 func Run(ctx context.Context, opts Options) (passed bool, err error) {
 	r := &run{Options: opts}
-	if r.runner, err = readRunner(opts.Getenv); err != nil {
+	r.runner, err = newRunner(opts.Getenv, opts.Log)
+	if err != nil {
 		return false, err
 	}
-	if r.in, err = readInputs(opts.Getenv); err == nil {
+	r.in, err = readInputs(r.runner)
+	if err == nil {
 		passed, err = r.check(ctx)
 	}
 	if err != nil {
@@ -56,7 +57,7 @@ func Run(ctx context.Context, opts Options) (passed bool, err error) {
 }
 
 func (r *run) check(ctx context.Context) (bool, error) {
-	e, err := readEvent(r.runner.eventName, r.runner.eventPath)
+	e, err := readEvent(r.runner.job.EventName, r.runner.job.EventPath)
 	if err != nil {
 		return false, err
 	}
@@ -65,26 +66,27 @@ func (r *run) check(ctx context.Context) (bool, error) {
 	if repo == nil {
 		return false, fmt.Errorf("%s is not in a Git repository: run actions/checkout first, on a runner that has Git", path)
 	}
-	checkout := clone{Repo: *repo, serverURL: r.runner.serverURL, token: r.in.token, retryPause: r.runner.writeInterval}
-	ch, err := prepare(ctx, checkout, e, r.in.base)
+	repo.Access = r.runner.gitAccess(r.in.token)
+	ch, err := prepare(ctx, repo, e, r.in.base)
 	defer ch.close(ctx)
 	if err != nil {
 		return false, err
 	}
-	if path, err = ch.resolve(repo.Top, path); err != nil {
-		return false, err
-	}
-	found, err := r.lint(ctx, ch, path, e.branch())
+	path, err = ch.resolve(repo.Top, path)
 	if err != nil {
 		return false, err
 	}
-	failing := found.Fails(r.in.failOn, lint.Strictness(strconv.FormatBool(r.in.strict)))
+	found, err := r.lint(ctx, ch, path, e)
+	if err != nil {
+		return false, err
+	}
+	failing := found.Fails(r.in.failOn, r.in.strict)
 	r.present(ctx, ch, found, failing)
 	return !failing, r.writeFiles(found)
 }
 
 // lint lints the change, and prints the report with the lines that were read.
-func (r *run) lint(ctx context.Context, ch *change, path, branch string) (found *lint.Report, err error) {
+func (r *run) lint(ctx context.Context, ch *change, path string, e event) (found *lint.Report, err error) {
 	if ch.base == "" {
 		fmt.Fprintf(r.Log, "Linting all of %s.\n", short(ch.linted))
 	} else {
@@ -92,8 +94,17 @@ func (r *run) lint(ctx context.Context, ch *change, path, branch string) (found 
 	}
 	err = inert(r.Log, func() error {
 		found, err = lint.Run(ctx, lint.Options{
-			Path: path, Config: r.runner.inWorkspace(r.in.config), Base: ch.base, BaseIsExact: true, Branch: branch,
-			Cluster: r.in.cluster, Fetch: r.in.fetch, CacheDir: r.CacheDir, Log: r.Log,
+			Path:          path,
+			Rules:         r.Report.Rules,
+			Config:        r.runner.inWorkspace(r.in.config),
+			Base:          ch.base,
+			BaseIsExact:   true,
+			Branch:        e.branch(),
+			DefaultBranch: e.Repository.DefaultBranch,
+			Cluster:       r.in.cluster,
+			Fetch:         r.in.fetch,
+			CacheDir:      r.CacheDir,
+			Log:           r.Log,
 		})
 		if err != nil {
 			return err
@@ -111,12 +122,12 @@ func (r *run) present(ctx context.Context, ch *change, found *lint.Report, faili
 		link = r.runner.permalinks(ch.linted, ch.base)
 	}
 	summary := report.Summary{Report: onHead, Link: link, Scope: r.in.scope(), Commit: short(ch.head)}
-	if err := appendTo(r.runner.summaryFile, summary.Markdown(stepSummaryLimit)); err != nil {
+	if err := r.runner.writeStepSummary(summary); err != nil {
 		r.say(model.Warning, "could not write the step summary: "+err.Error())
 	}
 	fmt.Fprint(r.Log, report.Annotations(onHead, annotationsPerSeverity))
 	if failing && !found.Fails(r.in.failOn, lint.NotStrict) {
-		r.say(model.Error, display.Count(len(found.Unverified), "check")+" could not be decided, and the input strict is true")
+		r.say(model.Error, fmt.Sprintf("%s could not be decided, and the input strict is %s", display.Count(r.forbidden(found), "check"), r.in.strict))
 	}
 	if ch.pull == nil || !r.in.comment {
 		return
@@ -130,10 +141,21 @@ func (r *run) present(ctx context.Context, ch *change, found *lint.Report, faili
 	case errors.Is(err, errSuperseded):
 		r.say(model.Note, "left the comments to a later run: "+err.Error())
 	case errors.Is(err, github.ErrDenied):
-		r.say(model.Note, "could not comment, as is usual for forks and Dependabot; otherwise grant pull-requests: write ("+err.Error()+")")
+		r.say(model.Note, "could not comment, as is usual for forks; otherwise grant pull-requests: write ("+err.Error()+")")
 	case err != nil:
 		r.say(model.Warning, "could not comment; the step summary has the findings: "+err.Error())
 	}
+}
+
+// forbidden counts the unverified entries that the input strict does not allow.
+func (r *run) forbidden(found *lint.Report) int {
+	count := 0
+	for _, u := range found.Unverified {
+		if r.in.strict.Forbids(u) {
+			count++
+		}
+	}
+	return count
 }
 
 func (r *run) comment(ctx context.Context, pull *pullRequest, rev reviewer) (err error) {
@@ -141,8 +163,8 @@ func (r *run) comment(ctx context.Context, pull *pullRequest, rev reviewer) (err
 		return errors.New("the input github-token is empty")
 	}
 	rev.client, err = github.NewClient(github.Options{
-		APIURL: r.runner.apiURL, GraphQLURL: r.runner.graphQLURL, Token: r.in.token,
-		Repository: r.runner.repository, Number: pull.Number, Interval: r.runner.writeInterval,
+		APIURL: r.runner.job.APIURL, GraphQLURL: r.runner.job.GraphqlURL, Token: r.in.token,
+		Repository: r.runner.job.Repository, Number: pull.Number, Interval: r.runner.writeInterval,
 	})
 	if err != nil {
 		return err

@@ -22,6 +22,10 @@ type event struct {
 	Before string `json:"before"`
 	Ref    string `json:"ref"`
 
+	Repository struct {
+		DefaultBranch string `json:"default_branch"`
+	} `json:"repository"`
+
 	// hidesChange is true if the event's usual checkout is the default branch.
 	hidesChange bool
 }
@@ -37,29 +41,34 @@ var commitID = regexp.MustCompile(`^[0-9a-f]{40}([0-9a-f]{24})?$`)
 // the wrong thing, or to report every old finding.
 func readEvent(name, path string) (event, error) {
 	var e event
-	isPull := strings.HasPrefix(name, "pull_request")
-	if !isPull && name != "merge_group" && name != "push" {
-		return e, nil
-	}
 	payload, err := os.ReadFile(path)
 	if err == nil {
 		err = json.Unmarshal(payload, &e)
 	}
+	// Only what belongs to this event is kept: others use the same keys.
+	kept := event{Repository: e.Repository}
+	isPull := strings.HasPrefix(name, "pull_request")
+	if !isPull && name != "merge_group" && name != "push" {
+		return kept, nil
+	}
 	if err != nil {
-		return e, fmt.Errorf("read the %s event at GITHUB_EVENT_PATH: %w", name, err)
+		return kept, fmt.Errorf("read the %s event at GITHUB_EVENT_PATH: %w", name, err)
 	}
 
-	switch pull, group := e.PullRequest, e.MergeGroup; {
-	case isPull && pull != nil && commitID.MatchString(pull.Head.SHA):
-		pull.Number = cmp.Or(pull.Number, e.Number)
-		return event{PullRequest: pull, hidesChange: name == "pull_request_target"}, nil
-	case name == "merge_group" && group != nil && commitID.MatchString(group.BaseSHA):
-		return event{MergeGroup: group}, nil
+	switch {
+	case isPull && e.PullRequest != nil && commitID.MatchString(e.PullRequest.Head.SHA):
+		kept.PullRequest = e.PullRequest
+		kept.PullRequest.Number = cmp.Or(e.PullRequest.Number, e.Number)
+		kept.hidesChange = name == "pull_request_target"
+	case name == "merge_group" && e.MergeGroup != nil && commitID.MatchString(e.MergeGroup.BaseSHA):
+		kept.MergeGroup = e.MergeGroup
 	case name == "push" && commitID.MatchString(e.Before):
-		return event{Before: e.Before, Ref: e.Ref}, nil
+		kept.Before = e.Before
+		kept.Ref = e.Ref
 	default:
-		return e, fmt.Errorf("the %s event does not name the commits to compare", name)
+		return kept, fmt.Errorf("the %s event does not name the commits to compare", name)
 	}
+	return kept, nil
 }
 
 // branch returns the branch that the change goes into, or "".

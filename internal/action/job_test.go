@@ -121,9 +121,11 @@ func (p *pull) run(workspace, eventName, payload string, more env) job {
 		return string(text)
 	}
 	j.stepSummary = read("summary")
-	for line := range strings.Lines(read("output")) {
-		name, value, _ := strings.Cut(strings.TrimSpace(line), "=")
-		j.outputs[name] = value
+	// Each output is NAME<<DELIMITER, its value, and the delimiter.
+	for lines := strings.Split(read("output"), "\n"); len(lines) >= 3; lines = lines[3:] {
+		name, delimiter, _ := strings.Cut(lines[0], "<<")
+		require.Equal(t, delimiter, lines[2])
+		j.outputs[name] = lines[1]
 	}
 	assert.NotContains(t, j.stdout+j.stderr+j.stepSummary, "ghs_", "a token was logged")
 	return j
@@ -144,7 +146,7 @@ func (j job) report(t *testing.T) lint.Report {
 	return r
 }
 
-// commands returns the lines of the log that the runner would obey.
+// commands returns the lines of the log that the runner would obey, but for masks.
 func (j job) commands() []string {
 	var commands []string
 	resume := ""
@@ -156,6 +158,7 @@ func (j job) commands() []string {
 			if line == resume {
 				resume = ""
 			}
+		case strings.HasPrefix(line, "::add-mask::"):
 		case stops:
 			resume = "::" + token + "::"
 		case strings.HasPrefix(line, "::") || strings.Contains(line, "##["):

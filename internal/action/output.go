@@ -2,13 +2,16 @@ package action
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"io"
 	"net/url"
 	"os"
 	"path/filepath"
+	"strconv"
+
+	"github.com/sethvargo/go-githubactions"
 
 	"github.com/synclint/synclint/internal/atomicfile"
 	"github.com/synclint/synclint/internal/lint"
@@ -48,39 +51,47 @@ func writeReport(path string, format report.Format, r *lint.Report, opts report.
 	return nil
 }
 
-// writeOutputs sets the step's outputs. They are numbers and a path of our
-// own, so no value can break out of its line.
+// writeOutputs sets the step's outputs. They are numbers and a path of our own,
+// so none can hold the library's delimiter, which is a constant.
 func (r runner) writeOutputs(found *lint.Report, opts report.Options) error {
-	if r.outputFile == "" {
+	if r.Getenv("GITHUB_OUTPUT") == "" {
 		return nil
 	}
-	path := filepath.Join(r.temp, "synclint-"+rand.Text()[:8]+".json")
-	if r.temp == "" {
-		path = filepath.Join(os.TempDir(), path)
-	}
+	path := filepath.Join(cmp.Or(r.temp, os.TempDir()), "synclint-"+rand.Text()[:8]+".json")
 	if err := writeReport(path, report.JSON, found, opts); err != nil {
 		return err
 	}
-	s := found.Summary
-	return appendTo(r.outputFile, fmt.Sprintf("errors=%d\nwarnings=%d\nunverified=%d\nreport=%s\n", s.Errors, s.Warnings, s.Unverified, path))
+	return recovered(func() {
+		r.SetOutput("errors", strconv.Itoa(found.Summary.Errors))
+		r.SetOutput("warnings", strconv.Itoa(found.Summary.Warnings))
+		r.SetOutput("unverified", strconv.Itoa(found.Summary.Unverified))
+		r.SetOutput("report", path)
+	})
 }
 
-// appendTo adds to one of the runner's files, if it provides that one.
-func appendTo(path, text string) error {
-	if path == "" {
+func (r runner) writeStepSummary(summary report.Summary) error {
+	if r.job.StepSummary == "" {
 		return nil
 	}
-	file, err := os.OpenFile(path, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o644)
-	if err != nil {
-		return err
-	}
-	_, err = file.WriteString(text)
-	return errors.Join(err, file.Close())
+	text := summary.Markdown(stepSummaryLimit - len(githubactions.EOF))
+	return recovered(func() { r.AddStepSummary(text) })
+}
+
+// recovered returns the error with which go-githubactions panics when it cannot
+// write to one of the runner's files.
+func recovered(write func()) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%v", cause)
+		}
+	}()
+	write()
+	return nil
 }
 
 // permalinks returns links that stay true whatever is pushed later.
 func (r runner) permalinks(head, base string) report.Linker {
-	if r.serverURL == "" || r.repository == "" {
+	if r.job.ServerURL == "" || r.job.Repository == "" {
 		return nil
 	}
 	return func(at lint.Location) string {
@@ -88,10 +99,10 @@ func (r runner) permalinks(head, base string) report.Linker {
 		if at.Revision == lint.Base {
 			commit = base
 		}
-		link := url.URL{Path: "/" + r.repository + "/blob/" + commit + "/" + at.File}
+		link := url.URL{Path: "/" + r.job.Repository + "/blob/" + commit + "/" + at.File}
 		if at.Line > 0 {
 			link.Fragment = fmt.Sprint("L", at.Line)
 		}
-		return r.serverURL + link.String()
+		return r.job.ServerURL + link.String()
 	}
 }

@@ -100,30 +100,41 @@ func (d diff) changed(at lint.Location) (github.Anchor, bool) {
 }
 
 // cause looks through the changed files that the finding depends on, for the
-// changed line that has most of the message's words. Failing that it takes the
+// changed line that has most of the finding's terms. Failing that it takes the
 // nearest such file: its only change, or the file as a whole.
 func (d diff) cause(f lint.Finding) (github.Anchor, bool) {
 	files := d.dependencies(f)
 	if len(files) == 0 {
 		return github.Anchor{}, false
 	}
-	best, bestScore := github.Anchor{Path: files[0].Path}, 0
-	if changes := files[0].Changes(); len(changes) == 1 || len(changes) == 2 && changes[0].Side != changes[1].Side && len(files[0].Hunks) == 1 {
-		best = anchorAt(files[0], changes[len(changes)-1])
+	terms := map[string]bool{}
+	for _, term := range append([]string{f.Object.Kind}, f.Terms...) {
+		for _, word := range words(term) {
+			terms[word] = true
+		}
 	}
-
-	message := map[string]bool{}
-	for _, word := range words(f.Message) {
-		message[word] = true
-	}
+	best := onlyChange(files[0])
+	bestScore := 0
 	for _, file := range files {
 		for _, c := range file.Changes() {
-			if score := likeness(c, message); score > bestScore {
-				best, bestScore = anchorAt(file, c), score
+			if score := likeness(c, terms); score > bestScore {
+				best = anchorAt(file, c)
+				bestScore = score
 			}
 		}
 	}
 	return best, true
+}
+
+// onlyChange returns the one line that a file adds, deletes or replaces, or
+// else the file as a whole.
+func onlyChange(file *github.File) github.Anchor {
+	changes := file.Changes()
+	replacesOne := len(changes) == 2 && changes[0].Side != changes[1].Side && len(file.Hunks) == 1
+	if len(changes) == 1 || replacesOne {
+		return anchorAt(file, changes[len(changes)-1])
+	}
+	return github.Anchor{Path: file.Path}
 }
 
 // dependencies returns the changed files that a finding depends on, nearest first.
@@ -136,7 +147,8 @@ func (d diff) dependencies(f lint.Finding) []*github.File {
 	seen := map[*github.File]bool{nil: true}
 	for _, name := range names {
 		if file := d.file(name); !seen[file] {
-			files, seen[file] = append(files, file), true
+			files = append(files, file)
+			seen[file] = true
 		}
 	}
 	// A deleted file is no longer anyone's input, but its neighbours are.
@@ -148,13 +160,13 @@ func (d diff) dependencies(f lint.Finding) []*github.File {
 	return files
 }
 
-// likeness weighs the words that a line shares with a message by their length.
+// likeness weighs the words that a line shares with the terms by their length.
 // Of two alike, the added line wins over the one that it replaces.
-func likeness(c github.Change, message map[string]bool) int {
+func likeness(c github.Change, terms map[string]bool) int {
 	code, _, _ := strings.Cut(c.Text, "#")
 	score := 0
 	for _, word := range words(code) {
-		if message[word] {
+		if terms[word] {
 			score += 2 * len(word)
 		}
 	}

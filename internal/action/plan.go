@@ -31,7 +31,9 @@ type thread struct {
 func threadsOf(comments []github.Comment, scope string) []*thread {
 	var threads []*thread
 	for _, c := range slices.Backward(comments) {
-		if m, text := parseMarker(c.Body); m.scope == scope && len(m.ids) > 0 && (m.kind == openMarker || m.kind == mendedMarker) {
+		m, text := parseMarker(c.Body)
+		aboutFinding := m.kind == openMarker || m.kind == mendedMarker
+		if aboutFinding && m.scope == scope && len(m.ids) > 0 {
 			threads = append(threads, &thread{Comment: c, marker: m, text: text})
 		}
 	}
@@ -83,7 +85,7 @@ func (p planner) plan() plan {
 		anchor, ok := p.diff.place(f)
 		ok = ok && room.take(anchor)
 		switch t := threads[i]; {
-		case t != nil && (!ok || !p.isBuried(t)):
+		case t != nil && (!ok || !p.needsNewComment(t)):
 			result.commented[f.Fingerprint] = true
 			if m, text := p.comment(f, t.Comment); m.kind != t.marker.kind || m.digest != t.marker.digest {
 				result.edits = append(result.edits, edit{t.Comment, m.on(text)})
@@ -91,7 +93,8 @@ func (p planner) plan() plan {
 		case ok:
 			d := draft{Comment: github.Comment{Anchor: anchor}, finding: f}
 			m, text := p.comment(f, d.Comment)
-			if d.Body = m.on(text); anchor.End == 0 {
+			d.Body = m.on(text)
+			if anchor.End == 0 {
 				result.onFiles = append(result.onFiles, d)
 			} else {
 				result.onLines = append(result.onLines, d)
@@ -102,9 +105,9 @@ func (p planner) plan() plan {
 	return result
 }
 
-// isBuried reports whether a finding that has come back needs a new comment,
+// needsNewComment reports whether a finding that has come back needs a new comment,
 // since its old one has left the diff. A person's "resolved" stands.
-func (p planner) isBuried(t *thread) bool {
+func (p planner) needsNewComment(t *thread) bool {
 	return t.marker.kind == mendedMarker && t.Outdated && p.unresolved[t.ID]
 }
 
@@ -117,14 +120,18 @@ func (p planner) match(findings []lint.Finding) []*thread {
 			byID[id] = append(byID[id], t)
 		}
 	}
-	matched, taken := make([]*thread, len(findings)), map[*thread]bool{}
+	matched := make([]*thread, len(findings))
+	taken := map[*thread]bool{}
+	// Threads that began with the finding's own object are matched first.
 	for _, exact := range []bool{true, false} {
 		for i, f := range findings {
 			ids := idsOf(f)
 			for _, id := range ids {
 				for _, t := range byID[id] {
-					if matched[i] == nil && !taken[t] && (!exact || t.marker.ids[0] == ids[0]) {
-						matched[i], taken[t] = t, true
+					fits := !exact || t.marker.ids[0] == ids[0]
+					if fits && matched[i] == nil && !taken[t] {
+						matched[i] = t
+						taken[t] = true
 					}
 				}
 			}
@@ -195,9 +202,11 @@ type quota struct {
 }
 
 func (q *quota) take(anchor github.Anchor) bool {
-	used, most := &q.lines, mostLineComments
+	used := &q.lines
+	most := mostLineComments
 	if anchor.End == 0 {
-		used, most = &q.files, mostFileComments
+		used = &q.files
+		most = mostFileComments
 	}
 	if *used == most || q.perAnchor[anchor] == mostPerAnchor {
 		return false

@@ -47,7 +47,8 @@ func (r reviewer) review(ctx context.Context) error {
 			return err
 		}
 	}
-	r.summary.Commented, r.summary.Mended = p.commented, p.mended
+	r.summary.Commented = p.commented
+	r.summary.Mended = p.mended
 	return errors.Join(diffErr, r.writeSummary(ctx, existing))
 }
 
@@ -91,13 +92,15 @@ func (r reviewer) writeOnDiff(ctx context.Context, p plan) error {
 	}
 	var fileErr, editErr error
 	for _, d := range p.onFiles {
-		if fileErr = r.client.PostFileComment(ctx, r.head, d.Path, d.Body); fileErr != nil {
+		fileErr = r.client.PostFileComment(ctx, r.head, d.Path, d.Body)
+		if fileErr != nil {
 			break
 		}
 		p.commented[d.finding.Fingerprint] = true
 	}
 	for _, e := range p.edits {
-		if editErr = r.client.Edit(ctx, e.comment, e.body); editErr != nil {
+		editErr = r.client.Edit(ctx, e.comment, e.body)
+		if editErr != nil {
 			break
 		}
 	}
@@ -114,7 +117,9 @@ func (r reviewer) postReview(ctx context.Context, p plan) error {
 		bodies   []string
 	)
 	for _, d := range p.onLines {
-		comments, findings, bodies = append(comments, d.Comment), append(findings, d.finding), append(bodies, d.Body)
+		comments = append(comments, d.Comment)
+		findings = append(findings, d.finding)
+		bodies = append(bodies, d.Body)
 	}
 	text := report.Title(r.summary.Scope) + ": " + report.Counts(findings) + " in this push."
 	if unseen := len(r.summary.Report.Findings) - len(p.commented) - len(p.onLines) - len(p.onFiles); unseen > 0 {

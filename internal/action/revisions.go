@@ -7,12 +7,14 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/synclint/synclint/internal/git"
 )
 
 // A change is the two sides that a run compares, ready to be linted.
 type change struct {
-	// clone is the working tree to lint, and linted the commit that it holds.
-	clone
+	// repo is the working tree to lint, and linted the commit that it holds.
+	repo   *git.Repo
 	linted string
 	// base is empty if everything is to be reported.
 	base string
@@ -21,17 +23,22 @@ type change struct {
 	head string
 	// pull is the pull request to comment on, if any.
 	pull *pullRequest
-	// borrowedFrom is the workflow's own checkout, if that lacks the change.
-	borrowedFrom *clone
+	// workspace is the workflow's own checkout. It differs from repo if it
+	// lacks the change.
+	workspace *git.Repo
 }
 
 // prepare finds, and fetches if need be, the revisions of an event. baseRef
 // overrides the event's base. The caller closes the change, even on an error.
-func prepare(ctx context.Context, c clone, e event, baseRef string) (*change, error) {
-	ch := &change{clone: c, linted: c.commit(ctx, "HEAD")}
+func prepare(ctx context.Context, workspace *git.Repo, e event, baseRef string) (*change, error) {
+	ch := &change{repo: workspace, workspace: workspace}
+	var err error
+	ch.linted, err = workspace.Head(ctx)
+	if err != nil {
+		return ch, fmt.Errorf("read the checkout: %w", err)
+	}
 	if ch.linted == "" {
-		_, err := c.git(ctx, "rev-parse", "--verify", "HEAD^{commit}")
-		return ch, fmt.Errorf("the checkout has no commit: %w", err)
+		return ch, errors.New("the checkout has no commit")
 	}
 	if baseRef != "" && !e.hidesChange && !ch.holds(ctx, e.PullRequest) {
 		// The workflow has chosen both sides, perhaps in another repository.
@@ -58,14 +65,14 @@ func (ch *change) findHead(ctx context.Context, e event) error {
 		}
 		// As under pull_request_target. The test merge is stale or missing if
 		// the pull request has moved on or conflicts; the head then stands in.
-		merge, _ := ch.fetch(ctx, "--depth=1", fmt.Sprintf("refs/pull/%d/merge", pull.Number))
+		merge, _ := ch.repo.Fetch(ctx, fmt.Sprintf("refs/pull/%d/merge", pull.Number))
 		if merge != "" && ch.isTestMerge(ctx, merge, pull) {
-			return ch.borrow(ctx, merge)
+			return ch.checkOut(ctx, merge)
 		}
-		return ch.borrow(ctx, ch.head)
+		return ch.checkOut(ctx, ch.head)
 	case group != nil && commitID.MatchString(group.HeadSHA) && group.HeadSHA != ch.linted:
 		ch.head = group.HeadSHA
-		return ch.borrow(ctx, ch.head)
+		return ch.checkOut(ctx, ch.head)
 	}
 	return nil
 }
@@ -76,32 +83,29 @@ func (ch *change) holds(ctx context.Context, pull *pullRequest) bool {
 }
 
 func (ch *change) isTestMerge(ctx context.Context, commit string, pull *pullRequest) bool {
-	parents := ch.parents(ctx, commit)
+	parents := ch.repo.Parents(ctx, commit)
 	return len(parents) == 2 && parents[1] == pull.Head.SHA
 }
 
-// borrow checks commit out beside the workspace, where no later step of the
+// checkOut checks a commit out beside the workspace, where no later step of the
 // workflow can take a stranger's files for trusted ones.
-func (ch *change) borrow(ctx context.Context, commit string) error {
-	if err := ch.obtain(ctx, commit); err != nil {
+func (ch *change) checkOut(ctx context.Context, commit string) error {
+	if err := ch.workspace.Obtain(ctx, commit); err != nil {
 		return err
 	}
-	dir, err := os.MkdirTemp("", "synclint-change-")
+	added, err := ch.workspace.AddWorktree(ctx, commit)
 	if err != nil {
 		return err
 	}
-	ch.borrowedFrom = new(ch.clone)
-	ch.Top, ch.linted = dir, commit
-	_, err = ch.borrowedFrom.gitWith(ctx, []gitSetting{{"core.sparseCheckout", "false"}}, "worktree", "add", "--quiet", "--detach", dir, commit)
-	return err
+	ch.repo = added
+	ch.linted = commit
+	return nil
 }
 
-// close removes a borrowed working tree. What remains if that fails is litter
-// in a temporary directory, and no reason to change the verdict.
+// close removes what checkOut made.
 func (ch *change) close(ctx context.Context) {
-	if ch.borrowedFrom != nil {
-		_, _ = ch.borrowedFrom.git(context.WithoutCancel(ctx), "worktree", "remove", "--force", ch.Top)
-		_ = os.RemoveAll(ch.Top)
+	if ch.repo != ch.workspace {
+		ch.workspace.RemoveWorktree(ctx, ch.repo)
 	}
 }
 
@@ -111,7 +115,7 @@ func (ch *change) findBase(ctx context.Context, e event, baseRef string) (err er
 		ch.base, err = ch.mergeBase(ctx, baseRef)
 	case pull != nil && ch.linted != ch.head:
 		// The payload's base.sha can be older than what was merged.
-		ch.base = ch.parents(ctx, ch.linted)[0]
+		ch.base = ch.repo.Parents(ctx, ch.linted)[0]
 	case pull != nil:
 		ch.base, err = ch.forkPoint(ctx, pull)
 	case e.MergeGroup != nil:
@@ -122,12 +126,12 @@ func (ch *change) findBase(ctx context.Context, e event, baseRef string) (err er
 	if err != nil || ch.base == "" {
 		return err
 	}
-	return ch.obtain(ctx, ch.base)
+	return ch.repo.Obtain(ctx, ch.base)
 }
 
 // forkPoint returns where a pull request's head leaves its base branch.
 func (ch *change) forkPoint(ctx context.Context, pull *pullRequest) (string, error) {
-	if parents := ch.parents(ctx, ch.head); len(parents) == 1 && parents[0] == pull.Base.SHA {
+	if parents := ch.repo.Parents(ctx, ch.head); len(parents) == 1 && parents[0] == pull.Base.SHA {
 		return pull.Base.SHA, nil
 	}
 	// The branch is fresher than base.sha, but useless once the pull request
@@ -146,19 +150,22 @@ func (ch *change) forkPoint(ctx context.Context, pull *pullRequest) (string, err
 // mergeBase returns the merge base of ref and the linted commit. It fetches
 // their whole history, because in part of it Git can find a wrong one.
 func (ch *change) mergeBase(ctx context.Context, ref string) (string, error) {
-	if ch.isShallow(ctx) {
-		if _, err := ch.fetch(ctx, "--unshallow", ch.linted); err != nil {
+	if ch.repo.IsShallow(ctx) {
+		if _, err := ch.repo.FetchHistory(ctx, ch.linted); err != nil {
 			return "", err
 		}
 	}
-	other := ch.commit(ctx, ref)
-	if other == "" || ch.isShallow(ctx) && !strings.ContainsAny(ref, "~^") {
+	other := ch.repo.Commit(ctx, ref)
+	isRelative := strings.ContainsAny(ref, "~^") // such as HEAD~1, which cannot be fetched
+	lacksHistory := !isRelative && ch.repo.IsShallow(ctx)
+	if other == "" || lacksHistory {
 		var err error
-		if other, err = ch.fetch(ctx, "--unshallow", strings.TrimPrefix(ref, "origin/")); err != nil {
+		other, err = ch.repo.FetchHistory(ctx, strings.TrimPrefix(ref, "origin/"))
+		if err != nil {
 			return "", err
 		}
 	}
-	return ch.git(ctx, "merge-base", other, ch.linted)
+	return ch.repo.MergeBase(ctx, other)
 }
 
 // resolve returns where a path of the workflow's checkout lies in the linted
@@ -168,7 +175,7 @@ func (ch *change) resolve(checkoutTop, path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	root, err := os.OpenRoot(ch.Top)
+	root, err := os.OpenRoot(ch.repo.Top)
 	if err != nil {
 		return "", err
 	}
@@ -176,5 +183,5 @@ func (ch *change) resolve(checkoutTop, path string) (string, error) {
 	if _, err := root.Stat(relative); err != nil {
 		return "", fmt.Errorf("the input path: %w", err)
 	}
-	return filepath.Join(ch.Top, relative), nil
+	return filepath.Join(ch.repo.Top, relative), nil
 }

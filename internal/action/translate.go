@@ -5,13 +5,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/synclint/synclint/internal/git"
 	"github.com/synclint/synclint/internal/github"
 	"github.com/synclint/synclint/internal/lint"
 )
 
 // A lineMap carries lines of the working tree over to a commit.
 type lineMap struct {
-	clone  clone
+	repo   *git.Repo
 	commit string
 	// names maps each file that differs to its name in the commit, or to "" if
 	// it is not there. It is nil until first needed.
@@ -21,7 +22,7 @@ type lineMap struct {
 }
 
 func (m *lineMap) diff(ctx context.Context, args ...string) string {
-	out, err := m.clone.git(ctx, append([]string{"diff", "--no-ext-diff", "--no-textconv", "--no-color", "--ignore-submodules", "-M"}, args...)...)
+	out, err := m.repo.Diff(ctx, args...)
 	if m.err == nil {
 		m.err = err
 	}
@@ -29,13 +30,18 @@ func (m *lineMap) diff(ctx context.Context, args ...string) string {
 }
 
 func (m *lineMap) loadNames(ctx context.Context) {
-	m.names, m.hunks = map[string]string{}, map[string][]github.Hunk{}
+	m.names = map[string]string{}
+	m.hunks = map[string][]github.Hunk{}
 	fields := strings.Split(m.diff(ctx, "--name-status", "-z", m.commit, "--"), "\x00")
 	for len(fields) > 2 {
-		status, name := fields[0], fields[1]
-		switch fields = fields[2:]; status[0] {
+		// STATUS and NAME, and for a rename the name in the working tree.
+		status := fields[0]
+		name := fields[1]
+		fields = fields[2:]
+		switch status[0] {
 		case 'R':
-			m.names[fields[0]], fields = name, fields[1:]
+			m.names[fields[0]] = name
+			fields = fields[1:]
 		case 'A':
 			m.names[name] = ""
 		default:
@@ -79,12 +85,14 @@ func translate(ctx context.Context, ch *change, r *lint.Report) (*lint.Report, e
 	if ch.linted == ch.head {
 		return r, nil
 	}
-	if err := ch.obtain(ctx, ch.head); err != nil {
+	if err := ch.repo.Obtain(ctx, ch.head); err != nil {
 		return r, err
 	}
-	t := translator{head: &lineMap{clone: ch.clone, commit: ch.head}, base: &lineMap{clone: ch.clone, commit: ch.base}}
+	t := translator{head: &lineMap{repo: ch.repo, commit: ch.head}, base: &lineMap{repo: ch.repo, commit: ch.base}}
 	moved := *r
-	moved.Findings, moved.Unverified, moved.Weakened = slices.Clone(r.Findings), slices.Clone(r.Unverified), slices.Clone(r.Weakened)
+	moved.Findings = slices.Clone(r.Findings)
+	moved.Unverified = slices.Clone(r.Unverified)
+	moved.Weakened = slices.Clone(r.Weakened)
 	for i, f := range moved.Findings {
 		moved.Findings[i] = t.finding(ctx, f)
 	}
@@ -102,7 +110,8 @@ func translate(ctx context.Context, ch *change, r *lint.Report) (*lint.Report, e
 
 func (t translator) finding(ctx context.Context, f lint.Finding) lint.Finding {
 	f.Location = t.location(ctx, f.Location)
-	f.Related, f.Inputs = slices.Clone(f.Related), slices.Clone(f.Inputs)
+	f.Related = slices.Clone(f.Related)
+	f.Inputs = slices.Clone(f.Inputs)
 	for i, related := range f.Related {
 		f.Related[i].Location = t.location(ctx, related.Location)
 	}
@@ -120,13 +129,17 @@ func (t translator) location(ctx context.Context, at lint.Location) lint.Locatio
 	if at.Revision == lint.Base || at.File == "" {
 		return at
 	}
-	if file, line, ok := t.head.find(ctx, at.File, at.Line); ok {
-		at.File, at.Line = file, line
-	} else if file, line, ok := t.base.find(ctx, at.File, at.Line); ok {
-		at.File, at.Line, at.Revision = file, line, lint.Base
-	} else {
-		at.Line = 0
+	file, line, ok := t.head.find(ctx, at.File, at.Line)
+	if !ok {
+		file, line, ok = t.base.find(ctx, at.File, at.Line)
+		if !ok {
+			at.Line = 0
+			return at
+		}
+		at.Revision = lint.Base
 	}
+	at.File = file
+	at.Line = line
 	return at
 }
 

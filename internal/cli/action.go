@@ -7,11 +7,10 @@ import (
 
 	"github.com/synclint/synclint/internal/action"
 	"github.com/synclint/synclint/internal/report"
-	"github.com/synclint/synclint/rules"
 )
 
 func actionCommand() *cobra.Command {
-	opts := action.Options{Getenv: os.Getenv, Report: report.Options{Version: currentVersion(), Rules: rules.All()}}
+	opts := action.Options{Getenv: os.Getenv, Report: report.Options{Version: currentVersion()}}
 	cmd := &cobra.Command{
 		Use:   "action",
 		Short: "Run as the GitHub Action",
@@ -21,6 +20,7 @@ The inputs of action.yml are read from the environment, as INPUT_FAIL-ON or INPU
 	}
 	cmd.Flags().StringVar(&opts.CacheDir, "cache-dir", "", "keep fetched sources and renders in `DIR`")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		opts.Report.Rules = ruleSet(cmd)
 		opts.Log = cmd.OutOrStdout()
 		passed, err := action.Run(cmd.Context(), opts)
 		if err == nil && !passed {

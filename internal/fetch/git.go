@@ -10,7 +10,6 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
@@ -107,11 +106,11 @@ func (s *scratch) fetch(ctx context.Context, ref source.Ref, have string) (resul
 	if err != nil {
 		return result{}, err
 	}
-	listing, err := s.output(ctx, "ls-tree", "-r", "-z", commit+"^{commit}")
+	entries, err := s.runner().ListTree(ctx, commit)
 	if err != nil {
 		return result{}, fmt.Errorf("the repository has no commit %s", id)
 	}
-	r.content, err = s.content(ctx, listing)
+	r.content, err = s.content(ctx, entries)
 	return r, err
 }
 
@@ -181,36 +180,35 @@ func tagsOf(ids map[string]string) []string {
 	return tags
 }
 
-// content reads the files of a listing by git ls-tree.
-func (s *scratch) content(ctx context.Context, listing string) (*source.Content, error) {
-	const maxTarget = 4096
+// content reads the files of a commit.
+func (s *scratch) content(ctx context.Context, entries []git.Entry) (*source.Content, error) {
+	blobs, err := s.runner().Blobs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer blobs.Close()
 	content := source.NewContent(source.Git)
-	var blobs []git.Blob
-	for line := range strings.SplitSeq(listing, "\x00") {
-		head, name, _ := strings.Cut(line, "\t")
-		switch fields := strings.Fields(head); {
-		case len(fields) != 3:
-		case fields[0] == git.SubmoduleMode:
-			if err := content.AddSubmodule(name); err != nil {
-				return nil, fmt.Errorf("the commit %w", err)
-			}
-		default:
-			blobs = append(blobs, git.Blob{Name: name, Mode: fields[0], ID: fields[2]})
+	for _, e := range entries {
+		if err := addEntry(content, blobs, e); err != nil {
+			return nil, fmt.Errorf("the commit %w", err)
 		}
 	}
-	command := func(args ...string) *exec.Cmd { return s.command(ctx, args...) }
-	err := git.ReadBlobs(command, blobs, func(b git.Blob, size int64, from io.Reader) error {
-		if b.Mode != git.LinkMode || size > maxTarget {
-			return content.AddFile(b.Name, size, from)
+	return content, nil
+}
+
+func addEntry(content *source.Content, blobs *git.BlobReader, e git.Entry) error {
+	const maxLinkTarget = 4096
+	if e.Mode == git.SubmoduleMode {
+		return content.AddSubmodule(e.Name)
+	}
+	return blobs.Read(e.ID, func(size int64, blob io.Reader) error {
+		if e.Mode != git.LinkMode || size > maxLinkTarget {
+			return content.AddFile(e.Name, size, blob)
 		}
-		target, err := io.ReadAll(from)
+		target, err := io.ReadAll(blob)
 		if err != nil {
 			return err
 		}
-		return content.AddLink(b.Name, string(target))
+		return content.AddLink(e.Name, string(target))
 	})
-	if err != nil {
-		return nil, fmt.Errorf("the commit %w", err)
-	}
-	return content, nil
 }

@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/synclint/synclint/internal/git"
 )
 
 // These tests ask for decisions only. Nothing is resolved or dialled.
@@ -67,7 +69,7 @@ func TestGuardJudgesTheAddressOfAConnection(t *testing.T) {
 func TestGitIsHeldToTheAddressesThatWereJudged(t *testing.T) {
 	var s scratch
 	require.NoError(t, s.aim(t.Context(), fakeGuard(nil), "https://git.example.com/a"))
-	assert.Contains(t, s.command(t.Context()).Args, "http.curloptResolve=git.example.com:443:192.0.2.1,[2001:db8::1]")
+	assert.Contains(t, s.runner().Settings, git.Setting{Key: "http.curloptResolve", Value: "git.example.com:443:192.0.2.1,[2001:db8::1]"})
 }
 
 func TestAllowedHosts(t *testing.T) {

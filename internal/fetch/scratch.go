@@ -4,15 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"net/netip"
-	"os"
-	"os/exec"
 	"regexp"
-	"slices"
+	"strconv"
 	"strings"
 	"time"
 
+	"github.com/synclint/synclint/internal/git"
 	"github.com/synclint/synclint/internal/source"
 )
 
@@ -63,57 +61,29 @@ func (s *scratch) aim(ctx context.Context, g guard, location string) error {
 	return nil
 }
 
-// ofCheckout matches the variables that tie Git to a repository. They are set
-// when synclint runs in a hook.
-var ofCheckout = regexp.MustCompile(`^GIT_(?:DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|NAMESPACE|PREFIX|SHALLOW_FILE|GRAFT_FILE|QUARANTINE_PATH)=`)
-
-func (s *scratch) command(ctx context.Context, args ...string) *exec.Cmd {
-	settings := []string{
-		"core.hooksPath=" + os.DevNull,
-		"gc.auto=0",
-		"maintenance.auto=false",
-		"fetch.recurseSubmodules=false",
-		"fetch.unpackLimit=1",
-		"credential.interactive=false",
-		"http.followRedirects=false",
-		"http.lowSpeedLimit=1",
-		fmt.Sprintf("http.lowSpeedTime=%d", max(1, int(s.stall.Seconds()))),
+func (s *scratch) runner() git.Runner {
+	settings := []git.Setting{
+		{Key: "fetch.unpackLimit", Value: "1"},
+		{Key: "http.followRedirects", Value: "false"},
+		{Key: "http.lowSpeedLimit", Value: "1"},
+		{Key: "http.lowSpeedTime", Value: strconv.Itoa(max(1, int(s.stall.Seconds())))},
 	}
 	if s.pin != "" {
-		settings = append(settings, "http.curloptResolve="+s.pin)
+		settings = append(settings, git.Setting{Key: "http.curloptResolve", Value: s.pin})
 	}
 	if s.ownLogin {
 		// Git would tell the user's helpers to store it, or to erase theirs if it is wrong.
-		settings = append(settings, "credential.helper=")
+		settings = append(settings, git.Setting{Key: "credential.helper"})
 	}
-	var options []string
-	for _, setting := range settings {
-		options = append(options, "-c", setting)
-	}
-	cmd := exec.CommandContext(ctx, "git", append(options, args...)...)
-	cmd.Dir = s.dir
-	cmd.WaitDelay = time.Second // for helpers that outlive a killed Git
-	cmd.Env = append(slices.DeleteFunc(os.Environ(), ofCheckout.MatchString),
-		"GIT_DIR="+s.dir,
-		"GIT_ALLOW_PROTOCOL=https:http:ssh",
-		"LC_ALL=C",
-		// Nobody is there to answer a prompt. SSH is silenced in a way that
-		// leaves the user's own SSH command in place.
-		"GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=", "GCM_INTERACTIVE=never",
-		"SSH_ASKPASS=false", "SSH_ASKPASS_REQUIRE=force",
-	)
-	return cmd
+	return git.Runner{Dir: s.dir, Settings: settings, Env: []string{"GIT_DIR=" + s.dir, "GIT_ALLOW_PROTOCOL=https:http:ssh"}}
 }
 
 func (s *scratch) output(ctx context.Context, args ...string) (string, error) {
-	out, err := s.command(ctx, args...).Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return "", gitError(string(exit.Stderr))
+	out, err := s.runner().Output(ctx, args...)
+	if failure, ok := errors.AsType[*git.Error](err); ok {
+		return "", gitError(failure.Stderr)
 	}
-	if err != nil {
-		return "", fmt.Errorf("run git: %w", err)
-	}
-	return string(out), nil
+	return out, err
 }
 
 var (

@@ -2,6 +2,7 @@ package git
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -15,51 +16,70 @@ const (
 	SubmoduleMode = "160000"
 )
 
-// A Blob is an entry of a tree.
-type Blob struct{ Name, Mode, ID string }
+// An Entry is a file, a link or a submodule in a commit or in the index.
+type Entry struct{ Name, Mode, ID string }
 
-// ErrNoBlob says that a repository lacks an object, as a partial clone does.
-var ErrNoBlob = errors.New("lacks the content")
+// ListTree lists the entries of a commit.
+func (r Runner) ListTree(ctx context.Context, commit string) ([]Entry, error) {
+	out, err := r.Output(ctx, "ls-tree", "-r", "-z", commit+"^{commit}")
+	var entries []Entry
+	for _, record := range records(out) {
+		// "MODE TYPE ID\tNAME"
+		head, name, _ := strings.Cut(record, "\t")
+		if fields := strings.Fields(head); len(fields) == 3 {
+			entries = append(entries, Entry{Name: name, Mode: fields[0], ID: fields[2]})
+		}
+	}
+	return entries, err
+}
 
-// ReadBlobs streams each blob to visit, which need not read all of it. command
-// prepares a run of git in the repository that holds them.
-func ReadBlobs(command func(args ...string) *exec.Cmd, blobs []Blob, visit func(b Blob, size int64, content io.Reader) error) error {
-	if len(blobs) == 0 {
-		return nil
-	}
-	var ids strings.Builder
-	for _, b := range blobs {
-		ids.WriteString(b.ID + "\n")
-	}
-	cmd := command("cat-file", "--batch", "--buffer")
-	cmd.Stdin = strings.NewReader(ids.String())
-	pipe, err := cmd.StdoutPipe()
+var errNoBlob = errors.New("lacks the content of a file")
+
+// A BlobReader reads any number of blobs through one git process. It serves one
+// goroutine at a time, and is of no use after an error.
+type BlobReader struct {
+	cmd *exec.Cmd
+	in  io.Writer
+	out *bufio.Reader
+}
+
+// Blobs starts a BlobReader, which the caller must close.
+func (r Runner) Blobs(ctx context.Context) (*BlobReader, error) {
+	cmd := r.command(ctx, "cat-file", "--batch")
+	in, inErr := cmd.StdinPipe()
+	out, outErr := cmd.StdoutPipe()
+	err := errors.Join(inErr, outErr)
 	if err == nil {
 		err = cmd.Start()
 	}
 	if err != nil {
-		return fmt.Errorf("cannot be read: run git: %w", err)
+		return nil, fmt.Errorf("run git cat-file: %w", err)
 	}
-	defer func() {
-		// All that was wanted has been read, or has failed already.
-		_ = cmd.Process.Kill()
-		_ = cmd.Wait()
-	}()
+	return &BlobReader{cmd: cmd, in: in, out: bufio.NewReader(out)}, nil
+}
 
-	out := bufio.NewReader(pipe)
-	for _, b := range blobs {
-		var id string
-		var size int64
-		if _, err := fmt.Fscanf(out, "%s blob %d\n", &id, &size); err != nil {
-			return fmt.Errorf("%w of %q", ErrNoBlob, b.Name)
-		}
-		content := &io.LimitedReader{R: out, N: size}
-		if err := visit(b, size, content); err != nil {
-			return err
-		}
-		if _, err := io.CopyN(io.Discard, out, content.N+int64(len("\n"))); err != nil {
-			return fmt.Errorf("%w of %q", ErrNoBlob, b.Name)
-		}
+// Read streams a blob to visit, which need not read all of it.
+func (b *BlobReader) Read(id string, visit func(size int64, content io.Reader) error) error {
+	if _, err := fmt.Fprintln(b.in, id); err != nil {
+		return errNoBlob
+	}
+	header, _ := b.out.ReadString('\n') // One that is cut short does not parse.
+	var size int64
+	if _, err := fmt.Sscanf(header, id+" blob %d\n", &size); err != nil {
+		return errNoBlob
+	}
+	content := &io.LimitedReader{R: b.out, N: size}
+	if err := visit(size, content); err != nil {
+		return err
+	}
+	if _, err := io.CopyN(io.Discard, b.out, content.N+int64(len("\n"))); err != nil {
+		return errNoBlob
 	}
 	return nil
+}
+
+// Close ends the process. All that was wanted has been read, or has failed already.
+func (b *BlobReader) Close() {
+	_ = b.cmd.Process.Kill()
+	_ = b.cmd.Wait()
 }

@@ -24,11 +24,12 @@ func TestCommitSharesWhatDidNotChange(t *testing.T) {
 	dir.Write(testrepo.Files{"touched": "2", "edited": "three", "link": "same", "new": "7", "ignored": "8"})
 
 	repo := git.Find(dir.Dir)
-	names, _, err := repo.Files(t.Context())
+	checkout, err := repo.Open(t.Context(), nil)
 	require.NoError(t, err)
-	working := tree.Checkout(repo.Top, names, nil)
-	before, changed, err := repo.Commit(t.Context(), commit, working)
+	working := checkout.Working
+	before, err := checkout.Commit(t.Context(), commit)
 	require.NoError(t, err)
+	changed := tree.Differences(before, working)
 
 	assert.Equal(t, []string{"committed", "dir/déleted file", "edited", "link", "new"}, changed)
 	base["link"] = "1"
@@ -46,11 +47,11 @@ func TestBranches(t *testing.T) {
 	dir.Commit("first")
 	dir.Git("switch", "-qc", "topic/a")
 	repo := git.Find(dir.Dir)
-	assert.Equal(t, []string{"topic/a", "main", "master"}, repo.Branches(t.Context()))
+	assert.Equal(t, []string{"topic/a", "main", "master"}, repo.Branches(t.Context(), "", ""))
 
 	dir.Git("update-ref", "refs/remotes/origin/release/1", "HEAD")
 	dir.Git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/release/1")
-	assert.Equal(t, []string{"topic/a", "release/1"}, repo.Branches(t.Context()))
+	assert.Equal(t, []string{"topic/a", "release/1"}, repo.Branches(t.Context(), "", ""))
 	assert.Equal(t, "release/1", repo.BranchOf(t.Context(), "origin/release/1"))
 	assert.Empty(t, repo.BranchOf(t.Context(), "--help"))
 	assert.Equal(t, []string{testrepo.Origin}, repo.Remotes(t.Context()))

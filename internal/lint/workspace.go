@@ -24,9 +24,14 @@ type workspace struct {
 	// project is the directory beneath top that controllers see as the top of
 	// the repository, and scope the one beneath that which is asked about.
 	project, scope string
-	git            *git.Repo // nil outside Git
+	// git and checkout are nil outside Git.
+	git      *git.Repo
+	checkout *git.Checkout
+	// files is the working tree or, with Options.Staged, the index.
 	files          *tree.Tree
 	urls, branches []string
+	// notices say where files, or the base, may not be exact.
+	notices []string
 }
 
 // Top returns the directory that the file names in a report are relative to.
@@ -63,7 +68,8 @@ func locate(name string) (workspace, error) {
 	if !configured {
 		project = w.top
 	}
-	if w.project = relative(w.top, project); name != "" {
+	w.project = relative(w.top, project)
+	if name != "" {
 		w.scope = relative(project, start)
 	}
 	return w, nil
@@ -79,7 +85,8 @@ func configuredAbove(dir string, repo *git.Repo) (string, bool) {
 		}) {
 			return dir, true
 		}
-		if dir == filepath.Dir(dir) || repo != nil && dir == repo.Top {
+		atRepositoryTop := repo != nil && dir == repo.Top
+		if atRepositoryTop || dir == filepath.Dir(dir) {
 			return "", false
 		}
 	}
@@ -98,29 +105,55 @@ func openWorkspace(ctx context.Context, opts Options) (*workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	var names, sparse []string
-	var wg sync.WaitGroup
 	if w.git == nil {
-		w.branches = []string{"main", "master"}
-		names, err = tree.List(w.top)
+		err = w.readDirectory(opts)
 	} else {
-		wg.Go(func() {
-			w.urls, w.branches = w.git.Remotes(ctx), w.git.Branches(ctx)
-			if opts.Base != "" && opts.Branch == "" {
-				opts.Branch = w.git.BranchOf(ctx, opts.Base)
-			}
-		})
-		names, sparse, err = w.git.Files(ctx)
-	}
-	// The configuration counts even if Git ignores it.
-	for _, name := range config.Names {
-		names = append(names, path.Join(w.project, name))
-	}
-	w.files = tree.Checkout(w.top, names, sparse)
-	if wg.Wait(); opts.Branch != "" {
-		w.branches = append(w.branches, opts.Branch)
+		err = w.readCheckout(ctx, opts)
 	}
 	return &w, err
+}
+
+// readDirectory reads a workspace that is not under Git.
+func (w *workspace) readDirectory(opts Options) error {
+	if opts.Staged {
+		return fmt.Errorf("--staged needs a Git repository, and %s is in none", w.top)
+	}
+	names, err := tree.List(w.top)
+	w.files = tree.Checkout(w.top, names, nil)
+	w.branches = slices.Clone(git.UsualDefaults)
+	return err
+}
+
+func (w *workspace) readCheckout(ctx context.Context, opts Options) error {
+	if opts.Fetch {
+		w.git.Access = &git.Access{}
+	}
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	wg.Go(func() {
+		w.urls = w.git.Remotes(ctx)
+		w.branches = w.git.Branches(ctx, opts.Base, opts.Branch)
+		if opts.DefaultBranch != "" {
+			w.branches = append(w.branches, opts.DefaultBranch)
+		}
+	})
+
+	// The configuration counts even if Git ignores it.
+	var configs []string
+	for _, name := range config.Names {
+		configs = append(configs, path.Join(w.project, name))
+	}
+	var err error
+	w.checkout, err = w.git.Open(ctx, configs)
+	if err != nil {
+		return err
+	}
+	w.files = w.checkout.Working
+	if opts.Staged {
+		w.files, err = w.checkout.Staged(ctx)
+	}
+	w.notices = w.checkout.Notices
+	return err
 }
 
 // base returns the tree to compare with, and the paths that differ from it.
@@ -133,8 +166,17 @@ func (w *workspace) base(ctx context.Context, opts Options) (*tree.Tree, []strin
 		resolve = w.git.Resolve
 	}
 	commit, err := resolve(ctx, opts.Base)
+	if err != nil && opts.Staged && opts.Base == "HEAD" {
+		// A repository's first commit is compared with nothing.
+		return tree.New(nil), w.files.Paths(), nil
+	}
 	if err != nil {
 		return nil, nil, fmt.Errorf("find the base: %w", err)
 	}
-	return w.git.Commit(ctx, commit, w.files)
+	files, err := w.checkout.Commit(ctx, commit)
+	if err != nil {
+		return nil, nil, fmt.Errorf("read the base: %w", err)
+	}
+	w.notices = w.checkout.Notices
+	return files, tree.Differences(files, w.files), nil
 }

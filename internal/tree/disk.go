@@ -8,13 +8,10 @@ import (
 )
 
 // Checkout returns the tree of the named files beneath dir, as the repository
-// under review. Names that are no longer on disk are left out, except the
-// sparse ones, which were never there and cannot be read.
-func Checkout(dir string, names, sparse []string) *Tree {
+// under review. A name that is not on disk is taken from fallback, which holds
+// what a sparse checkout leaves out, or else is dropped.
+func Checkout(dir string, names []string, fallback map[string]*File) *Tree {
 	files := make(map[string]*File, len(names))
-	for _, name := range sparse {
-		files[name] = NewFile(name, func() ([]byte, error) { return nil, fmt.Errorf("%s %w", name, ErrSparse) })
-	}
 	// A listed file may since have come to lie beneath a link, which must not
 	// be followed on the repository's word.
 	plain := map[string]bool{".": true}
@@ -33,6 +30,9 @@ func Checkout(dir string, names, sparse []string) *Tree {
 		info, err := os.Lstat(full)
 		switch {
 		case err != nil || !isPlainDir(filepath.Dir(filepath.FromSlash(name))):
+			if f := fallback[name]; f != nil {
+				files[name] = f
+			}
 		case info.IsDir():
 			addSubmodule(files, full, name)
 		default:

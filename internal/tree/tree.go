@@ -73,6 +73,9 @@ func (f *File) Digest() [sha256.Size]byte { return f.digest() }
 // IsLink reports whether f is a symbolic link.
 func (f *File) IsLink() bool { return f.link }
 
+// IsSubmodule reports whether f stands in for a submodule.
+func (f *File) IsSubmodule() bool { return f.submodule }
+
 // A Tree is a set of files by slash-separated path. The top is ".". As in Git,
 // a directory exists only by holding a file. A Tree never changes.
 type Tree struct {
@@ -147,7 +150,7 @@ func (t *Tree) Resolve(name string) (string, error) {
 		switch f := t.files[prefix]; {
 		case f != nil && f.submodule:
 			return "", fmt.Errorf("%s %w", name, ErrSubmodule)
-		case f == nil || !f.link && prefix != current:
+		case f == nil, !f.link && prefix != current:
 			return "", fmt.Errorf("%s: %w", name, fs.ErrNotExist)
 		case !f.link:
 			return current, nil
@@ -231,9 +234,29 @@ func (t *Tree) Sub(dir string) *Tree {
 	return New(files)
 }
 
+// Differences lists, in order, the paths at which two trees do not share a File.
+func Differences(a, b *Tree) []string {
+	var names []string
+	for name, f := range a.files {
+		if b.files[name] != f {
+			names = append(names, name)
+		}
+	}
+	for name := range b.files {
+		if a.files[name] == nil {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
 // Within reports whether name is dir or lies beneath it.
 func Within(name, dir string) bool {
-	return dir == "." || name == dir || strings.HasPrefix(name, dir) && name[len(dir)] == '/'
+	if dir == "." || name == dir {
+		return true
+	}
+	return strings.HasPrefix(name, dir) && name[len(dir)] == '/'
 }
 
 // Matches reports whether a path, or a directory above it, matches one of the

@@ -77,6 +77,7 @@ func (s *Server) SHA(revision string) string {
 func (s *Server) initRepository(files Files) {
 	s.Git("init", "--quiet", "--initial-branch=main", "--template=")
 	s.Git("config", "uploadpack.allowAnySHA1InWant", "true")
+	s.Git("config", "uploadpack.allowFilter", "true")
 	s.Git("config", "gc.auto", "0")
 	s.pull.openedOn = s.commit(files)
 	s.Git("branch", "change")
@@ -125,19 +126,39 @@ func (s *Server) pushTo(branch string, files Files) string {
 	return commit
 }
 
+// A Shape holds the inputs of actions/checkout that decide what a clone has.
+type Shape struct {
+	Depth  int    // 0 for the whole history
+	Filter string // such as blob:none
+	Sparse string // the only directory to check out
+}
+
 // Checkout does as actions/checkout with persist-credentials: false. It returns
 // a new clone of ref at depth 1, whose origin needs a token.
-func (s *Server) Checkout(ref string) string {
+func (s *Server) Checkout(ref string) string { return s.CheckoutAs(ref, Shape{Depth: 1}) }
+
+// CheckoutAs is Checkout for a clone of any shape.
+func (s *Server) CheckoutAs(ref string, shape Shape) string {
 	dir := s.t.TempDir()
-	for _, args := range [][]string{
-		{"init", "--quiet", "--template="},
-		{"remote", "add", "origin", s.URL + "/" + Repository},
-		{"fetch", "--quiet", "--depth=1", s.dir, ref},
-		{"checkout", "--quiet", "--detach", "FETCH_HEAD"},
-	} {
+	git := func(args ...string) {
 		_, err := runGit(dir, args...)
 		require.NoError(s.t, err)
 	}
+	git("init", "--quiet", "--template=")
+	git("remote", "add", "origin", s.dir)
+	fetch := []string{"fetch", "--quiet", "origin", ref}
+	if shape.Depth > 0 {
+		fetch = append(fetch, fmt.Sprint("--depth=", shape.Depth))
+	}
+	if shape.Filter != "" {
+		fetch = append(fetch, "--filter="+shape.Filter)
+	}
+	git(append(fetch, "--refmap=")...)
+	if shape.Sparse != "" {
+		git("sparse-checkout", "set", shape.Sparse)
+	}
+	git("checkout", "--quiet", "--detach", "FETCH_HEAD")
+	git("remote", "set-url", "origin", s.URL+"/"+Repository)
 	return dir
 }
 
