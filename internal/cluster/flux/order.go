@@ -61,13 +61,13 @@ func (o *Order) ProvidedInTime(n *cluster.Namespace, d *model.Delivery) bool {
 		// What a person applies is not applied whole or not at all, as by Flux,
 		// so it is stuck only if the provider itself lives in the namespace.
 		mayWait := d.Reconciled() != nil || d.Kind == model.Root && p.Delivery.Namespace == n.Name
-		return !mayWait || !o.waits(p.Delivery, d)
+		return !mayWait || !o.Waits(p.Delivery, d)
 	})
 }
 
-// waits reports whether d cannot start until first has been applied: as its
+// Waits reports whether d cannot start until first has been applied: as its
 // child, by dependsOn, or through a Kustomization that waits for first's health.
-func (o *Order) waits(d, first *model.Delivery) bool {
+func (o *Order) Waits(d, first *model.Delivery) bool {
 	if o.behind[first] == nil {
 		o.behind[first] = o.blockedBy(first)
 	}

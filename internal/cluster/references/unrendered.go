@@ -1,0 +1,101 @@
+package references
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+
+	"github.com/synclint/synclint/internal/cluster"
+	"github.com/synclint/synclint/internal/cluster/reach"
+	"github.com/synclint/synclint/internal/model"
+)
+
+// Unrendered describes the sources that were not rendered and so may hold a
+// missing object. One that itself waits for the object does not count.
+type Unrendered struct {
+	// Any is one of them, the likeliest if several. It is nil if there is none.
+	Any *model.Delivery
+	// Likely is one that is aimed at the object's namespace or names it, or nil.
+	Likely *model.Delivery
+	// Namesake is a chart among those whose release or values suggest the name, or nil.
+	Namesake *model.Delivery
+}
+
+// UnrenderedFor returns the sources that may hold a missing object.
+func UnrenderedFor(c *cluster.Cluster, m *Missing) Unrendered {
+	var u Unrendered
+	waiting := Waiting(c, m)
+	for _, s := range reach.Suppliers(c, m.Target) {
+		if waiting[s.Delivery] {
+			continue
+		}
+		if u.Any == nil {
+			u.Any = s.Delivery
+		}
+		// Published charts seldom hold Flux's sources and releases.
+		unlikely := m.References[0].IsFluxObject() && reach.LacksOnlyCharts(s.Delivery)
+		if u.Likely == nil && !unlikely && (s.Tied || m.Target.Namespace == "") {
+			u.Likely = s.Delivery
+		}
+		if u.Namesake == nil && !unlikely && suggests(s.Delivery, m.Target.Name) {
+			u.Namesake = s.Delivery
+		}
+	}
+	if u.Any != nil {
+		return u
+	}
+	for _, d := range c.Unrendered() {
+		if !waiting[d] {
+			return Unrendered{Any: d}
+		}
+	}
+	return Unrendered{}
+}
+
+// suggests reports whether a chart that was not rendered is likely to make an
+// object of a name: charts name objects after the release or as their values say.
+func suggests(d *model.Delivery, name string) bool {
+	return slices.ContainsFunc(d.Charts, func(chart model.Chart) bool {
+		named := slices.Contains(stems(name), chart.Release) || slices.Contains(stems(name), chart.Name)
+		return !chart.Rendered && (named || bytes.Contains(chart.Values.JSON, []byte(strconv.Quote(name))))
+	})
+}
+
+// Waiting returns the deliveries that apply nothing until a missing object
+// exists: those that need it, and those that depend on them.
+func Waiting(c *cluster.Cluster, m *Missing) map[*model.Delivery]bool {
+	x := indexOf(c)
+	waiting := map[*model.Delivery]bool{}
+	for queue := slices.Clone(m.References); len(queue) > 0; queue = queue[1:] {
+		r := queue[0]
+		d := x.deliveries[r.From.ID]
+		if d == nil || waiting[d] || r.Role == HealthCheck {
+			continue
+		}
+		waiting[d] = true
+		for _, user := range x.users[r.From.ID] {
+			if user.Role == Dependency {
+				queue = append(queue, user)
+			}
+		}
+	}
+	return waiting
+}
+
+// DeliveryOf returns the delivery that an object of a cluster declares, or nil.
+func DeliveryOf(c *cluster.Cluster, spec model.ID) *model.Delivery {
+	return indexOf(c).deliveries[spec]
+}
+
+// Bootstrapped reports whether Flux keeps its own Kustomization in Git, so that
+// the repository is meant to hold all the cluster's sources and deliveries.
+func Bootstrapped(c *cluster.Cluster) bool { return isBootstrapped(c) }
+
+var isBootstrapped = cluster.Derive(func(c *cluster.Cluster) bool {
+	if len(c.OfKind(model.FluxInstanceKind)) > 0 {
+		return true
+	}
+	return slices.ContainsFunc(c.OfKind(model.KustomizationKind), func(o *model.Object) bool {
+		return o.Delivery != nil && o.Delivery.ID() == o.ID
+	})
+})
