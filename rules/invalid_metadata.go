@@ -22,11 +22,14 @@ var invalidMetadata = &analyzer.Rule{
 
 func checkInvalidMetadata(p *analyzer.Pass) {
 	for _, fault := range validation.Faults(p.Cluster) {
-		f := keyFinding(fault.Subject, fault.Key, model.Error)
+		impact := model.Error
+		if fault.Defect == validation.NullValue {
+			impact = model.Warning
+		}
+		f := keyFinding(fault.Subject, fault.Key, impact)
 		describeFault(fault, shortValue(p.Cluster, fault.Text), &f)
 		if p.Cluster.Bare && fault.MayBeFilled() {
-			f.Severity = model.Warning
-			f.Message += ", unless it is filled in first"
+			f.Doubts = append(f.Doubts, model.Unless("it is filled in first"))
 		}
 		p.Report(f)
 	}
@@ -41,7 +44,8 @@ func describeFault(fault validation.Fault, value string, f *analyzer.Finding) {
 	}
 	if fault.Within != "" {
 		what = fmt.Sprintf("The %s in %s of %s", fault.Key, fault.Within, fault.Subject)
-		f.At, f.Key = fault.At, f.Key+" in "+fault.Within
+		f.At = fault.At
+		f.Key += " in " + fault.Within
 	}
 	switch fault.Defect {
 	case validation.NotAMap:
@@ -59,7 +63,6 @@ func describeFault(fault validation.Fault, value string, f *analyzer.Finding) {
 		f.Message = fmt.Sprintf("%s is %s, not a string, %s", what, types[fault.Type], outcome)
 		f.Help, f.Fix = quoteValue(fault)
 	case validation.NullValue:
-		f.Severity = model.Warning
 		f.Message = what + " is null, so it will be empty or dropped, depending on how it is applied"
 		f.Help = `give it a value, or write ""`
 	case validation.BadValue:
@@ -87,15 +90,19 @@ func readable(value string) string {
 
 // quoteValue advises on a value that YAML has given the wrong type.
 func quoteValue(fault validation.Fault) (string, []model.Edit) {
-	help := "quote the value"
-	d := fault.Subject.Delivery()
-	switch {
-	case fault.Type == model.Collection:
+	if fault.Type == model.Collection {
 		return "write the value as a quoted string", nil
-	case d != nil && d.Flux != nil && d.Flux.PostBuild != nil:
-		help += "; Kustomize drops the quotes around a variable, so for one write ${Q}${NAME}${Q} with Q defined as a quote"
-	case d != nil && len(d.Charts) > 0:
-		help += ", or pipe it through quote in the template"
 	}
-	return help, []model.Edit{{Op: model.Quote, At: fault.At}}
+	return quoteHelp(fault.Subject.Delivery()), []model.Edit{{Op: model.Quote, At: fault.At}}
+}
+
+// quoteHelp says how to keep a value a string on its way through a delivery.
+func quoteHelp(d *model.Delivery) string {
+	switch {
+	case d != nil && d.Flux != nil && d.Flux.PostBuild != nil:
+		return "quote the value; Kustomize drops the quotes around a variable, so for one write ${Q}${NAME}${Q} with Q defined as a quote"
+	case d != nil && len(d.Charts) > 0:
+		return "quote the value, or pipe it through quote in the template"
+	}
+	return "quote the value"
 }

@@ -1,0 +1,98 @@
+package apiserver
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/synclint/synclint/internal/cluster/apiserver/builtin"
+	"github.com/synclint/synclint/internal/cluster/apiserver/custom"
+	"github.com/synclint/synclint/internal/cluster/apiserver/fault"
+	"github.com/synclint/synclint/internal/kinds"
+	"github.com/synclint/synclint/internal/model"
+)
+
+// isBuiltin reports whether only Kubernetes itself could serve the object. The
+// group of a custom kind has a dot.
+func (j *judge) isBuiltin() bool {
+	o := j.o
+	if len(kinds.Lifetimes(o.GroupKind)) > 0 || !strings.Contains(o.Group, ".") {
+		return true
+	}
+	return kinds.IsBuiltinGroup(o.Group) && len(custom.Definitions(j.c, o.GroupKind)) == 0
+}
+
+func (j *judge) builtinFaults() []fault.Fault {
+	o, release := j.o, j.c.Kubernetes
+	if release.AtLeast(1, builtin.NewestMinor+1) {
+		j.newer = NewerKubernetes
+	}
+	lifetimes := kinds.Lifetimes(o.GroupKind)
+	i := slices.IndexFunc(lifetimes, func(l kinds.Lifetime) bool { return l.APIVersion == o.APIVersion() })
+	if i >= 0 && lifetimes[i].Covers(release) {
+		return builtin.Check(o)
+	}
+	j.served = servedVersions(o.Kind, release)
+	f := fault.Fault{Kind: fault.Unserved, Path: model.Path{"apiVersion"}, Value: o.APIVersion()}
+	switch {
+	case i >= 0 && !release.AtLeast(1, lifetimes[i].Since):
+		if !release.Stated {
+			return builtin.Check(o) // The repository's use of it says more than a default.
+		}
+		f.Detail = fmt.Sprintf("has no %s before Kubernetes 1.%d", o.Kind, lifetimes[i].Since)
+	case i >= 0:
+		j.newer = NoObstacle
+		f.Detail = fmt.Sprintf("has had no %s since Kubernetes 1.%d", o.Kind, lifetimes[i].Until)
+		if !release.Stated {
+			j.doubts = append(j.doubts, model.Unless("the cluster runs an older Kubernetes"))
+		}
+	default:
+		f = j.neverServed(f)
+	}
+	return []fault.Fault{f}
+}
+
+// neverServed describes an API version and kind that Kubernetes has never had.
+func (j *judge) neverServed(f fault.Fault) fault.Fault {
+	o := j.o
+	if o.Group == "" && j.c.ForOpenShift() && len(j.served) == 0 {
+		j.doubts = append(j.doubts, model.Unless("it is applied by oc, which adds the group of an OpenShift kind"))
+	}
+	if len(j.served) > 0 {
+		f.Detail = "has never had a " + o.Kind
+		if len(j.served) == 1 {
+			f.Meant = &model.Value{Text: j.served[0]}
+		}
+		return f
+	}
+	var siblings []string
+	for _, kind := range kinds.Builtin() {
+		if kind.Group == o.Group {
+			siblings = append(siblings, kind.Kind)
+		}
+	}
+	meant := fault.Nearest(o.Kind, siblings)
+	if meant == nil && strings.Contains(o.Group, ".") {
+		j.doubts = append(j.doubts, model.Unless("something outside the repository defines the kind"))
+	}
+	return fault.Fault{Kind: fault.Unserved, Path: model.Path{"kind"}, Value: o.Kind, Detail: "is no kind of " + o.APIVersion(), Meant: meant}
+}
+
+// servedVersions lists the stable API versions in which a release serves the
+// built-in kinds of a name.
+func servedVersions(name string, release model.Version) []string {
+	var served []string
+	for _, kind := range kinds.Builtin() {
+		if kind.Kind != name {
+			continue
+		}
+		for _, l := range kinds.Lifetimes(kind) {
+			stable := !strings.Contains(l.APIVersion, "alpha") && !strings.Contains(l.APIVersion, "beta")
+			if stable && l.Covers(release) {
+				served = append(served, l.APIVersion)
+			}
+		}
+	}
+	slices.Sort(served)
+	return served
+}

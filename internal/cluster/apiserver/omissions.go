@@ -1,0 +1,100 @@
+package apiserver
+
+import (
+	"bytes"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/synclint/synclint/internal/cluster/apiserver/custom"
+	"github.com/synclint/synclint/internal/cluster/apiserver/fault"
+	"github.com/synclint/synclint/internal/cluster/apply"
+	"github.com/synclint/synclint/internal/model"
+)
+
+// doubtOmissions weighs the refusals that something besides the manifest could
+// avert: the object that is already there, a mutator, or a script.
+func (j *judge) doubtOmissions() {
+	if len(j.Problems) == 0 {
+		return
+	}
+	if j.amendsAnotherCopy() {
+		j.Problems = slices.DeleteFunc(j.Problems, func(p Problem) bool { return isOmission(p) && !p.Required })
+	}
+	// A built-in object without its selector or its provisioner is only a part.
+	lacksCore := func(p Problem) bool { return p.Kind == fault.Missing && len(p.Path) <= 2 }
+	mayBePatch := j.isBuiltin() && slices.ContainsFunc(j.Problems, lacksCore)
+	for i := range j.Problems {
+		p := &j.Problems[i]
+		if p.Outcome != fault.Refused {
+			continue
+		}
+		if isOmission(*p) {
+			p.MayBePatch = mayBePatch
+			p.Doubts = append(p.Doubts, j.completionDoubts(*p)...)
+		}
+		if j.o.Delivery.Kind == model.Root && placeholder().MatchString(p.Value) {
+			p.Doubts = append(p.Doubts, model.Unless("the value is filled in before it is applied"))
+		}
+		if j.isTolerated(p.Fault) {
+			p.Doubts = append(p.Doubts, model.Unless("the value is already stored, which the server lets stand when a definition is tightened"))
+		}
+	}
+}
+
+// placeholder matches what envsubst, a template or a reader is meant to replace.
+var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$[{(A-Z]|\{\{|<.+>|__\w+__|%\w+%`) })
+
+// isOmission reports whether more fields could mend a problem.
+func isOmission(p Problem) bool { return p.Kind == fault.Missing || p.Kind == fault.BrokenRule }
+
+// amendsAnotherCopy reports whether the object is merged into one with other
+// content, which exists or which another delivery applies.
+func (j *judge) amendsAnotherCopy() bool {
+	return !j.Way.Replaces && slices.ContainsFunc(copiesOf(j.c)[j.o.ID], func(other *model.Object) bool {
+		return other.Delivery != j.o.Delivery && !bytes.Equal(other.JSON, j.o.JSON)
+	})
+}
+
+func (j *judge) completionDoubts(p Problem) []model.Doubt {
+	o := j.o
+	if mutator := findMutator(j.c, o, p.Path); mutator != nil {
+		return []model.Doubt{model.Unless("%s supplies what is missing", mutator)}
+	}
+	if p.Kind != fault.Missing {
+		return nil
+	}
+	ofPlatform := o.Namespace == "kube-system" || strings.HasPrefix(o.Namespace, "openshift-") && p.MayBePatch
+	switch {
+	case apply.MarkedAsPatch(o) || ofPlatform || hasOnlyMetadata(o) || j.c.Bare && p.MayBePatch:
+		return []model.Doubt{model.Unless("the manifest only amends an object that is already in the cluster")}
+	case !o.Delivery.Complete() && len(o.Delivery.Charts) == 0:
+		return []model.Doubt{model.Unless("what was not rendered of %s supplies what is missing", o.Delivery)}
+	}
+	return nil
+}
+
+func hasOnlyMetadata(o *model.Object) bool {
+	var fields map[string]json.RawMessage
+	_ = o.Decode(&fields) // Every object is a mapping.
+	return len(fields) <= len([]string{"apiVersion", "kind", "metadata"})
+}
+
+// isTolerated reports whether the change tightens a definition over a value
+// that it leaves alone. The server ratchets such values (since Kubernetes 1.30).
+func (j *judge) isTolerated(f fault.Fault) bool {
+	ofValue := f.Kind == fault.Invalid || f.Kind == fault.NotAllowed || f.Kind == fault.Missing || f.Kind == fault.BrokenRule
+	if !ofValue || j.base == nil || j.Definition == nil {
+		return false
+	}
+	before := j.base.Object(j.o.ID)
+	was := custom.Definitions(j.base, j.o.GroupKind)
+	if before == nil || len(was) == 0 {
+		return false
+	}
+	oldSchema := was[0].Schema(before.Version)
+	newSchema := custom.Definitions(j.c, j.o.GroupKind)[0].Schema(before.Version)
+	return oldSchema != nil && newSchema != nil && includes(newSchema.Check(before), f) && !includes(oldSchema.Check(before), f)
+}
