@@ -92,6 +92,9 @@ type Finding struct {
 	// NoFix says why there is no Fix, where the rule often has one.
 	NoFix string
 
+	// ExplainsGap marks a finding that is the cause of whatever is unverified
+	// at its line, such as a misspelt source. Reports leave those entries out.
+	ExplainsGap bool
 	// Acknowledgeable marks a finding about a deletion, which has no line of
 	// its own. A synclint:ignore comment that the change adds anywhere silences
 	// it, if the comment's reason holds the subject's name.

@@ -93,6 +93,27 @@ func (r *revision) checkCluster(rules []*analyzer.Rule, c, base *cluster.Cluster
 	return j
 }
 
+// unexplained leaves out the unverified entries whose cause a finding gives.
+func (j judgement) unexplained() []analyzer.Unverified {
+	type line struct {
+		cluster, file string
+		number        int
+	}
+	explained := map[line]bool{}
+	for _, f := range j.instances {
+		if f.ExplainsGap {
+			explained[line{f.Cluster, f.site.File, f.site.Line}] = true
+		}
+	}
+	if len(explained) == 0 {
+		return j.unverified
+	}
+	return slices.DeleteFunc(slices.Clone(j.unverified), func(u analyzer.Unverified) bool {
+		at := siteOf(u.At)
+		return explained[line{u.Cluster, at.File, at.Line}]
+	})
+}
+
 // conclude applies a revision's suppression comments to what the rules found.
 func (s *session) conclude(r *revision, j judgement) judgement {
 	j.suppressions = r.suppressions()

@@ -38,7 +38,7 @@ func (s *session) reportAll(ctx context.Context, report *Report, clusters []*clu
 	head := s.conclude(s.head, s.check(s.head, clusters, nil))
 	s.progress.step("check")
 	report.Findings = s.withFixes(ctx, s.inScope(head.instances))
-	report.Unverified = s.mergeUnverified(head.unverified, nil)
+	report.Unverified = s.mergeUnverified(head.unexplained(), nil)
 }
 
 // reportNew reports what the change brings, and counts the rest.
@@ -51,7 +51,7 @@ func (s *session) reportNew(ctx context.Context, report *Report, clusters []*clu
 	report.Findings = s.withFixes(ctx, s.inScope(compared.fresh))
 	report.Old = s.merge(s.inScope(compared.old), false)
 	report.Fixed = s.merge(s.inScope(compared.fixed), false)
-	report.Unverified = s.mergeUnverified(head.unverified, isNewUnverified(base.unverified, before))
+	report.Unverified = s.mergeUnverified(head.unexplained(), isNewUnverified(base.unverified, before))
 	report.Weakened = s.weakenings(head, base, before)
 	s.describeChange(report, clusters, before)
 }

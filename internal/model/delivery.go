@@ -43,6 +43,9 @@ type Delivery struct {
 	// Charts are those that the delivery uses, dependencies included, whether
 	// or not they could be rendered.
 	Charts []Chart
+	// AskedAPIs lists what the charts look up in .Capabilities.APIVersions, such
+	// as "monitoring.coreos.com/v1". What they print may depend on it.
+	AskedAPIs []string
 	// Gaps are the reasons why Objects may be incomplete.
 	Gaps []Gap
 	// Caveats are what could not be checked although Objects is complete.
