@@ -2,4 +2,4 @@ package rules
 
 import "github.com/synclint/synclint/analyzer"
 
-var changeRules = []*analyzer.Rule{}
+var changeRules = []*analyzer.Rule{resourceConflict, resourceDeleted}

@@ -3,12 +3,12 @@ package rules
 import (
 	_ "embed"
 	"fmt"
+	"slices"
 
 	"github.com/synclint/synclint/analyzer"
 	"github.com/synclint/synclint/internal/cluster"
-	"github.com/synclint/synclint/internal/cluster/argocd"
 	"github.com/synclint/synclint/internal/cluster/change"
-	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/display"
 )
 
 //go:embed namespace-deleted.md
@@ -17,7 +17,7 @@ var namespaceDeletedDoc string
 var namespaceDeleted = &analyzer.Rule{
 	Name:       "namespace-deleted",
 	Doc:        namespaceDeletedDoc,
-	Supersedes: []string{"namespace-missing", "namespace-metadata", "metadata-dropped"},
+	Supersedes: []string{"namespace-missing", "namespace-metadata", "metadata-dropped", "resource-deleted", "reference-missing"},
 	Run:        checkNamespaceDeleted,
 }
 
@@ -27,36 +27,56 @@ func checkNamespaceDeleted(p *analyzer.Pass) {
 	}
 	diff := change.NewDiff(p.Base, p.Cluster)
 	for _, before := range p.Base.Namespaces() {
-		n := p.Cluster.Namespace(before.Name)
-		deletion := diff.Namespace(n.Name)
-		if deletion == nil || !n.InUse() {
+		deletion := diff.Namespace(before.Name)
+		if deletion == nil {
 			continue
 		}
-		uses := n.Uses()
-		f := analyzer.Finding{
-			Severity: model.Error,
-			Subject:  n.ID(),
-			Causes:   deletedNamespaceCauses(before),
-			At:       deletion.Object.At("metadata", "name"),
-			Related:  relatedUses(uses),
-			Help:     keepNamespaceHelp(deletion.Object.Delivery),
-			Via:      deletion.Object.Delivery,
+		after := p.Cluster.Namespace(before.Name)
+		l := loss{
+			Deletion: deletion, rule: "namespace-deleted",
+			what: "Namespace " + before.Name, along: "with all it holds" + describeData(before),
+			accident: namespaceUse(after),
 		}
-		outcome, user := "will", "it is still in use"
-		if !deletion.Proven {
-			f.Severity, outcome = model.Warning, "may"
+		if l.accident == nil {
+			l.accident = accidentOf(diff, deletion)
 		}
-		if len(uses) == 0 {
-			f.Severity = model.Warning
-		} else {
-			user = fmt.Sprintf("%s still puts %s in it", uses[0].Delivery, uses[0].What)
+		f := l.finding(diff)
+		f.Causes = deletedNamespaceCauses(before)
+		for _, o := range before.Objects {
+			f.Causes = append(f.Causes, deletedCauses(o)...)
 		}
-		f.Message = fmt.Sprintf("Namespace %s %s be deleted with all it holds, although %s: %s", n.Name, outcome, user, deletion.Cause)
-		if len(n.Providers) > 0 {
+		if len(after.Providers) > 0 {
 			f.Why = "what creates the namespace again brings back neither its volumes nor anything else that is not in Git"
 		}
 		p.Report(f)
 	}
+}
+
+// namespaceUse returns the sign that the head still needs a namespace, or nil.
+func namespaceUse(n *cluster.Namespace) *accident {
+	uses := n.Uses()
+	if len(uses) == 0 {
+		return nil
+	}
+	return &accident{
+		clause:  fmt.Sprintf("%s still puts %s in it", uses[0].Delivery, uses[0].What),
+		related: relatedUses(uses),
+		user:    uses[0].Delivery,
+	}
+}
+
+// describeData names the data in a namespace, in brackets, or returns "".
+func describeData(n *cluster.Namespace) string {
+	var names []string
+	for _, o := range n.Objects {
+		if name := o.Kind + " " + o.Name; change.IsData(o) && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return " (such as " + display.And(names) + ")"
 }
 
 // deletedNamespaceCauses covers a namespace and the keys that go with it.
@@ -70,17 +90,4 @@ func namespaceKeyCauses(n *cluster.Namespace, keys []cluster.Key) []analyzer.Cau
 		causes[i] = analyzer.Cause{Object: n.ID(), Key: key}
 	}
 	return causes
-}
-
-func keepNamespaceHelp(owner *model.Delivery) string {
-	guard := cluster.FluxPrefix + "prune: disabled"
-	switch {
-	case owner.App != nil:
-		guard = argocd.SyncOptionsKey + ": Prune=false,Delete=false"
-	case owner.Release != nil:
-		guard = "helm.sh/resource-policy: keep"
-	case owner.Kind == model.ResourceSet:
-		guard = "fluxcd.controlplane.io/prune: disabled"
-	}
-	return fmt.Sprintf("keep the manifest, or first merge a change that annotates it with %s", guard)
 }

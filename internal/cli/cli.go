@@ -16,10 +16,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/synclint/synclint/analyzer"
 	"github.com/synclint/synclint/internal/display"
 	"github.com/synclint/synclint/internal/lint"
 	"github.com/synclint/synclint/internal/report"
 	"github.com/synclint/synclint/render"
+	"github.com/synclint/synclint/rules"
 )
 
 // The exit statuses.
@@ -34,7 +36,10 @@ const (
 var errFindings = errors.New("the check failed")
 
 // Main runs the program and returns its exit status.
-func Main() int {
+func Main() int { return MainWith(rules.All()) }
+
+// MainWith is Main with another set of rules.
+func MainWith(set []*analyzer.Rule) int {
 	render.ServeIfWorker()
 	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" {
 		tuneCollector()
@@ -42,13 +47,14 @@ func Main() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // A second signal ends the program at once.
-	return Run(ctx, os.Args[1:], os.Stdout, os.Stderr)
+	return Run(withRuleSet(ctx, set), os.Args[1:], os.Stdout, os.Stderr)
 }
 
 // tuneCollector puts off collecting garbage until there is 128 MiB of it, which
 // most runs never reach, and goes on as usual from then.
 func tuneCollector() {
-	usualPercent, usualLimit := debug.SetGCPercent(-1), debug.SetMemoryLimit(128<<20)
+	usualPercent := debug.SetGCPercent(-1)
+	usualLimit := debug.SetMemoryLimit(128 << 20)
 	runtime.AddCleanup(new([64]byte), func(struct{}) {
 		debug.SetGCPercent(usualPercent)
 		debug.SetMemoryLimit(usualLimit)
@@ -116,7 +122,9 @@ func repositoryFlags(cmd *cobra.Command) func(args []string) lint.Options {
 		flags.BoolVar(&opts.Fetch, "fetch", false, "download remote sources first")
 	}
 	return func(args []string) lint.Options {
-		if opts.Log = cmd.ErrOrStderr(); len(args) > 0 {
+		opts.Log = cmd.ErrOrStderr()
+		opts.Rules = ruleSet(cmd)
+		if len(args) > 0 {
 			opts.Path = args[0]
 		}
 		return opts

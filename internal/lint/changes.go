@@ -28,6 +28,19 @@ type NamespaceChange struct {
 	Gained, Lost []string
 }
 
+// withVanished returns clusters, and an empty one for each cluster that only the
+// base has. It adds those to before.
+func (s *session) withVanished(clusters []*cluster.Cluster, before predecessors) []*cluster.Cluster {
+	// A run on one cluster renders only a part of each revision.
+	if s.opts.Cluster != "" {
+		return clusters
+	}
+	policy := s.head.config.Policy
+	policy.Severities = s.head.config.Rules
+	vanished := change.Vanished(&s.head.rendered.Rendering, policy, s.head.clusters, s.base.clusters, before)
+	return slices.Concat(clusters, vanished)
+}
+
 // describeChange adds to a report what the change does to the clusters. before
 // holds each cluster's predecessor.
 func (s *session) describeChange(report *Report, clusters []*cluster.Cluster, before map[*cluster.Cluster]*cluster.Cluster) {
@@ -44,7 +57,7 @@ func (s *session) namespaceChanges(clusters []*cluster.Cluster, before map[*clus
 		return shown
 	}
 	for _, c := range clusters {
-		for _, ch := range change.Changes(before[c], c) {
+		for _, ch := range change.Namespaces(before[c], c) {
 			key := fmt.Sprint(ch)
 			if _, seen := index[key]; !seen {
 				index[key] = len(changes)

@@ -25,22 +25,35 @@ type suppression struct {
 	// line is the one that it silences, and text what stands there.
 	line int
 	text string
-	used bool
+	// reason is what the comment says after the rules' names.
+	reason string
+	used   bool
+	// acknowledged names the deletions that it acknowledges.
+	acknowledged []string
 }
 
-func (s *suppression) identity() string { return s.rule + "\x00" + s.text }
+// identity is the same for a comment in both revisions, wherever it moves. One
+// that acknowledges a deletion has nothing to do with the line beneath it.
+func (s *suppression) identity() string {
+	if s.mayAcknowledge() {
+		return s.rule + "\x00" + s.reason
+	}
+	return s.rule + "\x00" + s.text
+}
 
-var suppressionComment = regexp.MustCompile(`(?:^|\s)#\s*synclint:ignore\s+([\w-]+(?:\s*,\s*[\w-]+)*)`)
+var suppressionComment = regexp.MustCompile(`(?:^|\s)#\s*synclint:ignore\s+([\w-]+(?:\s*,\s*[\w-]+)*)(.*)`)
 
 func (r *revision) suppressions() []*suppression {
 	var all []*suppression
 	for _, name := range r.files.Under(r.project) {
 		ext := path.Ext(name)
-		if f := r.files.Entry(name); ext != ".yaml" && ext != ".yml" && path.Base(name) != "Kustomization" || f.IsLink() || r.ignores(name) {
+		isYAML := ext == ".yaml" || ext == ".yml" || path.Base(name) == "Kustomization"
+		if !isYAML || r.files.Entry(name).IsLink() || r.ignores(name) {
 			continue
 		}
 		data, _ := r.files.Entry(name).Read() // An unreadable file has no findings to silence.
-		if text, _ := yamldoc.Text(data); bytes.Contains(text, []byte("synclint:ignore")) {
+		text, _ := yamldoc.Text(data)
+		if bytes.Contains(text, []byte("synclint:ignore")) {
 			all = append(all, parseSuppressions(model.Position{File: name, Base: r.repository.Base}, yamldoc.Lines(data))...)
 		}
 	}
@@ -61,7 +74,10 @@ func parseSuppressions(at model.Position, lines []string) []*suppression {
 		text, _, _ := strings.Cut(lines[target], "#")
 		at.Line = i + 1
 		for rule := range strings.SplitSeq(m[1], ",") {
-			found = append(found, &suppression{rule: strings.TrimSpace(rule), at: at, line: target + 1, text: strings.TrimSpace(text)})
+			found = append(found, &suppression{
+				rule: strings.TrimSpace(rule), at: at,
+				line: target + 1, text: strings.TrimSpace(text), reason: strings.TrimSpace(m[2]),
+			})
 		}
 	}
 	return found
@@ -92,14 +108,19 @@ func (r *revision) suppress(instances []instance, suppressions []*suppression) [
 		return matching != nil
 	}
 	return slices.DeleteFunc(instances, func(f instance) bool {
+		if r.ignores(f.site.File) || silenced(f.Rule, f.site.Position) {
+			return true
+		}
 		removed := f.site.Base && !r.repository.Base
-		return r.ignores(f.site.File) || silenced(f.Rule, f.site.Position) ||
-			removed && slices.ContainsFunc(f.Related, func(related analyzer.Related) bool { return silenced(f.Rule, siteOf(related.At).Position) })
+		return removed && slices.ContainsFunc(f.Related, func(related analyzer.Related) bool {
+			return silenced(f.Rule, siteOf(related.At).Position)
+		})
 	})
 }
 
 // unused returns a note for each suppression that silences nothing, unless that
 // may be for want of a look: the rule is off, or the file is not wholly checked.
+// The acknowledgement of a deletion stays as a record, and gets no note.
 func (r *revision) unused(suppressions []*suppression, unverified []analyzer.Unverified) []instance {
 	if len(suppressions) == 0 {
 		return nil
@@ -111,7 +132,9 @@ func (r *revision) unused(suppressions []*suppression, unverified []analyzer.Unv
 	var notes []instance
 	for _, s := range suppressions {
 		severity, set := r.config.Rules[s.rule]
-		if s.used || set && severity == model.Off || unchecked[s.at.File] || !tree.Within(s.at.File, path.Join(r.project, r.scope)) {
+		ruleIsOff := set && severity == model.Off
+		inScope := tree.Within(s.at.File, path.Join(r.project, r.scope))
+		if s.used || s.mayAcknowledge() || ruleIsOff || unchecked[s.at.File] || !inScope {
 			continue
 		}
 		f := analyzer.Finding{
@@ -119,8 +142,9 @@ func (r *revision) unused(suppressions []*suppression, unverified []analyzer.Unv
 			Message: fmt.Sprintf("this comment silences nothing: %s has no finding on line %d", s.rule, s.line),
 			Help:    "remove the comment, or put it on or directly above the line that the finding points at",
 		}
-		if !slices.Contains(ruleNames(), s.rule) {
-			f.Message, f.Help = "this comment silences nothing: there is no rule "+s.rule, "synclint rules lists the names"
+		if !slices.Contains(r.ruleNames, s.rule) {
+			f.Message = "this comment silences nothing: there is no rule " + s.rule
+			f.Help = "synclint rules lists the names"
 		}
 		notes = append(notes, r.place(f))
 	}

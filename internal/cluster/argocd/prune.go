@@ -13,18 +13,27 @@ import (
 // tracks and no longer renders. Guards are read from the live object.
 func Prunes(app *model.Delivery, live *model.Object) bool {
 	shielded := live.GroupKind == model.NamespaceKind && Shields(app, live.Name)
-	return !live.Stage.IsHook() && !shielded && PrunesUnguarded(app, live.Meta)
+	return Tracks(live) && !shielded && PrunesUnguarded(app, live.Meta)
+}
+
+// Tracks reports whether Argo CD counts an object among those that it may prune.
+// It marks no CustomResourceDefinition as an Application's, and hooks have
+// policies of their own.
+func Tracks(live *model.Object) bool {
+	return !live.Stage.IsHook() && live.GroupKind != model.CRDKind
 }
 
 // PrunesUnguarded reports whether an Application prunes automatically and no
 // sync option stops it for an object with this metadata.
 func PrunesUnguarded(app *model.Delivery, live model.Meta) bool {
-	policy, version := app.App.SyncPolicy, Version(app)
+	policy := app.App.SyncPolicy
+	version := Version(app)
 	guard := option(ownOptions(live), "Prune")
 	if version.AtLeast(3, 4) {
 		guard = cmp.Or(guard, option(policy.SyncOptions, "Prune"))
 	}
-	guarded := guard == "false" || guard == "confirm" && version.AtLeast(2, 14)
+	waits := guard == "confirm" && version.AtLeast(2, 14)
+	guarded := guard == "false" || waits
 	return policy.AutoPrunes() && !guarded && live.Annotations[SyncOptionsKey].Known()
 }
 
@@ -50,7 +59,8 @@ func PruneGuard(o *model.Object) string {
 // Cascades reports whether deleting an Application deletes one of its objects.
 func Cascades(app *model.Delivery, live *model.Object) bool {
 	guard := cmp.Or(option(ownOptions(live.Meta), "Delete"), option(app.App.SyncPolicy.SyncOptions, "Delete"))
-	if guard == "false" || guard == "confirm" || live.Annotation("helm.sh/resource-policy") == "keep" {
+	guarded := guard == "false" || guard == "confirm" || live.Annotation("helm.sh/resource-policy") == "keep"
+	if guarded || live.GroupKind == model.CRDKind || !live.Annotations[SyncOptionsKey].Known() {
 		return false
 	}
 	var doc struct {
@@ -64,6 +74,20 @@ func Cascades(app *model.Delivery, live *model.Object) bool {
 	}
 	return slices.ContainsFunc(doc.Metadata.Finalizers, func(f string) bool {
 		return strings.HasPrefix(f, "resources-finalizer.argocd.argoproj.io")
+	})
+}
+
+// Registers reports whether a cluster holds the Secret by which Argo CD knows an
+// Application's destination.
+func Registers(home *cluster.Cluster, app *model.Delivery) bool {
+	destination := app.App.Resolved
+	return slices.ContainsFunc(home.OfKind(model.SecretKind), func(secret *model.Object) bool {
+		if secret.Label("argocd.argoproj.io/secret-type") != "cluster" {
+			return false
+		}
+		data := secret.Data()
+		sameServer := destination.Server != "" && data["server"] == destination.Server
+		return sameServer || cmp.Or(data["name"], secret.Name) == destination.Name
 	})
 }
 

@@ -3,7 +3,6 @@ package change
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/cluster/argocd"
@@ -15,154 +14,197 @@ import (
 type Deletion struct {
 	// Object is the base revision's, as the live one is.
 	Object *model.Object
-	// Proven is false for a race, and where a person's step is presumed.
-	Proven bool
-	// Cause is a clause that calls the object "it".
+	// Dropped is the object that leaves its delivery, and so starts the
+	// deletion: Object itself, or the spec of a delivery that leads to it.
+	Dropped *model.Object
+	// Cause is a clause that calls Object "it".
 	Cause string
+	// Doubts are the ways in which Object may survive, such as by a race.
+	// Those that Dropped's delivery inherits are not among them.
+	Doubts []model.Doubt
+	// Proven is true if there are no Doubts.
+	Proven bool
+	// Reinstalled is true if Helm uninstalls Object, and installs it anew.
+	Reinstalled bool
 }
 
-// A Diff compares the two revisions of one cluster. It is not safe for
-// concurrent use.
-type Diff struct {
-	base, head *cluster.Cluster
-	deliveries map[deliveryKey]*model.Delivery
-	outputs    map[*model.Delivery]map[model.ID]bool
+// A fate is what becomes of an object of the base. At most one field is set,
+// and none if its delivery goes on applying it.
+type fate struct {
+	deletion *Deletion
+	// kept says why the object stays although its delivery no longer applies it.
+	kept string
+	// unknown is the delivery whose missing output hides the answer.
+	unknown *model.Delivery
 }
 
-type deliveryKey struct {
-	home string
-	id   model.ID
-}
+func kept(format string, args ...any) fate { return fate{kept: fmt.Sprintf(format, args...)} }
 
-func (x *Diff) keyOf(d *model.Delivery) deliveryKey { return deliveryKey{x.clusterKey(d.Home), d.ID()} }
-
-// clusterKey returns the Key that a cluster has in the head, where its root may
-// have moved.
-func (x *Diff) clusterKey(c *model.Cluster) string {
-	root, destination, _ := strings.Cut(c.Key, ":")
-	if x.base.Peer(c) == nil || !strings.HasPrefix(x.base.Key, root+":") {
-		return c.Key
-	}
-	root, _, _ = strings.Cut(x.head.Key, ":")
-	return root + ":" + destination
-}
-
-// NewDiff compares two revisions, neither of which is nil.
-func NewDiff(base, head *cluster.Cluster) *Diff {
-	return &Diff{base: base, head: head, outputs: map[*model.Delivery]map[model.ID]bool{}}
-}
-
-// successor returns a base delivery's counterpart in the head, in whichever
-// cluster, or nil.
-func (x *Diff) successor(d *model.Delivery) *model.Delivery {
-	if next := x.head.Delivery(d.ID()); next != nil && x.keyOf(next) == x.keyOf(d) {
-		return next
-	}
-	if x.deliveries == nil {
-		x.deliveries = map[deliveryKey]*model.Delivery{}
-		for _, c := range x.head.Rendering.Clusters {
-			for _, next := range c.Deliveries {
-				x.deliveries[x.keyOf(next)] = next
-			}
-		}
-	}
-	return x.deliveries[x.keyOf(d)]
-}
-
-func (x *Diff) renders(d *model.Delivery, id model.ID) bool {
-	if x.outputs[d] == nil {
-		x.outputs[d] = make(map[model.ID]bool, len(d.Objects))
-		for _, o := range d.Objects {
-			x.outputs[d][o.ID] = true
-		}
-	}
-	return x.outputs[d][id]
-}
+// Deletion returns how an object of the base is deleted. It returns nil if the
+// object stays, or if that is not known.
+func (x *Diff) Deletion(o *model.Object) *Deletion { return x.fateOf(o).deletion }
 
 // Namespace returns the deletion of a namespace, preferring a proven one, or nil.
 func (x *Diff) Namespace(name string) *Deletion {
-	before, after := x.base.Namespace(name), x.head.Namespace(name)
-	// A cluster that is only taken for the same may be another. If it is the
-	// same, its Flux finds the old path gone, and applies nothing.
-	presumed := x.base.Name != x.head.Name && x.base.Key != x.head.Key
-	if before.Immortal() || model.IsUnknown(name) || presumed {
-		return nil
-	}
 	var found *Deletion
-	for _, p := range before.Provided(cluster.Manifest) {
-		deletion := x.deletion(p.Object)
-		if deletion != nil {
-			deletion = x.contest(deletion, after)
-		}
-		if deletion != nil && (found == nil || deletion.Proven && !found.Proven) {
-			found = deletion
-		}
+	for _, p := range x.base.Namespace(name).Provided(cluster.Manifest) {
+		found = surer(found, x.Deletion(p.Object))
 	}
 	return found
 }
 
-// Removes reports whether a controller deletes a delivery of the base.
+// surer returns the second deletion only if it is more certain than the first.
+func surer(first, second *Deletion) *Deletion {
+	if first == nil {
+		return second
+	}
+	if second != nil && len(second.Doubts) == 0 && len(first.Doubts) > 0 {
+		return second
+	}
+	return first
+}
+
+// Removes reports whether a controller is sure to delete a delivery of the base.
 func (x *Diff) Removes(d *model.Delivery) bool {
-	if d.Spec == nil || x.successor(d) != nil {
+	if d.Spec == nil || x.Successor(d) != nil {
 		return false
 	}
-	deletion := x.deletion(d.Spec)
-	return deletion != nil && deletion.Proven
+	deletion := x.Deletion(d.Spec)
+	return deletion != nil && len(deletion.Doubts) == 0
 }
 
-// contest weighs a deletion against the deliveries that take the Namespace over.
-func (x *Diff) contest(deletion *Deletion, after *cluster.Namespace) *Deletion {
-	owner := deletion.Object.Delivery
-	next := x.successor(owner)
-	for _, heir := range after.Provided(cluster.Manifest) {
-		if heir.Delivery == next || owner.Release != nil {
-			continue // Helm deletes without asking who applied an object since.
-		}
-		// Flux leaves what another Kustomization has applied since.
-		takesOver := heir.Delivery.Flux != nil && owner.Flux != nil && !cluster.CreatedOnly(heir.Object)
-		if takesOver && x.appliesFirst(heir.Delivery, owner, next) {
-			return nil
-		}
-		deletion.Proven = false
-		deletion.Cause += fmt.Sprintf(", unless %s happens to apply it first", heir.Delivery)
-		break
+func (x *Diff) fateOf(o *model.Object) fate {
+	if known, ok := x.fates[o]; ok {
+		return known
 	}
-	return deletion
-}
-
-// appliesFirst reports whether heir is sure to apply before owner deletes
-// anything. next is owner's successor, or nil if the change removes it.
-func (x *Diff) appliesFirst(heir, owner, next *model.Delivery) bool {
-	if next != nil {
-		return flux.DependsOn(next, heir)
+	x.fates[o] = fate{} // A delivery may apply its own spec.
+	f := x.follow(o)
+	if f.deletion != nil {
+		f = x.contest(f.deletion)
 	}
-	return x.keyOf(owner.Parent) == x.keyOf(heir) // A parent applies before it prunes.
+	if f.deletion != nil {
+		f.deletion.Proven = len(f.deletion.Doubts) == 0
+	}
+	x.fates[o] = f
+	return f
 }
 
-// deletion follows an object of the base up to the delivery that the change
-// touches: one that drops the object, or one that drops what delivers it.
-func (x *Diff) deletion(o *model.Object) *Deletion {
+// follow traces an object up to the delivery that the change touches: one that
+// drops the object, or one that drops what delivers it.
+func (x *Diff) follow(o *model.Object) fate {
 	owner := o.Delivery
-	if owner == nil || owner.Spec == nil || o.Implied {
-		return nil
+	switch {
+	case owner == nil || o.Implied:
+		return fate{}
+	case x.abandoned != "":
+		return fate{kept: x.abandoned}
+	case owner.Kind == model.Root || owner.Kind == model.Bundle:
+		return x.appliedByHand(o)
+	case o.GroupKind == model.NamespaceKind && x.base.Namespace(o.Name).Immortal():
+		return kept("the API server refuses to delete it")
 	}
-	if next := x.successor(owner); next != nil {
-		return x.pruning(o, next)
+	removal := x.removal(owner)
+	next := x.Successor(owner)
+	if next == nil {
+		return x.cascade(o, removal)
 	}
-
-	// Only a person can delete what a person applied.
-	removal := &Deletion{}
-	if !owner.AppliedByHand() {
-		removal = x.deletion(owner.Spec)
+	own := x.pruning(o, next)
+	// A delivery that moves to another parent may be deleted by the old one.
+	if own.deletion == nil && removal.deletion != nil && x.cascades(owner, o) {
+		return x.cascade(o, removal)
 	}
-	if removal == nil || !cascades(owner, o) {
-		return nil
-	}
-	// An Application's finalizer may well be dropped by hand before it goes.
-	return &Deletion{o, removal.Proven && owner.App == nil, fmt.Sprintf("the change removes %s, which takes it along", owner)}
+	return own
 }
 
-func cascades(d *model.Delivery, o *model.Object) bool {
+// appliedByHand returns the fate of an object that no controller applies.
+func (x *Diff) appliedByHand(o *model.Object) fate {
+	if next := x.Successor(o.Delivery); next != nil && !next.Complete() {
+		return fate{unknown: next}
+	}
+	if d := x.declaredBy(o); d != nil {
+		return x.removal(d)
+	}
+	return kept("no controller prunes it")
+}
+
+// declaredBy returns the delivery of the base whose spec is o, or nil.
+func (x *Diff) declaredBy(o *model.Object) *model.Delivery {
+	for _, c := range x.base.Rendering.Clusters {
+		if d := x.base.Peer(c).Delivery(o.ID); d != nil && d.Spec == o && d.AppliedByHand() {
+			return d
+		}
+	}
+	return nil
+}
+
+// removal returns the fate of a delivery's spec.
+func (x *Diff) removal(d *model.Delivery) fate {
+	if !d.AppliedByHand() {
+		return x.fateOf(d.Spec)
+	}
+	if x.Successor(d) != nil {
+		return fate{}
+	}
+	if root := x.Successor(d.Parent); root != nil && !root.Complete() {
+		return fate{unknown: root}
+	}
+	stillWritten := slices.ContainsFunc(x.head.Rendering.Unreached, func(o *model.Object) bool { return o.ID == d.ID() })
+	if stillWritten || d.Spec.Implied {
+		return kept("no root reaches %s any more, and nothing deletes it", d)
+	}
+	return fate{deletion: &Deletion{
+		Object: d.Spec, Dropped: d.Spec, Cause: "the change removes it from " + d.Parent.String(),
+		Doubts: []model.Doubt{model.Unless("nobody deletes %s, which was applied by hand", d)},
+	}}
+}
+
+// cascade returns what the fate of a delivery's spec means for one of its objects.
+func (x *Diff) cascade(o *model.Object, removal fate) fate {
+	owner := o.Delivery
+	switch {
+	case removal.unknown != nil:
+		return removal
+	case removal.deletion == nil:
+		return kept("%s stays in the cluster, although Git no longer delivers it", owner)
+	case !x.cascades(owner, o):
+		return kept("deleting %s does not delete it", owner)
+	}
+	return fate{deletion: &Deletion{
+		Object:  o,
+		Dropped: removal.deletion.Dropped,
+		Cause:   x.cascadeCause(owner, removal.deletion.Dropped),
+		Doubts:  slices.Concat(removal.deletion.Doubts, owner.Doubts),
+	}}
+}
+
+// cascadeCause says how dropping a spec leads to the end of owner.
+func (x *Diff) cascadeCause(owner *model.Delivery, dropped *model.Object) string {
+	first := owner
+	for first.Spec != dropped && first.Parent != nil && first.Parent.Spec != nil {
+		first = first.Parent
+	}
+	cause := fmt.Sprintf("the change removes %s", first)
+	switch {
+	case x.Successor(first) != nil:
+		cause = fmt.Sprintf("%s prunes %s", first.Parent, first)
+	case first.Parent.Kind == model.ApplicationSet:
+		cause = fmt.Sprintf("%s no longer generates %s", first.Parent, first)
+	}
+	if first != owner {
+		cause += fmt.Sprintf(", and with it %s", owner)
+	}
+	return cause + ", which takes it along"
+}
+
+// cascades reports whether deleting a delivery of the base deletes an object.
+func (x *Diff) cascades(d *model.Delivery, o *model.Object) bool {
+	// Argo CD gives up on an Application whose cluster it no longer knows.
+	if d.App != nil && d.Home != d.Cluster && argocd.Registers(x.base.Home(d), d) {
+		home := x.inHead(d.Home)
+		if home == nil || !argocd.Registers(home, d) {
+			return false
+		}
+	}
 	switch d.Kind {
 	case model.Application:
 		return argocd.Cascades(d, o)
@@ -171,56 +213,4 @@ func cascades(d *model.Delivery, o *model.Object) bool {
 	default:
 		return flux.Cascades(d, o)
 	}
-}
-
-// pruning says what a delivery that lives on does to an object that it applied.
-func (x *Diff) pruning(o *model.Object, next *model.Delivery) *Deletion {
-	switch {
-	case len(next.Failures) > 0 || next.Cluster.Key != x.clusterKey(o.Delivery.Cluster):
-		return nil
-	case next.Release != nil && flux.Uninstalls(o.Delivery, next) && flux.Prunes(next, o):
-		return &Deletion{o, true, fmt.Sprintf("the change makes Flux uninstall %s, whose chart holds it", next)}
-	case !next.Complete() || x.renders(next, o.ID) || slices.ContainsFunc(next.Objects, unnamed(o.GroupKind)):
-		return nil
-	}
-	deletion := &Deletion{o, true, fmt.Sprintf("%s no longer renders it, and prunes it", next)}
-	switch next.Kind {
-	case model.Application:
-		return x.argoPruning(deletion, next)
-	case model.ApplicationSet:
-		if !argocd.SetDeletes(next) {
-			return nil
-		}
-	default:
-		if !flux.Prunes(next, o) {
-			return nil
-		}
-	}
-	return deletion
-}
-
-// unnamed matches the objects of a kind that could have any name.
-func unnamed(kind model.GroupKind) func(*model.Object) bool {
-	return func(o *model.Object) bool { return o.GroupKind == kind && model.IsUnknown(o.Name) }
-}
-
-func (x *Diff) argoPruning(deletion *Deletion, next *model.Delivery) *Deletion {
-	o := deletion.Object
-	if o.Stage.IsHook() || !argocd.PrunesUnguarded(next, o.Meta) {
-		return nil
-	}
-	if len(next.Objects) == 0 && !next.App.SyncPolicy.Automated.AllowEmpty {
-		return nil // Automated sync refuses to wipe out an Application.
-	}
-	if o.GroupKind != model.NamespaceKind {
-		return deletion
-	}
-	switch shields := argocd.Shields(next, o.Name); {
-	case shields && argocd.Shields(o.Delivery, o.Name), argocd.ShieldsByCreating(x.head, next, o.Name):
-		return nil
-	case shields:
-		deletion.Proven = false
-		deletion.Cause += ", unless it happens to see the new managedNamespaceMetadata first"
-	}
-	return deletion
 }

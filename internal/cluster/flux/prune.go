@@ -19,7 +19,9 @@ func Prunes(d *model.Delivery, live *model.Object) bool {
 // Cascades reports whether deleting a delivery deletes one of its objects
 // (finalizerShouldDeleteResources in kustomization_controller.go).
 func Cascades(d *model.Delivery, live *model.Object) bool {
-	if spec := d.Reconciled(); kept(live) || spec != nil && spec.Suspend {
+	spec := d.Reconciled()
+	suspended := spec != nil && spec.Suspend
+	if suspended || kept(live) {
 		return false
 	}
 	if d.Flux == nil {

@@ -42,17 +42,26 @@ func Uninstalls(before, after *model.Delivery) bool {
 	if !version.AtLeast(2, 2) {
 		return false
 	}
-	old, now := before.Release, after.Release
+	old := before.Release
+	now := after.Release
 	inPlace := now.Spec.Upgrade.ChartNameChangeStrategy == "InPlaceUpdate" && version.AtLeast(2, 9)
 	renamed := old.ChartName != now.ChartName && old.ChartName != "" && now.ChartName != ""
-	return before.Target != after.Target || recordOf(before) != recordOf(after) || renamed && !inPlace
+	if renamed && !inPlace {
+		return true
+	}
+	return differ(before.Target, after.Target) || differ(old.Name, now.Name) || differ(old.Storage, now.Storage)
 }
+
+// differ reports whether two strings are known to be different.
+func differ(a, b string) bool { return cluster.Equal(a, b) == model.Fails }
 
 // ClearsFailure reports whether the record of an install that failed for want
 // of its namespace is gone, or will be, so that Helm installs again.
 func ClearsFailure(before, after *model.Delivery) bool {
-	install, upgrade := before.Release.Spec.Install.Remediation, after.Release.Spec.Upgrade.Remediation
-	return before.Release.Storage == before.Target ||
-		install.Retries < 0 || install.RemediateLastFailure != nil && *install.RemediateLastFailure ||
-		upgrade.Strategy == "uninstall" && upgrade.Retries != 0
+	install := before.Release.Spec.Install.Remediation
+	upgrade := after.Release.Spec.Upgrade.Remediation
+	neverRecorded := before.Release.Storage == before.Target
+	removesLastFailure := install.RemediateLastFailure != nil && *install.RemediateLastFailure
+	upgradeUninstalls := upgrade.Strategy == "uninstall" && upgrade.Retries != 0
+	return neverRecorded || install.Retries < 0 || removesLastFailure || upgradeUninstalls
 }

@@ -1,11 +1,12 @@
-// Package conflict finds the providers of a namespace that undo each other's
-// work. That follows from field managers: all Applications share one, as do all
+// Package conflict finds the deliveries that undo each other's work on a
+// namespace or on any other object.
+//
+// That follows from field managers: all Applications share one, as do all
 // Kustomizations and all HelmReleases, and an apply removes what its manager
 // set before and sets no longer.
 package conflict
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 
@@ -14,15 +15,34 @@ import (
 	"github.com/synclint/synclint/internal/model"
 )
 
+// A Kind is a way in which two providers fight over a namespace.
+type Kind uint8
+
+// The kinds of conflict.
+const (
+	// Tracking: two Applications render it, and each sync takes it from the other.
+	Tracking Kind = iota
+	// Erasing: two that share a field manager each remove the other's keys.
+	Erasing
+	// Overwriting: two with different field managers set one key differently.
+	Overwriting
+	// OwnChart: under Helm 3, createNamespace makes what the chart then wants to make.
+	OwnChart
+	// Stripping: under Helm 4, createNamespace removes the labels of another release.
+	Stripping
+	// NameLabel: under Helm 4, createNamespace applies a label that a manifest sets differently.
+	NameLabel
+)
+
 // A Conflict is two providers that fight over a namespace.
 type Conflict struct {
+	Kind          Kind
 	First, Second cluster.Provider
-	// Proven is false if the fight happens only now and then.
-	Proven bool
+	// Lasting is true if the fight goes on by itself, or makes an install fail
+	// every time. Otherwise it happens only now and then.
+	Lasting bool
 	// Keys are those in dispute, if the fight is about keys.
 	Keys []cluster.Key
-	// Summary stands alone, and Cure is the edit.
-	Summary, Cure string
 }
 
 // At returns the line by which one of the two takes part.
@@ -48,7 +68,15 @@ type class struct {
 
 func classOf(p cluster.Provider) class {
 	d := p.Delivery
-	return class{p.Way, d.Kind, d.App != nil && d.App.SyncPolicy.AutoSyncs() || d.Release != nil && !d.Release.Helm3}
+	usesHelm4 := d.Release != nil && !d.Release.Helm3
+	return class{p.Way, d.Kind, isAutomated(d) || usesHelm4}
+}
+
+func isAutomated(d *model.Delivery) bool { return d.App != nil && d.App.SyncPolicy.AutoSyncs() }
+
+// isController reports whether a controller applies a delivery again and again.
+func isController(d *model.Delivery) bool {
+	return d != nil && (d.App != nil || d.Reconciled() != nil)
 }
 
 // In returns the gravest conflict over a namespace, or nil. Each provider is
@@ -69,8 +97,14 @@ func In(n *cluster.Namespace) *Conflict {
 			rivals = append(slices.Clip(leaders), own)
 		}
 		for _, rival := range rivals {
-			if c := between(n.Name, rival, p); c != nil && (found == nil || c.Proven && !found.Proven) {
-				c.First, c.Second, found = rival, p, c
+			c := between(n.Name, rival, p)
+			if c == nil {
+				continue
+			}
+			c.First = rival
+			c.Second = p
+			if found == nil || (c.Lasting && !found.Lasting) {
+				found = c
 			}
 		}
 		if !slices.ContainsFunc(leaders, func(l cluster.Provider) bool { return classOf(l) == classOf(p) }) {
@@ -83,10 +117,15 @@ func In(n *cluster.Namespace) *Conflict {
 // contends reports whether a controller writes the namespace more than once,
 // or can fail because of what is there.
 func contends(p cluster.Provider) bool {
-	if p.Delivery == nil || p.Way == cluster.ArgoCreates || p.Delivery.App == nil && p.Delivery.Reconciled() == nil {
+	if !isController(p.Delivery) || p.Way == cluster.ArgoCreates {
 		return false
 	}
-	return p.Object == nil || !p.Object.Implied && !cluster.CreatedOnly(p.Object) && !p.Object.Stage.IsHook()
+	return p.Object == nil || isReapplied(p.Object)
+}
+
+// isReapplied reports whether a delivery updates an object once it exists.
+func isReapplied(o *model.Object) bool {
+	return !o.Implied && !cluster.CreatedOnly(o) && !cluster.Skipped(o) && !o.Stage.IsHook()
 }
 
 // between judges two providers, of which a's Way is not the later.
@@ -97,66 +136,45 @@ func between(name string, a, b cluster.Provider) *Conflict {
 	case a.Delivery == b.Delivery:
 		return nil
 	case a.Delivery.App != nil && b.Delivery.App != nil && a.Way == cluster.Manifest:
-		return &Conflict{
-			Proven:  classOf(a).eager && classOf(b).eager,
-			Summary: fmt.Sprintf("%s and %s both apply Namespace %s: each sync takes it from the other, which goes out of sync", a.Delivery, b.Delivery, name),
-			Cure:    "render the Namespace in one Application only",
-		}
+		return &Conflict{Kind: Tracking, Lasting: isAutomated(a.Delivery) && isAutomated(b.Delivery)}
 	case a.Delivery.Kind == b.Delivery.Kind && a.Delivery.Release == nil:
 		keys := differing(a, b, true)
 		if keys == nil {
 			return nil
 		}
-		return &Conflict{
-			Proven: true, Keys: keys,
-			Summary: fmt.Sprintf("%s and %s each erase what the other writes on namespace %s: %s", a.Delivery, b.Delivery, name, cluster.DescribeKeys(keys)),
-			Cure:    "write the namespace's metadata in one place only",
-		}
+		return &Conflict{Kind: Erasing, Lasting: true, Keys: keys}
 	}
 	keys := differing(a, b, false)
 	if keys == nil {
 		return nil
 	}
-	return &Conflict{
-		Proven: a.Delivery.App == nil && b.Delivery.App == nil && a.Delivery.Kind != b.Delivery.Kind, Keys: keys,
-		Summary: fmt.Sprintf("%s and %s overwrite each other on namespace %s, with different values for %s", a.Delivery, b.Delivery, name, cluster.DescribeKeys(keys)),
-		Cure:    "set each key in one place only",
-	}
+	chartAndManifest := a.Delivery.App == nil && b.Delivery.App == nil && a.Delivery.Kind != b.Delivery.Kind
+	return &Conflict{Kind: Overwriting, Lasting: chartAndManifest, Keys: keys}
 }
 
 // withCreateNamespace judges a release's createNamespace beside a manifest.
 // Helm 3 posts the namespace, and Helm 4 applies it with the label name.
 func withCreateNamespace(name string, creator, b cluster.Provider) *Conflict {
-	release, own := creator.Delivery, creator.Delivery == b.Delivery
-	if b.Way != cluster.Manifest || release.Release.Helm3 != own {
+	ownChart := creator.Delivery == b.Delivery
+	if b.Way != cluster.Manifest || creator.Delivery.Release.Helm3 != ownChart {
 		return nil
 	}
-	if own {
-		return &Conflict{
-			Summary: fmt.Sprintf("The first install of %s will fail: createNamespace makes namespace %s, which the chart then finds to exist already", release, name),
-			Cure:    "remove createNamespace, or turn off the chart's Namespace",
-		}
+	if ownChart {
+		return &Conflict{Kind: OwnChart}
 	}
+	label, setsName := b.Meta.Labels["name"]
 	if b.Delivery.Release != nil {
 		keys := slices.DeleteFunc(differing(creator, b, true), func(key cluster.Key) bool {
-			return key.Section != model.Labels || key.Name == "name" && b.Meta.Labels["name"].Text == name
+			agreesWithHelm := key.Name == "name" && label.Text == name
+			return key.Section != model.Labels || agreesWithHelm
 		})
 		if len(keys) == 0 {
 			return nil
 		}
-		return &Conflict{
-			Keys:    keys,
-			Summary: fmt.Sprintf("Installing %s will strip namespace %s of %s, until %s is next upgraded", release, name, cluster.DescribeKeys(keys), b.Delivery),
-			Cure:    fmt.Sprintf("remove createNamespace from %s, and make it depend on %s", release, b.Delivery),
-		}
+		return &Conflict{Kind: Stripping, Keys: keys}
 	}
-	if label, ok := b.Meta.Labels["name"]; ok && label.Text != name && label.Known() && !model.IsUnknown(name) {
-		return &Conflict{
-			Proven: true, Keys: []cluster.Key{cluster.Label("name")},
-			Summary: fmt.Sprintf("%s will not install: createNamespace applies the label name=%s to namespace %s, and %s sets name=%s",
-				release, name, name, b.Delivery, label.Text),
-			Cure: "remove createNamespace, since the manifest creates the namespace",
-		}
+	if setsName && label.Text != name && label.Known() && !model.IsUnknown(name) {
+		return &Conflict{Kind: NameLabel, Lasting: true, Keys: []cluster.Key{cluster.Label("name")}}
 	}
 	return nil
 }
@@ -165,13 +183,18 @@ func withCreateNamespace(name string, creator, b cluster.Provider) *Conflict {
 // values and, if absenceCounts, those that only one sets.
 func differing(a, b cluster.Provider, absenceCounts bool) []cluster.Key {
 	var keys []cluster.Key
-	left, right := effective(a), effective(b)
+	left := effective(a)
+	right := effective(b)
 	for _, s := range model.Sections {
 		for _, name := range left.Overlay(right).Section(s).Keys() {
+			if name == "kubernetes.io/metadata.name" || name == cluster.FluxPrefix+"ssa" || model.IsUnknown(name) {
+				continue
+			}
 			x, inLeft := left.Section(s)[name]
 			y, inRight := right.Section(s)[name]
-			differ := inLeft && inRight && x.Text != y.Text && x.Known() && y.Known() || inLeft != inRight && absenceCounts
-			if differ && name != "kubernetes.io/metadata.name" && name != cluster.FluxPrefix+"ssa" && !model.IsUnknown(name) {
+			disagree := inLeft && inRight && x.Text != y.Text && x.Known() && y.Known()
+			onlyOneSets := inLeft != inRight
+			if disagree || (onlyOneSets && absenceCounts) {
 				keys = append(keys, cluster.Key{Section: s, Name: name})
 			}
 		}

@@ -32,29 +32,29 @@ func applying(objects ...*model.Object) *cluster.Cluster {
 	return cluster.Index(&model.Rendering{Clusters: []*model.Cluster{c}}, model.Policy{})[0]
 }
 
-func TestChanges(t *testing.T) {
+func TestNamespaces(t *testing.T) {
 	base := applying(
 		namespace("same", "team", "a"),
 		namespace("edited", "team", "a", "tier", "web"),
 		namespace("pruned", "team", "a"),
 		namespace("kept", cluster.FluxPrefix+"prune", "disabled"))
 	head := applying(namespace("same", "team", "a"), namespace("edited", "team", "b"), namespace("new", "team", "c"))
-	assert.Equal(t, []Change{
+	assert.Equal(t, []NamespaceChange{
 		{Name: "edited", Gained: []string{"team=b"}, Lost: []string{"team=a", "tier=web"}},
 		{Name: "kept", Removed: true},
 		{Name: "new", Created: true, Gained: []string{"team=c"}},
 		{Name: "pruned", Removed: true, Deleted: true},
-	}, Changes(base, head))
+	}, Namespaces(base, head))
 }
 
-func TestChangesOfAClusterThatComesOrGoes(t *testing.T) {
+func TestNamespacesOfAClusterThatComesOrGoes(t *testing.T) {
 	c := applying(namespace("shop"))
-	assert.Equal(t, []Change{{Name: "shop", Created: true}}, Changes(nil, c))
-	assert.Equal(t, []Change{{Name: "shop", Removed: true}}, Changes(c, nil))
-	assert.Empty(t, Changes(nil, nil))
+	assert.Equal(t, []NamespaceChange{{Name: "shop", Created: true}}, Namespaces(nil, c))
+	assert.Equal(t, []NamespaceChange{{Name: "shop", Removed: true}}, Namespaces(c, nil))
+	assert.Empty(t, Namespaces(nil, nil))
 }
 
-func TestChangesLeaveOutTheLabelOfCreateNamespace(t *testing.T) {
+func TestNamespacesLeaveOutTheLabelOfCreateNamespace(t *testing.T) {
 	head := applying().Cluster
 	release := &model.Release{Name: "web", Storage: "flux-system"}
 	release.Spec.TargetNamespace, release.Spec.Install.CreateNamespace = "shop", true
@@ -63,5 +63,5 @@ func TestChangesLeaveOutTheLabelOfCreateNamespace(t *testing.T) {
 		Spec: &model.Object{ID: model.HelmReleaseKind.ID("flux-system", "web")},
 	})
 	swapped := cluster.Index(&model.Rendering{Clusters: []*model.Cluster{head}}, model.Policy{})[0]
-	assert.Equal(t, []Change{{Name: "shop", Deleted: true}}, Changes(applying(namespace("shop")), swapped))
+	assert.Equal(t, []NamespaceChange{{Name: "shop", Deleted: true}}, Namespaces(applying(namespace("shop")), swapped))
 }

@@ -1,5 +1,3 @@
-// Package change compares two revisions of a cluster: which namespaces come and
-// go, and which of them a controller will delete.
 package change
 
 import (
@@ -9,8 +7,8 @@ import (
 	"github.com/synclint/synclint/internal/cluster"
 )
 
-// A Change is what happens to one namespace.
-type Change struct {
+// A NamespaceChange is what happens to one namespace.
+type NamespaceChange struct {
 	Name string
 	// Created and Removed say that the repository starts or ceases to provide
 	// the namespace; Deleted, that a controller will or may well delete it.
@@ -19,28 +17,48 @@ type Change struct {
 	Gained, Lost []string
 }
 
-// Changes lists the namespaces that differ, by name. base is nil for a cluster
+// Namespaces lists the namespaces that differ, by name. base is nil for a cluster
 // that is new, and head for one that is gone.
-func Changes(base, head *cluster.Cluster) []Change {
-	before, after := provided(base), provided(head)
+func Namespaces(base, head *cluster.Cluster) []NamespaceChange {
+	before := provided(base)
+	after := provided(head)
 	all := maps.Clone(before)
 	maps.Copy(all, after)
 	var diff *Diff
 	if base != nil && head != nil {
 		diff = NewDiff(base, head)
 	}
-	var changes []Change
+	var changes []NamespaceChange
 	for _, name := range slices.Sorted(maps.Keys(all)) {
-		old, now := before[name], after[name]
-		c := Change{Name: name, Created: old == nil, Removed: now == nil, Deleted: diff != nil && diff.Namespace(name) != nil}
+		old := before[name]
+		now := after[name]
+		c := NamespaceChange{Name: name, Created: old == nil, Removed: now == nil}
+		c.Deleted = diff != nil && diff.Namespace(name) != nil
+		if diff != nil && !c.Deleted && (diff.isHidden(old, now) || diff.isHidden(now, old)) {
+			continue
+		}
 		if now != nil {
-			c.Gained, c.Lost = without(labelsOf(now), labelsOf(old)), without(labelsOf(old), labelsOf(now))
+			c.Gained = without(labelsOf(now), labelsOf(old))
+			c.Lost = without(labelsOf(old), labelsOf(now))
 		}
 		if c.Created || c.Removed || c.Deleted || len(c.Gained)+len(c.Lost) > 0 {
 			changes = append(changes, c)
 		}
 	}
 	return changes
+}
+
+// isHidden reports whether a namespace that one revision provides may only seem
+// to be absent from the other, where its delivery was not rendered.
+func (x *Diff) isHidden(n, counterpart *cluster.Namespace) bool {
+	if n == nil || counterpart != nil || n.Owner().Object == nil {
+		return false
+	}
+	manifest := n.Owner().Object
+	if manifest.Delivery.Cluster == x.base.Cluster {
+		return x.fateOf(manifest).unknown != nil
+	}
+	return x.hiddenInBase(manifest) != nil
 }
 
 // provided returns the namespaces that some delivery creates or writes.

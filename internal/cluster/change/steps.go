@@ -1,0 +1,217 @@
+package change
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+
+	"github.com/synclint/synclint/internal/cluster"
+	"github.com/synclint/synclint/internal/model"
+)
+
+// An Action is what the change does to an object.
+type Action string
+
+// The actions, as reports spell them.
+const (
+	Delete Action = "delete"
+	// Orphan is for an object that stays in the cluster, and that Git no longer delivers.
+	Orphan Action = "orphan"
+	Create Action = "create"
+	Modify Action = "update"
+	// Undecided is for an object that one revision renders, and the other may.
+	Undecided Action = "unknown"
+)
+
+// A Step is what the change does to one object.
+type Step struct {
+	Action Action
+	// Before and After are the object's two versions. Either may be nil. A
+	// deletion that has both makes the object anew.
+	Before, After *model.Object
+	// Deletion is set for Delete, and for an update that a deletion may overtake.
+	Deletion *Deletion
+	// Why says why an Orphan is not deleted.
+	Why string
+	// HiddenBy is the delivery, of either revision, that leaves a step Undecided.
+	HiddenBy *model.Delivery
+}
+
+// Object returns the newest version of the step's object.
+func (s Step) Object() *model.Object {
+	if s.After != nil {
+		return s.After
+	}
+	return s.Before
+}
+
+// Moved reports whether the object passes to another delivery.
+func (s Step) Moved() bool {
+	if s.Before == nil || s.After == nil {
+		return false
+	}
+	from := s.Before.Delivery
+	to := s.After.Delivery
+	// Roots are named by their paths, and moving files changes nothing in a cluster.
+	bothRoots := from.Kind == model.Root && to.Kind == model.Root
+	return !bothRoots && from.ID() != to.ID()
+}
+
+// An Update is the two versions of an object that is changed in place.
+type Update struct {
+	Before, After *model.Object
+}
+
+// Updates lists the objects that both revisions deliver with different content,
+// but not those that are sure to be deleted and made anew.
+func (x *Diff) Updates() []Update {
+	var updates []Update
+	for _, step := range x.Steps() {
+		if step.Before == nil || step.After == nil || isSame(step.Before, step.After) {
+			continue
+		}
+		if step.Deletion == nil || len(step.Deletion.Doubts) > 0 {
+			updates = append(updates, Update{step.Before, step.After})
+		}
+	}
+	return updates
+}
+
+// Steps lists what the change does to the cluster's objects. An update is listed
+// if the bytes differ, which they may do with no difference in meaning.
+func (x *Diff) Steps() []Step { return x.steps() }
+
+func (x *Diff) listSteps() []Step {
+	containers := x.deletedContainers()
+	var steps []Step
+	for _, d := range x.head.Deliveries {
+		prior := x.base.Delivery(d.ID())
+		if prior != nil && len(containers) == 0 && x.isUntouched(prior, d) {
+			continue
+		}
+		for _, after := range d.Objects {
+			if !isApplied(after) || x.versionIn(d, after) != after {
+				continue
+			}
+			if step, changed := x.arrival(after, prior, containers); changed {
+				steps = append(steps, step)
+			}
+		}
+	}
+	departed := map[model.ID]bool{}
+	for _, before := range x.base.Objects {
+		if isApplied(before) && !departed[before.ID] && len(x.headCopies(before)) == 0 {
+			departed[before.ID] = true
+			steps = append(steps, x.departure(before, containers))
+		}
+	}
+	return steps
+}
+
+// headCopies is Diff.delivered for the head, without building an index for the
+// common object that simply stays.
+func (x *Diff) headCopies(before *model.Object) []*model.Object {
+	if first := x.head.Object(before.ID); first != nil && first.Delivery != nil && !cluster.Skipped(first) {
+		return []*model.Object{first}
+	}
+	return x.delivered(x.head, before.ID)
+}
+
+func isApplied(o *model.Object) bool { return !o.Implied && !cluster.Skipped(o) }
+
+// isUntouched reports whether a delivery goes on applying what it applied.
+func (x *Diff) isUntouched(prior, d *model.Delivery) bool {
+	if !slices.EqualFunc(prior.Objects, d.Objects, isSame) || Uninstalls(prior, d) {
+		return false
+	}
+	return prior.Spec == nil || prior.Parent == nil || x.removal(prior).deletion == nil
+}
+
+func isSame(a, b *model.Object) bool {
+	return a.ID == b.ID && bytes.Equal(a.JSON, b.JSON) && maps.Equal(a.Labels, b.Labels) && maps.Equal(a.Annotations, b.Annotations)
+}
+
+// arrival returns the step that leads to an object of the head, if there is
+// one. prior is the base's version of its delivery, or nil.
+func (x *Diff) arrival(after *model.Object, prior *model.Delivery, containers containers) (Step, bool) {
+	before := x.versionIn(prior, after)
+	ownCopy := before != nil
+	if copies := x.delivered(x.base, after.ID); !ownCopy && len(copies) > 0 {
+		before = copies[0]
+	}
+	if before == nil || !isApplied(before) {
+		if hider := x.hiddenInBase(after); hider != nil {
+			return Step{Action: Undecided, After: after, HiddenBy: hider}, true
+		}
+		return Step{Action: Create, After: after}, true
+	}
+
+	step := Step{Action: Modify, Before: before, After: after}
+	step.Deletion = surer(x.Deletion(before), containers.deletionOf(before))
+	if step.Deletion != nil {
+		// Losing a race does no lasting harm to an object without data.
+		holdsData := before.GroupKind == model.NamespaceKind || IsData(before)
+		if holdsData || len(step.Deletion.Doubts) == 0 {
+			step.Action = Delete
+			return step, true
+		}
+	}
+	leftItsDelivery := step.Moved() && x.versionIn(x.Successor(before.Delivery), before) == nil
+	return step, leftItsDelivery || !isSame(before, after)
+}
+
+// departure returns the step for an object that the head no longer delivers.
+func (x *Diff) departure(before *model.Object, containers containers) Step {
+	step := Step{Action: Orphan, Before: before, Why: "no controller prunes it"}
+	for _, o := range x.delivered(x.base, before.ID) {
+		f := x.fateOf(o)
+		step.Deletion = surer(step.Deletion, f.deletion)
+		if f.unknown != nil {
+			step.HiddenBy = f.unknown
+		}
+		if f.kept != "" {
+			step.Why = f.kept
+		}
+	}
+	if step.Deletion == nil && step.HiddenBy == nil {
+		step.Deletion = containers.deletionOf(before)
+	}
+	switch {
+	case step.Deletion != nil:
+		return Step{Action: Delete, Before: before, Deletion: step.Deletion}
+	case step.HiddenBy != nil:
+		return Step{Action: Undecided, Before: before, HiddenBy: step.HiddenBy}
+	case x.head.Object(before.ID) != nil && x.head.Object(before.ID).Delivery != nil:
+		step.Why = "it is marked so that Flux ignores it"
+	}
+	return step
+}
+
+// containers holds the deletions that take other objects along: of Namespaces,
+// by their IDs, and of CustomResourceDefinitions, by the kinds that they define.
+type containers map[model.ID]*Deletion
+
+func (x *Diff) deletedContainers() containers {
+	deleted := containers{}
+	for _, o := range x.base.OfKind(model.NamespaceKind) {
+		if deletion := x.Deletion(o); deletion != nil {
+			deleted[o.ID] = surer(deleted[o.ID], deletion)
+		}
+	}
+	for _, o := range x.base.OfKind(model.CRDKind) {
+		if deletion := x.Deletion(o); deletion != nil {
+			kind := model.ID{GroupKind: DefinedKind(o)}
+			deleted[kind] = surer(deleted[kind], deletion)
+		}
+	}
+	return deleted
+}
+
+// deletionOf returns how o is deleted with its Namespace or its definition, or nil.
+func (c containers) deletionOf(o *model.Object) *Deletion {
+	container := surer(c[model.NamespaceKind.ID("", o.Namespace)], c[model.ID{GroupKind: o.GroupKind}])
+	if container == nil {
+		return nil
+	}
+	return &Deletion{Object: o, Dropped: container.Dropped, Doubts: container.Doubts, Cause: "it goes with " + container.Object.String()}
+}

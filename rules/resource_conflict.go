@@ -1,0 +1,128 @@
+package rules
+
+import (
+	_ "embed"
+	"fmt"
+
+	"github.com/synclint/synclint/analyzer"
+	"github.com/synclint/synclint/internal/cluster/conflict"
+	"github.com/synclint/synclint/internal/display"
+	"github.com/synclint/synclint/internal/model"
+)
+
+//go:embed resource-conflict.md
+var resourceConflictDoc string
+
+var resourceConflict = &analyzer.Rule{
+	Name: "resource-conflict",
+	Doc:  resourceConflictDoc,
+	Run:  checkResourceConflict,
+}
+
+func checkResourceConflict(p *analyzer.Pass) {
+	// Two deliveries that overlap tend to do so in many objects. Where that breaks
+	// nothing yet, one finding covers them all.
+	type overlap struct {
+		first, second *model.Delivery
+		outcome       conflict.Outcome
+	}
+	var order []overlap
+	mild := map[overlap][]conflict.Share{}
+	for _, share := range conflict.Shares(p.Cluster, p.Base) {
+		switch {
+		case isShareUnknown(p, share):
+		case share.Outcome >= conflict.Fighting:
+			reportShares(p, model.Error, []conflict.Share{share})
+		default:
+			key := overlap{share.First.Delivery, share.Second.Delivery, share.Outcome}
+			if mild[key] == nil {
+				order = append(order, key)
+			}
+			mild[key] = append(mild[key], share)
+		}
+	}
+	for _, key := range order {
+		reportShares(p, model.Warning, mild[key])
+	}
+}
+
+// isShareUnknown records a share as unverified if its two copies may be
+// different objects.
+func isShareUnknown(p *analyzer.Pass, share conflict.Share) bool {
+	o := share.Second
+	var gap model.Gap
+	switch {
+	case model.IsUnknown(o.Name + o.Namespace):
+		gap = p.Cluster.Why(o.Name + o.Namespace)
+		gap.At = o.At("metadata", "name")
+	case p.Cluster.Symbolic:
+		gap = model.Gap{
+			At:     o.Delivery.Spec.At("spec", "destination"),
+			Reason: "the clusters that they deliver to are not in the repository",
+			Remedy: "list the clusters and their labels under clusters in the configuration",
+		}
+	default:
+		return false
+	}
+	p.CannotCheck(o.ID, fmt.Sprintf("whether %s and %s both apply %s", share.First.Delivery, o.Delivery, o.ID), gap)
+	return true
+}
+
+// reportShares reports objects that the same two deliveries share, to one outcome.
+func reportShares(p *analyzer.Pass, impact model.Severity, shares []conflict.Share) {
+	share := shares[0]
+	first := share.First.Delivery
+	second := share.Second.Delivery
+	var objects []string
+	for _, s := range shares {
+		objects = append(objects, s.Second.String())
+	}
+	parties := fmt.Sprintf("%s and %s both apply %s", first, second, display.And(objects))
+	if n := len(share.Others); n > 0 {
+		parties = fmt.Sprintf("%s, %s and %d more apply %s", first, second, n, display.And(objects))
+	}
+	f := analyzer.Finding{
+		Severity: impact,
+		Subject:  share.Second.ID,
+		At:       share.Second.At("metadata", "name"),
+		Related:  []analyzer.Related{{At: share.First.At("metadata", "name"), Message: first.String() + " applies it from here"}},
+		Help:     "keep it in one of them, or give one copy another name",
+		Via:      second,
+		With:     []*model.Delivery{first},
+	}
+	if share.First.At("metadata", "name").Locate().Position == f.At.Locate().Position {
+		f.Related = []analyzer.Related{
+			{At: first.Spec.At("metadata", "name"), Message: "this applies the file"},
+			{At: second.Spec.At("metadata", "name"), Message: "and so does this"},
+		}
+		f.Help = "let only one of them deliver the file"
+	}
+	switch share.Outcome {
+	case conflict.Refused:
+		f.Message = fmt.Sprintf("%s will fail: it is set to refuse an object that has another owner, and %s applies %s too", second, first, share.Second.ID)
+		f.Related = append(f.Related, analyzer.Related{At: share.Setting, Message: "this makes it refuse"})
+		if share.Unordered {
+			f.Doubts = append(f.Doubts, model.Unless("%s happens to be installed first", second))
+		}
+	case conflict.Fighting:
+		f.Message = fmt.Sprintf("%s, and each erases what the other writes: they differ in %s", parties, describeFields(share.Fields))
+		f.Why = fmt.Sprintf("all %ss share one field manager, so each apply removes what the last one set", second.Kind)
+	case conflict.Flipping:
+		f.Message = fmt.Sprintf("%s, and the one that applies last wins: they differ in %s", parties, describeFields(share.Fields))
+	default:
+		f.Message = parties + ", with the same content: when one of them drops its copy, it may delete the other's"
+	}
+	// Only a definition would tell whether the kind has namespaces.
+	if o := share.Second; o.Scope == model.ScopeGuessed && o.Namespace == "" && first.Target != second.Target {
+		f.Doubts = append(f.Doubts, model.Unless("a %s lives in a namespace", o.Kind))
+	}
+	p.Report(f)
+}
+
+func describeFields(fields []model.Path) string {
+	names := make([]string, len(fields))
+	for i, field := range fields {
+		names[i] = field.String()
+	}
+	return display.And(names)
+}
