@@ -57,7 +57,9 @@ func prepare(ctx context.Context, workspace *git.Repo, e event, baseRef string) 
 
 func (ch *change) findHead(ctx context.Context, e event) error {
 	ch.head = ch.linted
-	switch pull, group := e.PullRequest, e.MergeGroup; {
+	pull := e.PullRequest
+	group := e.MergeGroup
+	switch {
 	case pull != nil:
 		ch.head = pull.Head.SHA
 		if ch.holds(ctx, pull) {

@@ -21,7 +21,8 @@ The exit status is 1 if a source could not be fetched. The others are kept.`,
 	base := cmd.Flags().String("base", "", "fetch for the merge base with `REF` too")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		opts := options(args)
-		opts.Fetch, opts.Base = true, *base
+		opts.Fetch = true
+		opts.Base = *base
 		p, err := predict(cmd, opts)
 		if err != nil {
 			return err

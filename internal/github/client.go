@@ -60,7 +60,8 @@ func NewClient(opts Options) (*Client, error) {
 	w := newWaiter(opts.Interval, opts.Sleep)
 	api := gh.NewClient(&http.Client{Transport: newTransport(opts.Token, w), CheckRedirect: checkRedirect})
 	// WithEnterpriseURLs would append api/v3/ to any address.
-	api.BaseURL, api.UserAgent = base, "synclint"
+	api.BaseURL = base
+	api.UserAgent = "synclint"
 	return &Client{api: api, graphQLURL: opts.GraphQLURL, owner: owner, repo: repo, number: opts.Number, waiter: w}, nil
 }
 
@@ -107,7 +108,8 @@ func allPages[T any](list func(gh.ListOptions) ([]T, *gh.Response, error)) ([]T,
 			return nil, err
 		}
 		all = append(all, items...)
-		if page.Page = response.NextPage; page.Page == 0 {
+		page.Page = response.NextPage
+		if page.Page == 0 {
 			return all, nil
 		}
 	}
@@ -122,7 +124,9 @@ func (c *Client) create(ctx context.Context, post func() error, exists func() (b
 			return err
 		}
 		err := post()
-		if status := statusOf(err); err == nil || errors.Is(err, errThrottled) || status > 0 && status < http.StatusInternalServerError {
+		status := statusOf(err)
+		refused := status > 0 && status < http.StatusInternalServerError
+		if err == nil || refused || errors.Is(err, errThrottled) {
 			return err
 		}
 		if !c.waiter.wait(ctx, c.waiter.backoff(attempt)) {

@@ -54,7 +54,8 @@ func (c *Client) identify(ctx context.Context) error {
 		return nil
 	}
 	data, err := query[struct{ Viewer struct{ Login string } }](ctx, c, "query { viewer { login } }", nil)
-	if c.viewer = data.Viewer.Login; c.viewer != "" {
+	c.viewer = data.Viewer.Login
+	if c.viewer != "" {
 		return nil
 	}
 	// To guess during an outage could post everything again under another name.

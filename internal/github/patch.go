@@ -37,13 +37,16 @@ func ParsePatch(patch string) []Hunk {
 	for line := range strings.SplitSeq(patch, "\n") {
 		if header := hunkHeader.FindStringSubmatch(line); header != nil {
 			hunk := Hunk{Old: parseRange(header[1], header[2]), New: parseRange(header[3], header[4])}
-			hunks, left, right = append(hunks, hunk), hunk.Old.Start, hunk.New.Start
+			hunks = append(hunks, hunk)
+			left = hunk.Old.Start
+			right = hunk.New.Start
 			continue
 		}
 		if len(hunks) == 0 || line == "" {
 			continue
 		}
-		hunk, text := &hunks[len(hunks)-1], strings.TrimSuffix(line[1:], "\r")
+		hunk := &hunks[len(hunks)-1]
+		text := strings.TrimSuffix(line[1:], "\r")
 		switch {
 		case line[0] == '-' && hunk.Old.Contains(left):
 			hunk.Changes = append(hunk.Changes, Change{Left, left, text})

@@ -82,7 +82,10 @@ func (c *Client) OwnReviewComments(ctx context.Context) ([]Comment, error) {
 		}
 		comment := Comment{ID: l.GetID(), Anchor: Anchor{Path: l.GetPath()}, Body: l.GetBody()}
 		if !strings.EqualFold(l.GetSubjectType(), "file") {
-			comment.Side, comment.Start, comment.End, comment.Outdated = Side(l.GetSide()), l.GetStartLine(), l.GetLine(), l.Line == nil
+			comment.Side = Side(l.GetSide())
+			comment.Start = l.GetStartLine()
+			comment.End = l.GetLine()
+			comment.Outdated = l.Line == nil
 			if comment.Start == 0 {
 				comment.Start = comment.End
 			}
@@ -117,7 +120,8 @@ func (c *Client) PostReview(ctx context.Context, commit, body string, comments [
 	for _, comment := range comments {
 		draft := &gh.DraftReviewComment{Path: &comment.Path, Body: &comment.Body, Side: new(string(comment.Side)), Line: &comment.End}
 		if comment.Start < comment.End {
-			draft.StartLine, draft.StartSide = &comment.Start, draft.Side
+			draft.StartLine = &comment.Start
+			draft.StartSide = draft.Side
 		}
 		review.Comments = append(review.Comments, draft)
 	}

@@ -36,7 +36,8 @@ func (s *Server) Package(name, version string, files Files) []byte {
 // AddChart publishes a chart in the server's Helm repository, and returns the
 // repository's URL.
 func (s *Server) AddChart(name, version string, files Files) string {
-	archive, file := s.Package(name, version, files), name+"-"+version+".tgz"
+	archive := s.Package(name, version, files)
+	file := name + "-" + version + ".tgz"
 	s.Put("/charts/"+file, archive)
 	s.releases[name] = append(s.releases[name], release{version, digest.FromBytes(archive).Encoded(), []string{file}})
 	index, err := yaml.Marshal(map[string]any{"apiVersion": "v1", "entries": s.releases})

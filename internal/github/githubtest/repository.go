@@ -53,7 +53,9 @@ func GitEnv() []string {
 func runGit(dir string, args ...string) (string, error) {
 	cmd := exec.Command("git", args...)
 	var stderr strings.Builder
-	cmd.Dir, cmd.Env, cmd.Stderr = dir, GitEnv(), &stderr
+	cmd.Dir = dir
+	cmd.Env = GitEnv()
+	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
 		return "", fmt.Errorf("git %v: %w: %s", args, err, &stderr)
@@ -187,8 +189,11 @@ func (s *Server) diff(args ...string) []changedFile {
 	files := make([]changedFile, len(patches))
 	for i, patch := range patches {
 		f := changedFile{status: statuses[fields[0][0]], path: fields[1]}
-		if fields = fields[2:]; f.status == "renamed" {
-			f.previous, f.path, fields = f.path, fields[0], fields[1:]
+		fields = fields[2:]
+		if f.status == "renamed" {
+			f.previous = f.path
+			f.path = fields[0]
+			fields = fields[1:]
 		}
 		if _, hunks, ok := strings.Cut(patch, "\n@@"); ok {
 			f.patch = "@@" + strings.TrimSuffix(hunks, "\n")
@@ -238,17 +243,19 @@ func (s *Server) moveComments(from, to string) {
 }
 
 func (c *Comment) move(hunks []hunk) {
-	first, shift := c.FirstLine(), 0
+	first := c.FirstLine()
+	shift := 0
 	for _, h := range hunks {
 		last := h.oldStart + max(h.oldCount, 1) - 1 // an insertion follows this line
 		switch {
 		case last < first:
 			shift += h.newCount - h.oldCount
-		case h.oldStart < c.Line || h.oldStart == c.Line && h.oldCount > 0:
+		case h.oldStart < c.Line, h.oldStart == c.Line && h.oldCount > 0:
 			c.Outdated = true
 		}
 	}
-	if c.Line += shift; c.StartLine > 0 {
+	c.Line += shift
+	if c.StartLine > 0 {
 		c.StartLine += shift
 	}
 }

@@ -79,14 +79,17 @@ func (s *Server) Resolve(id int64) {
 
 func (s *Server) store(c Comment) *Comment {
 	s.lastID++
-	c.ID, c.Author, c.Body = s.lastID, cmp.Or(c.Author, Bot), strings.TrimSpace(c.Body)
+	c.ID = s.lastID
+	c.Author = cmp.Or(c.Author, Bot)
+	c.Body = strings.TrimSpace(c.Body)
 	s.comments = append(s.comments, &c)
 	return &c
 }
 
 func (s *Server) routeREST(mux *http.ServeMux) {
 	repo := "/api/v3/repos/" + Repository
-	pull, issue := fmt.Sprint(repo, "/pulls/", Number), fmt.Sprint(repo, "/issues/", Number)
+	pull := fmt.Sprint(repo, "/pulls/", Number)
+	issue := fmt.Sprint(repo, "/issues/", Number)
 	for route, handle := range map[string]func(*http.Request) answer{
 		"GET /api/v3/user": func(*http.Request) answer {
 			return refusal(http.StatusForbidden, "Resource not accessible by integration")
@@ -157,9 +160,13 @@ func (c Comment) json() object {
 	switch {
 	case c.Path == "":
 	case c.Line == 0:
-		item["path"], item["subject_type"] = c.Path, "file"
+		item["path"] = c.Path
+		item["subject_type"] = "file"
 	default:
-		item["path"], item["subject_type"], item["side"], item["line"] = c.Path, "line", c.Side, nil
+		item["path"] = c.Path
+		item["subject_type"] = "line"
+		item["side"] = c.Side
+		item["line"] = nil
 		if !c.Outdated {
 			item["line"] = c.Line
 		}
@@ -228,8 +235,9 @@ func (s *Server) checkComment(c Comment, onFile bool) error {
 		return errors.New("start line must precede the end line")
 	}
 	for _, h := range s.pull.files[i].hunks() {
-		if c.Side == "RIGHT" && h.newStart <= c.FirstLine() && c.Line < h.newStart+h.newCount ||
-			c.Side == "LEFT" && h.oldStart <= c.FirstLine() && c.Line < h.oldStart+h.oldCount {
+		onRight := c.Side == "RIGHT" && h.newStart <= c.FirstLine() && c.Line < h.newStart+h.newCount
+		onLeft := c.Side == "LEFT" && h.oldStart <= c.FirstLine() && c.Line < h.oldStart+h.oldCount
+		if onRight || onLeft {
 			return checkBody(c.Body)
 		}
 	}

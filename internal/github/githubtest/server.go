@@ -87,7 +87,9 @@ func New(t testing.TB, files Files) *Server {
 	})
 	server := httptest.NewServer(s.withFaults(mux))
 	t.Cleanup(server.Close)
-	s.URL, s.APIURL, s.GraphQLURL = server.URL, server.URL+"/api/v3", server.URL+"/api/graphql"
+	s.URL = server.URL
+	s.APIURL = server.URL + "/api/v3"
+	s.GraphQLURL = server.URL + "/api/graphql"
 	return s
 }
 
@@ -208,8 +210,10 @@ func (s *Server) page(r *http.Request, items []object) answer {
 		}
 		return fallback
 	}
-	size, n := min(number("per_page", 30), 100), number("page", 1)
-	start, end := min((n-1)*size, len(items)), min(n*size, len(items))
+	size := min(number("per_page", 30), 100)
+	n := number("page", 1)
+	start := min((n-1)*size, len(items))
+	end := min(n*size, len(items))
 	a := answer{status: http.StatusOK, body: append([]object{}, items[start:end]...)}
 	if end < len(items) {
 		a.link = fmt.Sprintf(`<%s%s?per_page=%d&page=%d>; rel="next"`, s.URL, r.URL.Path, size, n+1)
