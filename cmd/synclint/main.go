@@ -5,7 +5,7 @@ package main
 import (
 	"os"
 
-	"github.com/synclint/synclint/internal/cli"
+	"github.com/synclint/synclint"
 )
 
-func main() { os.Exit(cli.Main()) }
+func main() { os.Exit(synclint.Main()) }

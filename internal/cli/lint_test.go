@@ -181,17 +181,6 @@ func TestEachRevisionIsJudgedByItsOwnConfiguration(t *testing.T) {
 	assert.Len(t, weakened.Weakened, 1)
 }
 
-func TestASparseCheckoutProvesNothingMissing(t *testing.T) {
-	t.Parallel()
-	repo := oneApplication(t, badLabel)
-	repo.Commit("first")
-	repo.Git("sparse-checkout", "set", "apps")
-	r, _ := lintJSON(t, repo.Dir)
-	assert.Empty(t, r.Findings)
-	require.Len(t, r.Unverified, 1)
-	assert.Contains(t, r.Unverified[0].Reason, "shop/map.yaml is not checked out")
-}
-
 func TestShardsTogetherGiveTheWholeRun(t *testing.T) {
 	t.Parallel()
 	_, repo := newFleet(t, 128)

@@ -22,8 +22,7 @@ type judgement struct {
 }
 
 // judgeBoth judges some clusters of the head, and their counterparts in the base.
-func (s *session) judgeBoth(clusters []*cluster.Cluster, before predecessors) (head, base judgement) {
-	untouched := s.untouched(before)
+func (s *session) judgeBoth(clusters []*cluster.Cluster, before predecessors, untouched map[*cluster.Cluster]bool) (head, base judgement) {
 	var same, changed []*cluster.Cluster
 	judgedOnce := map[*cluster.Cluster]bool{}
 	for _, c := range clusters {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/synclint/synclint/analyzer"
+	"github.com/synclint/synclint/internal/git"
 )
 
 // Options says what to lint and how.
@@ -35,6 +36,9 @@ type Options struct {
 	Cluster string
 	// SkipFixes leaves Finding.Fix unset, for a format that does not show it.
 	SkipFixes bool
+	// GitAccess lets a partial clone fetch what it lacks from its own remote,
+	// with or without Fetch. It may be nil.
+	GitAccess *git.Access
 	// Fetch allows remote sources to be downloaded.
 	Fetch bool
 	// CacheDir holds fetched sources and renders. Empty means the user's cache.

@@ -15,7 +15,6 @@ import (
 	"github.com/synclint/synclint/internal/model"
 	"github.com/synclint/synclint/internal/tree"
 	"github.com/synclint/synclint/render"
-	"github.com/synclint/synclint/rules"
 )
 
 // A revision is the working tree or the base, at each stage of a run.
@@ -34,9 +33,6 @@ type revision struct {
 	rendered   *render.Result
 	clusters   []*cluster.Cluster
 }
-
-// ruleNames returns the names of synclint's own rules.
-func ruleNames() []string { return namesOf(rules.All()) }
 
 func namesOf(set []*analyzer.Rule) []string {
 	var names []string

@@ -44,7 +44,10 @@ func (s *session) reportAll(ctx context.Context, report *Report, clusters []*clu
 // reportNew reports what the change brings, and counts the rest.
 func (s *session) reportNew(ctx context.Context, report *Report, clusters []*cluster.Cluster) {
 	before := pair(s.head.clusters, s.base.clusters)
-	head, base := s.judgeBoth(clusters, before)
+	untouched := s.untouched(before)
+	clusters = s.withVanished(clusters, before)
+	head, base := s.judgeBoth(clusters, before, untouched)
+	s.acknowledge(&head, base)
 	s.progress.step("check")
 
 	compared := s.compare(head, base, before)

@@ -66,7 +66,7 @@ func start(ctx context.Context, opts Options) (*session, error) {
 		return nil
 	})
 	s.progress.step("predict")
-	s.notices = append(s.notices, s.head.rendered.Notices...)
+	s.notices = slices.Concat(s.notices, s.head.notices, s.head.rendered.Notices)
 	if len(s.head.clusters) == 0 {
 		s.notices = append(s.notices, fmt.Sprintf(
 			"found nothing to lint in %s: no Argo CD or Flux object, kustomization, chart, bundle or manifest outside hidden, docs, examples and test directories",
