@@ -8,12 +8,14 @@ import (
 	"github.com/synclint/synclint/render/internal/discover"
 	"github.com/synclint/synclint/render/internal/manifest"
 	"github.com/synclint/synclint/render/internal/olm"
+	"github.com/synclint/synclint/render/internal/roots"
 )
 
 // addBundles puts each bundle that is current, or that the change touches, in
 // the clusters that subscribe to it, or else in one of its own.
 func (r *run) addBundles(result *Result) {
-	bundles, delivered := r.index.Bundles(r.repo.Scope), result.Clusters
+	bundles := r.index.Bundles(r.repo.Scope)
+	delivered := result.Clusters
 	for i, current := range olm.Current(r.env, bundles) {
 		b := bundles[i]
 		if !current && (r.repo.Changed == nil || !r.repo.Changed(b.Dir)) {
@@ -26,7 +28,8 @@ func (r *run) addBundles(result *Result) {
 		}
 		for _, c := range clusters {
 			if d := r.bundle(b, current, c); d != nil {
-				if c.Deliveries = append(c.Deliveries, d); own {
+				c.Deliveries = append(c.Deliveries, d)
+				if own {
 					result.Clusters = append(result.Clusters, c)
 				}
 			}
@@ -40,7 +43,7 @@ func (r *run) bundleCluster(b olm.Bundle) *model.Cluster {
 		Flux: model.FluxSettings{Version: model.DefaultFlux},
 	}
 	for _, f := range r.repo.Common.Existing {
-		c.Existing = append(c.Existing, discover.Bare.Place(manifest.Objects(r.env, f))...)
+		c.Existing = append(c.Existing, discover.Place(manifest.Objects(r.env, f), discover.DefaultNamespace)...)
 	}
 	return c
 }
@@ -49,15 +52,21 @@ func (r *run) bundleCluster(b olm.Bundle) *model.Cluster {
 func (r *run) bundle(b olm.Bundle, current bool, c *model.Cluster) *model.Delivery {
 	j := r.newJob(nil)
 	d := &model.Delivery{Kind: model.Bundle, Name: b.Dir, Reason: b.Reason, Home: c, Cluster: c}
-	if d.Spec, d.Bundle = olm.Render(j, b, current, r.index.Deployments); d.Spec == nil {
+	d.Spec, d.Bundle = olm.Render(j, b, current, r.index.Deployments)
+	if d.Spec == nil {
 		if len(j.Failures)+len(j.Gaps) == 0 {
 			return nil
 		}
-		d.Kind, j.Objects = model.Root, nil // Its CSV cannot be read.
+		d.Kind = model.Root
+		j.Objects = nil // Its CSV cannot be read.
 	} else {
 		d.Spec.Delivery = d
 	}
-	d.Objects, d.Failures, d.Gaps, d.Caveats, d.Inputs = j.Objects, j.Failures, j.Gaps, j.Caveats, unique(j.Inputs)
+	d.Objects = j.Objects
+	d.Failures = j.Failures
+	d.Gaps = j.Gaps
+	d.Caveats = j.Caveats
+	d.Inputs = unique(j.Inputs)
 	for _, o := range d.Objects {
 		o.Delivery = d
 	}
@@ -66,9 +75,9 @@ func (r *run) bundle(b olm.Bundle, current bool, c *model.Cluster) *model.Delive
 
 // installsNothing reports whether a root has no Subscription or ClusterExtension.
 // Beside a bundle, such a root is an input of its generator.
-func (r *run) installsNothing(root *discover.Root) bool {
+func (r *run) installsNothing(c *roots.Candidate) bool {
 	j := r.newJob(nil)
-	root.Render(j, cmp.Or(r.repo.Kubernetes, model.DefaultKubernetes))
+	r.index.Render(j, c, cmp.Or(r.repo.Kubernetes, model.DefaultKubernetes))
 	return !slices.ContainsFunc(j.Objects, func(o *model.Object) bool { return olm.Installs(o) != "" })
 }
 

@@ -9,34 +9,52 @@ import (
 
 	"github.com/synclint/synclint/internal/model"
 	"github.com/synclint/synclint/render/internal/argocd"
-	"github.com/synclint/synclint/render/internal/discover"
 	"github.com/synclint/synclint/render/internal/flux"
 	"github.com/synclint/synclint/render/internal/job"
+	"github.com/synclint/synclint/render/internal/roots"
 )
 
 // collect turns finished walks into clusters.
 func (r *run) collect(walks []*walk) *Result {
 	result := &Result{Rendering: model.Rendering{Placeholders: r.env.Placeholders, Secrets: r.env.Secrets, Variables: r.index.Variables()}, Narrowed: r.narrowed}
+	result.Standings = map[*model.Delivery]model.Standing{}
 	if r.ctx.Err() != nil {
 		return result
 	}
 	for _, w := range walks {
 		result.Clusters = append(result.Clusters, w.settle()...)
 		for _, n := range w.order {
-			result.Remote, result.Missing = append(result.Remote, n.output.Remote...), append(result.Missing, n.output.Missing...)
+			result.Remote = append(result.Remote, n.output.Remote...)
+			result.Missing = append(result.Missing, n.output.Missing...)
 		}
-		for url, isMirror := range w.mirrors {
-			if isMirror {
-				result.Notices = append(result.Notices, fmt.Sprintf("%s is taken for a mirror of this repository, as the paths asked of it exist here", url))
-			}
+		for _, n := range w.roots {
+			result.Standings[&n.delivery] = n.root.Standing()
 		}
+		result.Notices = append(result.Notices, w.likenessNotices()...)
 	}
+	result.Unreached = r.unreached(walks)
 	r.addBundles(result)
 	result.Beside = r.beside(result)
-	result.Remote, result.Missing = unique(result.Remote), unique(result.Missing)
+	result.Remote = unique(result.Remote)
+	result.Missing = unique(result.Missing)
 	slices.Sort(result.Notices)
 	result.Notices = slices.Compact(result.Notices)
 	return result
+}
+
+// likenessNotices tells which sources of another name were taken for this checkout.
+func (w *walk) likenessNotices() []string {
+	var notices []string
+	for name, likeness := range w.likeness {
+		switch {
+		case likeness == job.Foreign || likeness == job.Certain:
+		case job.IsUndefinedSource(name):
+			notices = append(notices, strings.TrimSpace(name)+" is defined elsewhere, and is taken for this repository, as the paths asked of it exist here")
+		default:
+			notices = append(notices, name+" is taken for a mirror of this repository, as the paths asked of it exist here")
+		}
+	}
+	return notices
 }
 
 // settle returns the walk's clusters, the roots' own first.
@@ -47,28 +65,37 @@ func (w *walk) settle() []*model.Cluster {
 		index := w.clusters[destination]
 		c := &model.Cluster{
 			Name: w.clusterName(destination), Key: w.name + ":" + destination,
-			Bare: w.roots[0].root.Kind == discover.Bare && len(w.nodes) == 0, Remote: destination != "",
+			Bare: w.partial || (w.root().Controller == roots.None && len(w.nodes) == 0), Remote: destination != "",
 			Symbolic: strings.HasPrefix(destination, "<"),
 			Existing: index.existing, Kubernetes: cmp.Or(w.repo.Kubernetes, model.DefaultKubernetes), Flux: index.flux(),
 		}
 		for _, namespace := range slices.Sorted(maps.Keys(index.instances())) {
 			c.ArgoCD = append(c.ArgoCD, index.instances()[namespace])
 		}
-		clusters[destination], sorted = c, append(sorted, c)
+		clusters[destination] = c
+		sorted = append(sorted, c)
 	}
 
 	delivered := w.delivered()
 	for _, n := range w.order {
-		d, out := &n.delivery, n.output
-		d.Home, d.Cluster = clusters[n.home], clusters[n.destination]
-		d.Objects, d.Charts, d.Failures, d.Caveats = out.Objects, out.Charts, out.Failures, out.Caveats
-		d.Gaps, d.Inputs = slices.Concat(out.Gaps, n.limits()), unique(out.Inputs)
+		d := &n.delivery
+		out := n.output
+		d.Home = clusters[n.home]
+		d.Cluster = clusters[n.destination]
+		d.Objects = out.Objects
+		d.Charts = out.Charts
+		d.Failures = out.Failures
+		d.Caveats = out.Caveats
+		d.Gaps = slices.Concat(out.Gaps, n.limits())
+		d.Inputs = unique(out.Inputs)
 		d.Doubts = out.Doubts
+		d.AskedAPIs = unique(n.askedAPIs)
 		if n.parent != nil {
 			d.Parent = &n.parent.delivery
 		}
 		if n.root != nil {
-			w.shadow(n, delivered)
+			d.Doubts = slices.Concat(n.root.Doubts(), d.Doubts)
+			w.handOver(n, delivered)
 		}
 		if d.App != nil {
 			d.App.Instance = w.cluster(n.home).instanceOf(n)
@@ -102,7 +129,9 @@ func (w *walk) takenNames(set *node) []model.Failure {
 	var names []string
 	for key, app := range set.children {
 		if n := w.nodes[key]; n != nil && n.parent != set && n.parent.delivery.Kind == model.ApplicationSet && !app.Presumed && !model.IsUnknown(app.Name) {
-			if first, owner = cmp.Or(first, app), cmp.Or(owner, n.parent); n.parent == owner {
+			first = cmp.Or(first, app)
+			owner = cmp.Or(owner, n.parent)
+			if n.parent == owner {
 				names = append(names, app.Name)
 			}
 		}
@@ -116,7 +145,7 @@ func (w *walk) takenNames(set *node) []model.Failure {
 	}
 	cause := fmt.Sprintf("it generates Applications that %s generates too: %s", &owner.delivery, strings.Join(names, ", "))
 	failure := model.NewFailure(first.At("metadata", "name"), cause, "put what tells them apart into the name")
-	if set.isSeed() {
+	if set.isByHand() {
 		failure.Doubts = []model.Doubt{model.Unless("only one of the two is applied")}
 	}
 	return []model.Failure{failure}
@@ -125,7 +154,14 @@ func (w *walk) takenNames(set *node) []model.Failure {
 // mayBeRetired reports whether nothing shows that an Application in a root is
 // still applied, as with one of several alternatives.
 func (w *walk) mayBeRetired(n *node) bool {
-	return n.isSeed() && n.parent.root.Kind == discover.ArgoCD && (!w.sole || n.parent.root.Unlisted)
+	if !n.isByHand() {
+		return false
+	}
+	root := n.parent.root
+	if root.Controller != roots.ArgoCD || root.IsGuess() || root.Has(roots.Configured, roots.Named, roots.SelfManaged) {
+		return false // Its standing already tells.
+	}
+	return !w.sole || root.BesideKustomization
 }
 
 // unique returns the first occurrence of each item.
@@ -150,16 +186,20 @@ func (w *walk) clusterName(destination string) string {
 	return w.name + ":" + destination
 }
 
-// shadow leaves a root only what no controller takes over from it. If one
+// handOver leaves a root only what no controller takes over from it. If one
 // renders the root itself, the controller's version is the one that lasts.
-func (w *walk) shadow(n *node, delivered map[string]bool) {
+func (w *walk) handOver(n *node, delivered map[string]bool) {
 	d := &n.delivery
 	takenOver := !slices.ContainsFunc(n.root.Files, func(name string) bool { return !delivered[name] })
 	if takenOver {
-		d.Charts, d.Failures, d.Gaps, d.Caveats = nil, nil, nil, nil
+		d.Charts = nil
+		d.Failures = nil
+		d.Gaps = nil
+		d.Caveats = nil
 	}
 	d.Objects = slices.DeleteFunc(slices.Clone(d.Objects), func(o *model.Object) bool {
-		return w.cluster("").byID[o.ID].first != n || takenOver && deliveryKinds[o.GroupKind] == "" && !o.Implied
+		isReplaced := takenOver && deliveryKinds[o.GroupKind] == "" && !o.Implied
+		return isReplaced || w.cluster("").byID[o.ID].first != n
 	})
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/synclint/synclint/render/internal/flux"
 	"github.com/synclint/synclint/render/internal/job"
 	"github.com/synclint/synclint/render/internal/manifest"
+	"github.com/synclint/synclint/render/internal/roots"
 )
 
 // A clusterIndex is what a walk has put in one cluster after a round. What
@@ -64,12 +65,13 @@ func (w *walk) indexClusters() {
 	}
 	// What controllers apply comes before what roots do, and that before what exists.
 	for _, n := range slices.Concat(w.order[len(w.roots):], w.roots) {
-		home, c := open(n.home), open(n.destination)
+		home := open(n.home)
+		c := open(n.destination)
 		for _, o := range n.output.Objects {
 			c.add(o, n)
 		}
 		c.charts = append(c.charts, n.output.Charts...)
-		if spec := n.delivery.Flux; spec != nil && n.isSeed() && n.parent.root.SyncPath != "" {
+		if spec := n.delivery.Flux; spec != nil && n.parent == w.roots[0] && w.root().SyncPath != "" {
 			home.rootSources = append(home.rootSources, flux.SourceID(spec.SourceRef, n.delivery.Namespace))
 		}
 	}
@@ -86,37 +88,16 @@ func (c *clusterIndex) add(o *model.Object, by *node) {
 		c.byID[o.ID] = supplied{known.object, known.first, true}
 		return
 	}
-	c.byID[o.ID], c.byKind[o.GroupKind] = supplied{object: o, first: by}, append(c.byKind[o.GroupKind], o)
-}
-
-// tallyClaims takes a URL for a mirror of this repository if most of the paths
-// that are asked of it exist here. One that is asked of both tells of a sibling
-// with the same layout: nobody delivers the same files twice.
-func (w *walk) tallyClaims() {
-	claims := map[job.Claim]bool{}
-	for _, n := range w.order {
-		for _, claim := range n.output.Claims {
-			claims[claim] = true
-		}
-	}
-	balance := map[string]int{}
-	for claim := range claims {
-		if claim.Exists && !claims[job.Claim{Path: claim.Path}] {
-			balance[claim.URL]++
-		} else {
-			balance[claim.URL]--
-		}
-	}
-	w.mirrors = map[string]bool{}
-	for url, votes := range balance {
-		w.mirrors[url] = votes > 0
-	}
+	c.byID[o.ID] = supplied{object: o, first: by}
+	c.byKind[o.GroupKind] = append(c.byKind[o.GroupKind], o)
 }
 
 func (w *walk) newIndex(destination string, previous *clusterIndex) *clusterIndex {
 	c := &clusterIndex{walk: w, byKind: map[model.GroupKind][]*model.Object{}}
 	if previous != nil {
-		c.existing, c.variables, c.byID = previous.existing, previous.variables, make(map[model.ID]supplied, len(previous.byID))
+		c.existing = previous.existing
+		c.variables = previous.variables
+		c.byID = make(map[model.ID]supplied, len(previous.byID))
 	} else {
 		c.byID = map[model.ID]supplied{}
 		w.addFacts(c, destination)
@@ -127,7 +108,7 @@ func (w *walk) newIndex(destination string, previous *clusterIndex) *clusterInde
 	c.flux = sync.OnceValue(func() model.FluxSettings {
 		var boot flux.Bootstrap
 		if destination == "" {
-			boot = w.roots[0].root.Bootstrap
+			boot = w.index.Bootstrap(w.root())
 		}
 		return w.overrideFlux(flux.Settings(ofKind, c.charts, boot))
 	})
@@ -137,7 +118,12 @@ func (w *walk) newIndex(destination string, previous *clusterIndex) *clusterInde
 	c.clusterSecrets = sync.OnceValue(func() []*model.Object {
 		secrets := slices.DeleteFunc(slices.Clone(ofKind(model.SecretKind)), func(o *model.Object) bool { return !argocd.IsClusterSecret(o) })
 		for _, chart := range c.charts {
-			secrets = append(secrets, argocd.ChartClusters(chart)...)
+			// The chart may be installed by hand, and again by an Application.
+			for _, o := range argocd.ChartClusters(chart) {
+				if !slices.ContainsFunc(secrets, func(known *model.Object) bool { return known.ID == o.ID }) {
+					secrets = append(secrets, o)
+				}
+			}
 		}
 		return secrets
 	})
@@ -150,7 +136,7 @@ func (w *walk) addFacts(c *clusterIndex, destination string) {
 	names := append(model.ClusterNames(destination), w.clusterName(destination))
 	if destination == "" {
 		names = model.ClusterNames(w.name)
-		if w.roots[0].root.Kind == discover.ArgoCD {
+		if w.root().Controller == roots.ArgoCD {
 			names = append(names, model.InClusterName)
 		}
 		for _, n := range w.roots {
@@ -168,7 +154,7 @@ func (w *walk) addFacts(c *clusterIndex, destination string) {
 			objects = append(objects, manifest.Objects(w.env, f)...)
 		}
 		// The first of two wins, and a cluster's own facts beat the common ones.
-		c.existing = append(discover.Bare.Place(objects), c.existing...)
+		c.existing = append(discover.Place(objects, discover.DefaultNamespace), c.existing...)
 	}
 }
 
@@ -218,7 +204,8 @@ func (r *run) define(crds []*model.Object) definitions {
 func (r *run) overrideFlux(s model.FluxSettings) model.FluxSettings {
 	s.Version = cmp.Or(r.repo.Flux, s.Version)
 	if account := r.repo.FluxAccount; account != "" {
-		s.Kustomize[flux.DefaultAccountFlag], s.Helm[flux.DefaultAccountFlag] = model.Setting{Value: account}, model.Setting{Value: account}
+		s.Kustomize[flux.DefaultAccountFlag] = model.Setting{Value: account}
+		s.Helm[flux.DefaultAccountFlag] = model.Setting{Value: account}
 	}
 	return s
 }
@@ -226,7 +213,8 @@ func (r *run) overrideFlux(s model.FluxSettings) model.FluxSettings {
 // overrideArgo applies the configuration to the instances that were found or,
 // if there is none, to one where the first Application lives.
 func (w *walk) overrideArgo(found []*model.ArgoInstance, destination string) map[string]*model.ArgoInstance {
-	stated, overrides := w.repo.Controllers, map[string]model.Setting{}
+	stated := w.repo.Controllers
+	overrides := map[string]model.Setting{}
 	if stated.TrackingMethod != "" {
 		overrides[argocd.TrackingMethodKey] = model.Setting{Value: stated.TrackingMethod}
 	}
@@ -243,7 +231,8 @@ func (w *walk) overrideArgo(found []*model.ArgoInstance, destination string) map
 	}
 	instances := map[string]*model.ArgoInstance{}
 	for _, a := range found {
-		a.Overrides, a.Version = overrides, cmp.Or(stated.ArgoCD, a.Version)
+		a.Overrides = overrides
+		a.Version = cmp.Or(stated.ArgoCD, a.Version)
 		instances[a.Namespace] = a
 	}
 	return instances

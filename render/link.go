@@ -21,7 +21,9 @@ type linker struct {
 // link finds the deliveries that the roots reach.
 func (w *walk) link() {
 	l := linker{walk: w, old: w.nodes, applied: w.appliedSpecs(), next: len(w.roots)}
-	w.nodes, w.order, w.clash = make(map[nodeKey]*node, len(l.old)), slices.Clone(w.roots), false
+	w.nodes = make(map[nodeKey]*node, len(l.old))
+	w.order = slices.Clone(w.roots)
+	w.clash = false
 
 	// A delivery in a root is the root's child only if no other applies it.
 	for _, root := range w.roots {
@@ -82,34 +84,36 @@ func (l *linker) adopt(parent *node, key nodeKey, spec *model.Object) {
 	if n == nil {
 		n = &node{home: key.home, destination: key.home}
 	}
-	n.parent, n.depth = parent, parent.depth+1
+	n.parent = parent
+	n.depth = parent.depth + 1
 	if parent.root != nil {
 		spec = l.supersede(n, key, spec)
 	}
 	n.declare(spec)
-	l.nodes[key], l.order = n, append(l.order, n)
+	l.nodes[key] = n
+	l.order = append(l.order, n)
 }
 
 // supersede returns the spec that is in force for a root's delivery. What a
 // controller applies replaces what was applied by hand, and stays in force if
 // that controller then fails.
-func (l *linker) supersede(n *node, key nodeKey, seed *model.Object) *model.Object {
-	wasReplaced := n.declared != nil && n.declared != n.seed
-	n.seed = seed
+func (l *linker) supersede(n *node, key nodeKey, byHand *model.Object) *model.Object {
+	wasReplaced := n.declared != nil && n.declared != n.byHand
+	n.byHand = byHand
 	switch {
 	case l.applied[key] != nil:
 		return l.applied[key]
 	case wasReplaced:
 		return n.declared
 	}
-	return seed
+	return byHand
 }
 
 // clashes reports whether a second declaration of a delivery is a rival to the
 // first. That of a controller which takes over from a root is none.
 func (n *node) clashes(by *node, spec *model.Object) bool {
-	if n.isSeed() {
-		return by.root != nil && n.seed != spec
+	if n.isByHand() {
+		return by.root != nil && n.byHand != spec
 	}
 	return !bytes.Equal(n.declared.JSON, spec.JSON)
 }

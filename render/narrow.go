@@ -4,23 +4,24 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/synclint/synclint/render/internal/discover"
+	"github.com/synclint/synclint/render/internal/roots"
 )
 
-// narrow drops the roots that cannot bear on the one cluster that is wanted:
-// all others if it is a Flux root's, and the other values files of a chart.
-func (r *run) narrow(roots []*discover.Root) []*discover.Root {
-	i := slices.IndexFunc(roots, func(root *discover.Root) bool {
-		return r.repo.Only == root.Name || strings.HasPrefix(r.repo.Only, root.Name+":")
+// narrow drops the candidates that cannot bear on the one cluster that is
+// wanted: all others if it is a bootstrapped Flux's, and the other values files
+// of a chart.
+func (r *run) narrow(candidates []*roots.Candidate) []*roots.Candidate {
+	i := slices.IndexFunc(candidates, func(c *roots.Candidate) bool {
+		return r.repo.Only == c.Name || strings.HasPrefix(r.repo.Only, c.Name+":")
 	})
-	if i < 0 || roots[i].Kind == discover.Bare {
-		return roots
+	if i < 0 {
+		return candidates
 	}
-	wanted := roots[i]
-	kept := slices.DeleteFunc(slices.Clone(roots), func(root *discover.Root) bool {
-		isSibling := root.Built && wanted.Built && root.Path == wanted.Path
-		return root != wanted && (wanted.Kind == discover.Flux || isSibling)
+	wanted := candidates[i]
+	kept := slices.DeleteFunc(slices.Clone(candidates), func(c *roots.Candidate) bool {
+		isVariant := c.IsBuilt() && wanted.IsBuilt() && c.Path == wanted.Path
+		return c != wanted && (wanted.Has(roots.Recorded) || isVariant)
 	})
-	r.narrowed = r.narrowed || len(kept) < len(roots)
+	r.narrowed = r.narrowed || len(kept) < len(candidates)
 	return kept
 }

@@ -7,18 +7,18 @@ import (
 
 	"github.com/synclint/synclint/internal/model"
 	"github.com/synclint/synclint/render/internal/argocd"
-	"github.com/synclint/synclint/render/internal/discover"
 	"github.com/synclint/synclint/render/internal/flux"
 	"github.com/synclint/synclint/render/internal/job"
+	"github.com/synclint/synclint/render/internal/roots"
 )
 
 // A node is a delivery in a walk.
 type node struct {
 	// Either root is set, or declared is the delivery's spec.
-	root     *discover.Root
+	root     *roots.Candidate
 	declared *model.Object
-	// seed is the spec as a root has it, if one does.
-	seed              *model.Object
+	// byHand is the spec as a root has it, if one does.
+	byHand            *model.Object
 	parent            *node
 	depth             int
 	home, destination string
@@ -31,14 +31,33 @@ type node struct {
 	output  job.Output
 	yielded []*model.Object // the deliveries among its objects
 	checks  []check
-	dirty   bool
+	// askedAPIs lists the APIs of which it asked whether the cluster serves them.
+	askedAPIs []string
+	dirty     bool
 	// renders and moves count how often it was rendered and changed cluster.
 	renders, moves int
 
 	overflow, unsettled bool
 }
 
-func (n *node) isSeed() bool { return n.parent != nil && n.parent.root != nil }
+func newRootNode(c *roots.Candidate) *node {
+	return &node{root: c, dirty: true, delivery: model.Delivery{Kind: model.Root, Name: c.Name, Path: c.Path, Reason: c.Reason}}
+}
+
+// isByHand reports whether a root, and no other delivery, declares the node.
+func (n *node) isByHand() bool { return n.parent != nil && n.parent.root != nil }
+
+// top returns the root that the node descends from.
+func (n *node) top() *node {
+	for n.parent != nil {
+		n = n.parent
+	}
+	return n
+}
+
+func (n *node) descendsFrom(ancestor *node) bool {
+	return n.parent != nil && (n.parent == ancestor || n.parent.descendsFrom(ancestor))
+}
 
 var deliveryKinds = map[model.GroupKind]model.DeliveryKind{
 	model.ApplicationKind:    model.Application,
@@ -60,12 +79,14 @@ func (n *node) children(yield func(nodeKey, *model.Object) bool) {
 // declare gives a node its spec, and makes it dirty if that differs.
 func (n *node) declare(spec *model.Object) {
 	same := n.declared != nil && n.declared.Implied == spec.Implied && bytes.Equal(n.declared.JSON, spec.JSON)
-	if n.declared = spec; same {
+	n.declared = spec
+	if same {
 		n.delivery.Spec = spec
 		return
 	}
 	d := model.Delivery{Kind: deliveryKinds[spec.GroupKind], Namespace: spec.Namespace, Name: spec.Name, Spec: spec}
-	n.dirty, n.malformed = true, nil
+	n.dirty = true
+	n.malformed = nil
 	switch d.Kind {
 	case model.Application:
 		d.App, n.malformed = decodeSpec[model.ApplicationSpec](spec)
@@ -76,7 +97,8 @@ func (n *node) declare(spec *model.Object) {
 	case model.HelmRelease:
 		var release *model.HelmReleaseSpec
 		release, n.malformed = decodeSpec[model.HelmReleaseSpec](spec)
-		d.Release, d.Target = flux.NewRelease(spec, *release), cmp.Or(release.TargetNamespace, spec.Namespace)
+		d.Release = flux.NewRelease(spec, *release)
+		d.Target = cmp.Or(release.TargetNamespace, spec.Namespace)
 	default:
 	}
 	n.delivery = d
@@ -90,53 +112,24 @@ func decodeSpec[T any](o *model.Object) (*T, error) {
 	return &doc.Spec, err
 }
 
-// route works out which cluster each delivery applies to, and reports whether
-// that changed for any.
-func (w *walk) route() (moved bool) {
-	for _, n := range w.order[len(w.roots):] {
-		destination := ""
-		switch d := &n.delivery; {
-		case d.App != nil:
-			d.App.Resolved, destination = argocd.Resolve(d.App.Destination, w.cluster(n.home).destinations(), w.env.Placeholders)
-		case d.Flux != nil:
-			destination = kubeConfigName(d.Namespace, d.Flux.Reconciled)
-		case d.Release != nil:
-			destination = kubeConfigName(d.Namespace, d.Release.Spec.Reconciled)
-		}
-		if destination = cmp.Or(destination, n.home); destination != n.destination && n.moves < maxRenders {
-			n.destination, n.moves, moved = destination, n.moves+1, true
-		}
-	}
-	return moved
-}
-
-// kubeConfigName names a remote cluster by where its credentials are kept: hubs
-// commonly call the Secret alike in each cluster's namespace.
-func kubeConfigName(namespace string, spec model.Reconciled) string {
-	if spec.KubeConfig == nil {
-		return ""
-	}
-	secret := spec.KubeConfig.SecretRef
-	name := namespace + "/" + cmp.Or(secret.Name, spec.KubeConfig.ConfigMapRef.Name)
-	if isDefault := secret.Key == "" || secret.Key == "value" || secret.Key == "value.yaml"; !isDefault {
-		name += "#" + secret.Key
-	}
-	return name
-}
-
-func (n *node) stale(w *walk) bool {
-	return slices.ContainsFunc(n.checks, func(holds check) bool { return !holds(w) })
+// isUpToDate reports whether rendering the node again would give the same output.
+func (n *node) isUpToDate(w *walk) bool {
+	return !n.dirty && !slices.ContainsFunc(n.checks, func(holds check) bool { return !holds(w) })
 }
 
 func (w *walk) render(n *node) {
-	n.checks, n.dirty, n.renders = nil, false, n.renders+1
-	j, d := w.newJob(nil), &n.delivery
+	n.askedAPIs = nil
+	n.checks = nil
+	n.dirty = false
+	n.renders = n.renders + 1
+	j := w.newJob(nil)
+	d := &n.delivery
 	if n.root == nil {
 		j.At = d.Spec.At("metadata", "name")
 	}
 	switch target := w.target(n); {
 	case n.root != nil:
-		n.root.Render(j, target.Kubernetes)
+		w.index.Render(j, n.root, target.Kubernetes)
 	case n.malformed != nil:
 		j.Malformed(d.Spec, n.malformed)
 	case d.Kind == model.Application:
@@ -156,7 +149,9 @@ func (w *walk) render(n *node) {
 			j.Objects = append(j.Objects, flux.Sync(j, o)...)
 		}
 	}
-	n.at, n.output, n.yielded = j.At, j.Output, nil
+	n.at = j.At
+	n.output = j.Output
+	n.yielded = nil
 	for _, o := range j.Objects {
 		// One without a namespace is not applied, which is reported.
 		if deliveryKinds[o.GroupKind] != "" && o.Namespace != "" && o.Stage != model.LateHook {
@@ -171,7 +166,7 @@ func (w *walk) target(n *node) job.Target {
 		Home:       &view{w, n, func() string { return n.home }},
 		Cluster:    &view{w, n, func() string { return n.destination }},
 		Kubernetes: cmp.Or(w.repo.Kubernetes, model.DefaultKubernetes),
-		RootPath:   w.roots[0].root.SyncPath, RootTop: w.roots[0].root.Top, Variables: home.variables,
+		RootPath:   w.root().SyncPath, RootTop: w.root().Top, Variables: home.variables,
 	}
 	for _, c := range w.repo.Clusters {
 		t.Destinations = append(t.Destinations, job.Destination{Name: c.Name, Labels: c.Labels})

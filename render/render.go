@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"strings"
 	"sync"
 	"time"
 
@@ -146,11 +147,17 @@ type Result struct {
 // A run is the rendering of one revision.
 type run struct {
 	*Renderer
-	ctx      context.Context
-	repo     Repository
-	env      *job.Env
-	index    *discover.Index
+	ctx   context.Context
+	repo  Repository
+	env   *job.Env
+	index *discover.Index
+	// narrowed is true if candidates were skipped because of Repository.Only.
 	narrowed bool
+	// readersOnly is true if the scope holds no root, so that only the
+	// installations that read it are wanted.
+	readersOnly bool
+	// prefix leads from the top of the repository to the tree: "" or "project/".
+	prefix string
 }
 
 // Render renders a revision. A source that fails is part of the result; the
@@ -168,13 +175,30 @@ func (r *Renderer) Render(ctx context.Context, repo Repository) (*Result, error)
 	for url, t := range repo.AtHand {
 		env.AtHand[job.NormalizeURL(url)] = t
 	}
-	rn := &run{Renderer: r, ctx: ctx, repo: repo, env: env}
+	rn := &run{Renderer: r, ctx: ctx, repo: repo, env: env, prefix: prefixOf(repo.Tree)}
 	if err := rn.checkExisting(); err != nil {
 		return nil, err
 	}
-	rn.index = discover.NewIndex(env, repo.Scope, repo.Roots, repo.Ignore)
+	rn.index = discover.NewIndex(env, append([]string{repo.Scope}, repo.Roots...), repo.Ignore)
 	result := rn.collect(rn.installations())
 	return result, ctx.Err()
+}
+
+func prefixOf(t *tree.Tree) string {
+	for _, name := range t.Paths() {
+		if prefix, ok := strings.CutSuffix(t.Entry(name).Source, name); ok {
+			return prefix
+		}
+	}
+	return ""
+}
+
+// inTree turns an input, which is named from the top of the repository, into a path of the tree.
+func (r *run) inTree(input string) string {
+	if input+"/" == r.prefix {
+		return "."
+	}
+	return strings.TrimPrefix(input, r.prefix)
 }
 
 func (r *run) newJob(at model.Place) *job.Job { return &job.Job{Env: r.env, Context: r.ctx, At: at} }

@@ -1,13 +1,10 @@
 package render
 
 import (
-	"maps"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/synclint/synclint/internal/tree"
-	"github.com/synclint/synclint/render/internal/discover"
+	"github.com/synclint/synclint/render/internal/roots"
 )
 
 // installations returns one finished walk for each set of roots that are
@@ -16,108 +13,155 @@ func (r *run) installations() []*walk {
 	var walks []*walk
 	for _, dir := range r.repo.Roots {
 		if tree.Within(dir, r.repo.Scope) || tree.Within(r.repo.Scope, dir) {
-			walks = append(walks, r.surveyOrFallBack(r.index.Controlled(dir), dir)...)
+			walks = append(walks, r.search(dir, r.index.Controlled(dir))...)
 		}
 	}
 	if len(r.repo.Roots) == 0 {
 		walks = r.discovered()
 	}
-	return r.group(walks)
+	if r.ctx.Err() != nil {
+		return nil
+	}
+
+	surveys := make([]*roots.Survey, len(walks))
+	walkOf := make(map[*roots.Survey]*walk, len(walks))
+	for i, w := range walks {
+		surveys[i] = w.survey()
+		surveys[i].Candidate = r.withStatedEvidence(surveys[i].Candidate)
+		walkOf[surveys[i]] = w
+	}
+	roots.Judge(surveys)
+
+	var joint []*walk
+	for _, installation := range roots.Group(surveys) {
+		// The first root's walk goes on with the others beside it.
+		w := walkOf[installation.Members[0].Survey]
+		w.install(installation)
+		w.sole = installation.Sole && !r.narrowed
+		joint = append(joint, w)
+	}
+	r.finish(slices.DeleteFunc(slices.Clone(joint), func(w *walk) bool { return len(w.roots) == 1 }))
+	return r.inScope(joint)
 }
 
+// withStatedEvidence adds what the user says of a candidate.
+func (r *run) withStatedEvidence(c *roots.Candidate) *roots.Candidate {
+	isExactly := func(name string) bool { return name == c.Path || slices.Contains(c.Files, name) }
+	switch {
+	case c.Has(roots.LeftOut) && !slices.ContainsFunc(c.Files, r.isAsked):
+		return c // Naming a directory says nothing of the files that its kustomization leaves out.
+	case len(r.repo.Roots) > 0:
+		return c.With(roots.Evidence{Kind: roots.Configured})
+	case r.repo.Scope != "." && isExactly(r.repo.Scope):
+		return c.With(roots.Evidence{Kind: roots.Named})
+	}
+	return c
+}
+
+func (r *run) isAsked(name string) bool {
+	return name == r.repo.Scope || slices.Contains(r.repo.Roots, name)
+}
+
+// discovered returns the walks of the candidates that the search finds.
 func (r *run) discovered() []*walk {
 	scope := r.repo.Scope
-	if scope != "." {
-		all := r.index.Controlled(".")
-		if slices.ContainsFunc(all, func(root *discover.Root) bool { return root.Within(scope) }) {
-			return r.survey(slices.DeleteFunc(all, func(root *discover.Root) bool { return !root.Within(scope) }))
-		}
-		// What lies there may be a part of something, and wrong if judged alone.
-		if walks := slices.DeleteFunc(r.survey(all), func(w *walk) bool { return !w.reads(scope) }); len(walks) > 0 {
-			return walks
-		}
+	if scope == "." {
+		return r.search(scope, r.narrow(r.index.Controlled(scope)))
 	}
-	return r.surveyOrFallBack(r.narrow(r.index.Controlled(scope)), scope)
-}
-
-// surveyOrFallBack surveys a directory's controlled roots or, if no controller
-// takes over there, whatever else it holds.
-func (r *run) surveyOrFallBack(controlled []*discover.Root, dir string) []*walk {
-	walks := r.survey(controlled)
-	if r.narrowed || slices.ContainsFunc(walks, func(w *walk) bool { return !w.isIdleChart() }) {
+	all := r.index.Controlled(".")
+	if slices.ContainsFunc(all, func(c *roots.Candidate) bool { return c.Within(scope) }) {
+		return r.search(scope, slices.DeleteFunc(all, func(c *roots.Candidate) bool { return !c.Within(scope) }))
+	}
+	// What lies there may be a part of something, and wrong if judged alone.
+	walks := r.walkOutermost(all)
+	if slices.ContainsFunc(walks, func(w *walk) bool { return w.reads(scope) }) {
+		r.readersOnly = true
 		return walks
 	}
-	leftovers := r.index.Leftovers(dir)
-	if len(r.index.Bundles(dir)) > 0 {
-		leftovers = slices.DeleteFunc(leftovers, r.installsNothing)
+	return r.search(scope, r.narrow(r.index.Controlled(scope)))
+}
+
+// inScope drops the installations that have no bearing on the directory that was asked about.
+func (r *run) inScope(walks []*walk) []*walk {
+	if !r.readersOnly {
+		return walks
 	}
-	return r.survey(leftovers)
+	return slices.DeleteFunc(walks, func(w *walk) bool { return !w.reads(r.repo.Scope) })
+}
+
+// search walks a directory's controlled candidates or, if no controller takes
+// over there, whatever else it holds. It adds what cannot be rendered.
+func (r *run) search(dir string, controlled []*roots.Candidate) []*walk {
+	walks := r.walkOutermost(controlled)
+	if r.narrowed {
+		return walks
+	}
+	if !slices.ContainsFunc(walks, func(w *walk) bool { return !w.isIdleChart() }) {
+		others := r.index.Uncontrolled(dir)
+		if len(r.index.Bundles(dir)) > 0 {
+			others = slices.DeleteFunc(others, r.installsNothing)
+		}
+		walks = r.walkOutermost(others)
+	}
+	return append(walks, r.walkEach(r.unrenderable(dir, walks))...)
+}
+
+// unrenderable returns the candidates that cannot be rendered, except for what
+// the walks already account for.
+func (r *run) unrenderable(dir string, walks []*walk) []*roots.Candidate {
+	candidates := r.index.Unrenderable(dir)
+	if len(candidates) == 0 {
+		return nil
+	}
+	read := map[string]bool{}
+	isControlled := false
+	for _, w := range walks {
+		isControlled = isControlled || w.root().Controller != roots.None
+		for _, n := range w.order {
+			for _, name := range n.output.Inputs {
+				read[r.inTree(name)] = true
+			}
+			for _, claim := range n.output.Claims {
+				read[claim.Path] = true
+			}
+		}
+	}
+	var kept []*roots.Candidate
+	for _, c := range candidates {
+		files := slices.DeleteFunc(slices.Clone(c.Files), func(name string) bool { return read[name] })
+		isRunByPlugin := c.Form != roots.Unreadable && read[c.Path]
+		if len(files) == 0 || isRunByPlugin {
+			continue
+		}
+		c = c.Only(files)
+		c.Optional = c.Optional && isControlled
+		kept = append(kept, c)
+	}
+	return kept
 }
 
 // isIdleChart reports whether a walk is of a chart that could make Applications
 // and made none, as in a repository that publishes such a chart.
 func (w *walk) isIdleChart() bool {
-	root := w.roots[0]
-	return root.root.Chart && len(w.order) == 1 && len(root.output.Gaps)+len(root.output.Failures) == 0
+	out := w.roots[0].output
+	return w.root().Form == roots.Chart && len(w.order) == 1 && len(out.Gaps)+len(out.Failures) == 0
 }
 
-// survey walks each candidate alone, and drops those that another delivers.
-// Outer ones go first, so that most inner ones need no walk.
-func (r *run) survey(candidates []*discover.Root) []*walk {
-	byDepth := map[int][]*discover.Root{}
-	for _, root := range candidates {
-		depth := strings.Count(path.Join("/", root.Path, "x"), "/")
-		byDepth[depth] = append(byDepth[depth], root)
+// install turns the walk of an installation's first root into that of all its roots.
+func (w *walk) install(installation *roots.Installation) {
+	w.partial = installation.Partial
+	w.roots[0].root = installation.Members[0].Candidate
+	if len(installation.Members) == 1 {
+		return
 	}
-	var walks []*walk
-	delivered := deliverers{}
-	for _, depth := range slices.Sorted(maps.Keys(byDepth)) {
-		roots := slices.DeleteFunc(byDepth[depth], func(root *discover.Root) bool { return delivered.covers(root, nil, nil) })
-		for _, w := range r.walkEach(roots) {
-			parts := []*walk{w}
-			if root := w.roots[0].root; w.clash && root.Parts != nil {
-				parts = r.walkEach(root.Parts)
-			}
-			for _, part := range parts {
-				delivered.add(part)
-			}
-			walks = append(walks, parts...)
-		}
+	for _, member := range installation.Members[1:] {
+		n := newRootNode(member.Candidate)
+		n.delivery.JoinedByGuess = member.JoinedByGuess
+		w.roots = append(w.roots, n)
 	}
-	dropped := map[*walk]bool{}
-	for _, w := range slices.Backward(walks) {
-		dropped[w] = delivered.covers(w.roots[0].root, w, dropped)
+	w.clusters = nil // They hold what exists beside the first root only.
+	for _, n := range w.order {
+		n.renders = 0
+		n.moves = 0
 	}
-	return slices.DeleteFunc(walks, func(w *walk) bool { return dropped[w] })
-}
-
-func (r *run) walkEach(roots []*discover.Root) []*walk {
-	walks := make([]*walk, len(roots))
-	for i, root := range roots {
-		walks[i] = r.newWalk(root.Name, root)
-	}
-	r.finish(walks)
-	return walks
-}
-
-func (r *run) finish(walks []*walk) {
-	// A walk mostly waits for its deliveries, so it takes none of their slots.
-	each(make(chan struct{}, cap(r.slots)), walks, (*walk).finish)
-}
-
-// deliverers maps a file or directory to the walks whose deliveries read it.
-type deliverers map[string][]*walk
-
-func (d deliverers) add(w *walk) {
-	for name := range w.delivered() {
-		d[name] = append(d[name], w)
-	}
-}
-
-// covers reports whether walks other than self, and not dropped, deliver all
-// that makes a root one.
-func (d deliverers) covers(root *discover.Root, self *walk, dropped map[*walk]bool) bool {
-	return root.Kind != discover.Bare && !slices.ContainsFunc(root.Files, func(name string) bool {
-		return !slices.ContainsFunc(d[name], func(w *walk) bool { return w != self && !dropped[w] })
-	})
 }

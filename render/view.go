@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/synclint/synclint/internal/model"
-	"github.com/synclint/synclint/render/internal/argocd"
 	"github.com/synclint/synclint/render/internal/flux"
+	"github.com/synclint/synclint/render/internal/job"
 )
 
 // A view answers a delivery's questions about a cluster, and leaves a check for
@@ -31,7 +31,10 @@ func ask[T any](v *view, question func(*clusterIndex) T, same func(a, b T) bool)
 func equal[T comparable](a, b T) bool { return a == b }
 
 func sameObject(a, b *model.Object) bool {
-	return a == b || a != nil && b != nil && a.ID == b.ID && bytes.Equal(a.JSON, b.JSON)
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a == b || (a.ID == b.ID && bytes.Equal(a.JSON, b.JSON))
 }
 
 func sameObjects(a, b []*model.Object) bool { return slices.EqualFunc(a, b, sameObject) }
@@ -48,11 +51,12 @@ func (v *view) OfKind(kind model.GroupKind) []*model.Object {
 // applies what it needs by hand.
 func (v *view) OnlyOwn(id model.ID) bool {
 	return ask(v, func(c *clusterIndex) bool {
-		return c.byID[id].first == v.node && !c.byID[id].shared && !v.node.isSeed()
+		return c.byID[id].first == v.node && !c.byID[id].shared && !v.node.isByHand()
 	}, equal)
 }
 
 func (v *view) Serves(api string) bool {
+	v.node.askedAPIs = append(v.node.askedAPIs, api)
 	return ask(v, func(c *clusterIndex) bool { return c.definitions().apis[api] }, equal)
 }
 
@@ -95,8 +99,12 @@ func (v *view) ArgoSetting(key string) (model.Setting, bool) {
 	}
 	a := ask(v, func(c *clusterIndex) (a answer) {
 		instance := c.instanceOf(v.node)
-		if a.Setting, a.known = instance.Setting(key); key == argocd.NewGlobbingKey && instance != nil {
-			a.Setting = instance.Params[key]
+		a.Setting, a.known = instance.Setting(key)
+		if instance == nil {
+			return a
+		}
+		if param, ok := instance.Params[key]; ok {
+			a.Setting = param
 		}
 		return a
 	}, func(a, b answer) bool { return a.Value == b.Value && a.known == b.known })
@@ -107,8 +115,10 @@ func (v *view) ArgoSetting(key string) (model.Setting, bool) {
 func (v *view) IsRootSource(id model.ID) bool {
 	return ask(v, func(c *clusterIndex) bool {
 		for _, rootID := range c.rootSources {
-			root, other := c.byID[rootID].object, c.byID[id].object
-			if rootID == id || root != nil && other != nil && id.Kind == "GitRepository" && flux.GitRef(root) == flux.GitRef(other) {
+			root := c.byID[rootID].object
+			other := c.byID[id].object
+			areGit := root != nil && other != nil && id.GroupKind == flux.GitRepositoryKind
+			if rootID == id || (areGit && flux.GitRef(root) == flux.GitRef(other)) {
 				return true
 			}
 		}
@@ -116,6 +126,6 @@ func (v *view) IsRootSource(id model.ID) bool {
 	}, equal)
 }
 
-func (v *view) IsMirror(url string) bool {
-	return ask(v, func(c *clusterIndex) bool { return c.walk.mirrors[url] }, equal)
+func (v *view) Likeness(url string) job.Likeness {
+	return ask(v, func(c *clusterIndex) job.Likeness { return c.walk.likeness[url] }, equal)
 }

@@ -6,7 +6,8 @@ import (
 
 	"github.com/synclint/synclint/internal/model"
 	"github.com/synclint/synclint/internal/tree"
-	"github.com/synclint/synclint/render/internal/discover"
+	"github.com/synclint/synclint/render/internal/job"
+	"github.com/synclint/synclint/render/internal/roots"
 	"github.com/synclint/synclint/render/internal/worker"
 )
 
@@ -28,6 +29,8 @@ type walk struct {
 	roots []*node
 	// sole is true of the only Argo CD installation in the repository.
 	sole bool
+	// partial is true if the roots are a package for a cluster that the repository does not describe.
+	partial bool
 
 	nodes map[nodeKey]*node
 	// order lists the roots and what they reach, parents first.
@@ -36,8 +39,10 @@ type walk struct {
 	clusters map[string]*clusterIndex
 	// clash is true if two deliveries declare a third differently.
 	clash bool
-	// mirrors tells which claimed URLs are taken for this repository's.
-	mirrors map[string]bool
+	// likeness tells which of the claimed sources are this checkout.
+	likeness map[string]job.Likeness
+	// localNames holds the destinations that are other names for the roots' own cluster.
+	localNames map[string]bool
 }
 
 type nodeKey struct {
@@ -45,13 +50,12 @@ type nodeKey struct {
 	id   model.ID
 }
 
-func (r *run) newWalk(name string, roots ...*discover.Root) *walk {
-	w := &walk{run: r, name: name}
-	for _, root := range roots {
-		w.roots = append(w.roots, &node{root: root, dirty: true, delivery: model.Delivery{Kind: model.Root, Name: root.Name, Path: root.Path, Reason: root.Reason}})
-	}
-	return w
+func (r *run) newWalk(c *roots.Candidate) *walk {
+	return &walk{run: r, name: c.Name, roots: []*node{newRootNode(c)}, localNames: map[string]bool{}}
 }
+
+// root returns the root that the walk is named after.
+func (w *walk) root() *roots.Candidate { return w.roots[0].root }
 
 func (w *walk) finish() {
 	for w.ctx.Err() == nil {
@@ -74,14 +78,16 @@ func (w *walk) pending() []*node {
 	var first, releases []*node
 	waiting := map[*node]bool{}
 	for _, n := range w.order {
-		if waiting[n] = waiting[n.parent]; waiting[n] || !n.dirty && !n.stale(w) {
+		waiting[n] = waiting[n.parent]
+		if waiting[n] || n.isUpToDate(w) {
 			continue
 		}
 		if n.renders >= maxRenders {
 			n.unsettled = true
 			continue
 		}
-		if waiting[n] = true; n.delivery.Kind == model.HelmRelease {
+		waiting[n] = true
+		if n.delivery.Kind == model.HelmRelease {
 			releases = append(releases, n)
 		} else {
 			first = append(first, n)
@@ -111,9 +117,12 @@ func (n *node) limits() []model.Gap {
 // delivered returns the files and directories that controllers read.
 func (w *walk) delivered() map[string]bool {
 	names := map[string]bool{}
-	for _, n := range w.order[len(w.roots):] {
+	for _, n := range w.order {
+		if n.root != nil {
+			continue
+		}
 		for _, name := range n.output.Inputs {
-			names[name] = true
+			names[w.inTree(name)] = true
 		}
 	}
 	return names
@@ -122,6 +131,9 @@ func (w *walk) delivered() map[string]bool {
 // reads reports whether anything in the walk is read from beneath a directory.
 func (w *walk) reads(dir string) bool {
 	return slices.ContainsFunc(w.order, func(n *node) bool {
-		return slices.ContainsFunc(n.output.Inputs, func(name string) bool { return tree.Within(name, dir) || tree.Within(dir, name) })
+		return slices.ContainsFunc(n.output.Inputs, func(input string) bool {
+			name := w.inTree(input)
+			return tree.Within(name, dir) || tree.Within(dir, name)
+		})
 	})
 }

@@ -70,8 +70,7 @@ func checkWatched(p *analyzer.Pass, o *model.Object, controller argocd.Controlle
 		Via:      o.Delivery,
 	}
 	if watch.Doubtful {
-		f.Severity = model.Warning
-		f.Message += ", as far as the repository shows"
+		f.Doubts = []model.Doubt{model.Unless("an Argo CD or a setting that the repository does not show watches it")}
 	}
 	if setting := instance.Params[controller.Param()]; setting.At != nil {
 		f.Related = []analyzer.Related{{At: setting.At, Message: "the namespaces that it watches beside its own"}}

@@ -18,7 +18,29 @@ type Roots struct {
 	Version  int         `json:"version"`
 	Clusters []Cluster   `json:"clusters"`
 	Roots    []*Delivery `json:"roots"`
+	// Unreached lists the deliveries in plain files that no root reaches.
+	Unreached []Unreached `json:"unreached"`
 }
+
+// Unreached is a delivery in a plain file that no root reaches.
+type Unreached struct {
+	Object Object `json:"object"`
+	File   string `json:"file"`
+	Line   int    `json:"line"`
+}
+
+// An Object is what an Unreached entry is about.
+type Object struct {
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace,omitempty"`
+	Name      string `json:"name"`
+}
+
+// The standings of a root.
+const (
+	standingApplied = "applied"
+	standingGuessed = "guessed"
+)
 
 // A Cluster is one that --cluster can name.
 type Cluster struct {
@@ -34,8 +56,11 @@ type Delivery struct {
 	Name      string             `json:"name"`
 	Cluster   string             `json:"cluster"`
 	// Reason says why a root is one.
-	Reason  string `json:"reason,omitempty"`
-	Objects int    `json:"objects"`
+	Reason string `json:"reason,omitempty"`
+	// Standing is "applied" or "guessed" for a root, and Evidence says why.
+	Standing string   `json:"standing,omitempty"`
+	Evidence []string `json:"evidence,omitempty"`
+	Objects  int      `json:"objects"`
 	// Unverified and Failures say what is not rendered.
 	Unverified []string    `json:"unverified"`
 	Failures   []string    `json:"failures"`
@@ -46,7 +71,7 @@ type Delivery struct {
 
 // RootsOf returns the deliveries into the given clusters, and those that lead to them.
 func RootsOf(r *model.Rendering, clusters []*cluster.Cluster) Roots {
-	roots := Roots{Version: 1, Clusters: []Cluster{}, Roots: []*Delivery{}}
+	roots := Roots{Version: 1, Clusters: []Cluster{}, Roots: []*Delivery{}, Unreached: unreached(r)}
 	listed := map[*model.Delivery]*Delivery{}
 	var add func(d *model.Delivery) *Delivery
 	add = func(d *model.Delivery) *Delivery {
@@ -63,7 +88,8 @@ func RootsOf(r *model.Rendering, clusters []*cluster.Cluster) Roots {
 	for _, c := range clusters {
 		summary := Cluster{Name: c.Name}
 		for _, d := range c.Deliveries {
-			if summary.Objects += add(d).Objects; d.Kind != model.Root {
+			summary.Objects += add(d).Objects
+			if d.Kind != model.Root {
 				summary.Deliveries++
 			}
 		}
@@ -72,13 +98,34 @@ func RootsOf(r *model.Rendering, clusters []*cluster.Cluster) Roots {
 	return roots
 }
 
+func unreached(r *model.Rendering) []Unreached {
+	list := []Unreached{}
+	for _, o := range r.Unreached {
+		at := o.At().Locate()
+		object := Object{Kind: o.Kind, Namespace: r.Show(o.Namespace), Name: r.Show(o.Name)}
+		list = append(list, Unreached{Object: object, File: at.File, Line: at.Line})
+	}
+	return list
+}
+
 func describe(r *model.Rendering, d *model.Delivery) *Delivery {
 	out := &Delivery{
 		Kind: d.Kind, Namespace: r.Show(d.Namespace), Name: r.Show(d.Name), Cluster: d.Cluster.Name, Reason: d.Reason,
 		Unverified: []string{}, Failures: []string{}, Children: []*Delivery{}, title: r.Show(d.String()),
 		Objects: len(slices.DeleteFunc(slices.Clone(d.Objects), func(o *model.Object) bool { return o.Implied })),
 	}
-	for _, gap := range d.Gaps {
+	gaps := d.Gaps
+	if standing, isRoot := r.Standings[d]; isRoot {
+		out.Standing = standingApplied
+		if standing.Guessed {
+			out.Standing = standingGuessed
+		}
+		for _, evidence := range standing.Evidence {
+			out.Evidence = append(out.Evidence, r.Show(evidence))
+		}
+		gaps = slices.Concat(gaps, d.Caveats) // They tell of a root that cannot be rendered.
+	}
+	for _, gap := range gaps {
 		out.Unverified = append(out.Unverified, r.Show(gap.Reason))
 	}
 	for _, failure := range d.Failures {
@@ -103,6 +150,13 @@ func (r Roots) WriteText(w io.Writer) error {
 		root.writeBeneath(out, "")
 		fmt.Fprintln(out)
 	}
+	for _, u := range r.Unreached {
+		id := model.GroupKind{Kind: u.Object.Kind}.ID(u.Object.Namespace, u.Object.Name)
+		fmt.Fprintln(out, display.Line(fmt.Sprintf("unreached: %s (%s:%d)", id, u.File, u.Line)))
+	}
+	if len(r.Unreached) > 0 {
+		fmt.Fprintln(out)
+	}
 	for _, c := range r.Clusters {
 		fmt.Fprintf(out, "cluster %s: %s, %s\n", display.Line(c.Name), count(c.Deliveries, "delivery", "deliveries"), count(c.Objects, "object", "objects"))
 	}
@@ -114,6 +168,9 @@ func (d *Delivery) writeBeneath(out io.Writer, indent string) {
 	if len(d.Children) > 0 {
 		bar = "│ "
 	}
+	if len(d.Evidence) > 0 {
+		fmt.Fprintf(out, "%s%s%s: %s\n", indent, bar, d.Standing, display.Line(strings.Join(d.Evidence, "; ")))
+	}
 	for _, cause := range d.Failures {
 		fmt.Fprintf(out, "%s%sfails: %s\n", indent, bar, display.Line(cause))
 	}
@@ -121,9 +178,11 @@ func (d *Delivery) writeBeneath(out io.Writer, indent string) {
 		fmt.Fprintf(out, "%s%sunverified: %s\n", indent, bar, display.Line(reason))
 	}
 	for i, child := range d.Children {
-		branch, beneath := "├─ ", "│  "
+		branch := "├─ "
+		beneath := "│  "
 		if i == len(d.Children)-1 {
-			branch, beneath = "└─ ", "   "
+			branch = "└─ "
+			beneath = "   "
 		}
 		notes := []string{count(child.Objects, "object", "objects")}
 		if child.Cluster != d.Cluster {

@@ -10,6 +10,8 @@ type Rendering struct {
 	// Variables are the Ansible variable files that configure AWX, each as a
 	// document of its own. Nothing delivers them.
 	Variables []*Object
+	// Standings holds the standing of each Root.
+	Standings map[*Delivery]Standing
 	// Unreached lists the complete Applications, ApplicationSets, Kustomizations
 	// and HelmReleases in plain files that no root reaches.
 	Unreached []*Object

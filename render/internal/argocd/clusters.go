@@ -42,7 +42,7 @@ func Clusters(secrets []*model.Object) []Cluster {
 		}
 		data := o.Data()
 		c := Cluster{
-			Namespace: o.Namespace, Name: data["name"], Server: data["server"], Project: data["project"],
+			Namespace: o.Namespace, Name: data["name"], Server: strings.TrimRight(data["server"], "/"), Project: data["project"],
 			Labels: o.Labels.Strings(), Annotations: o.Annotations.Strings(), secret: o,
 		}
 		if c.Name == "" || model.IsUnknown(c.Name) {
@@ -57,29 +57,58 @@ func Clusters(secrets []*model.Object) []Cluster {
 	return clusters
 }
 
+// credentials is one entry of the argo-cd chart's configs.clusterCredentials.
+type credentials struct {
+	model.Meta
+	Name    string `json:"name"`
+	Server  string `json:"server"`
+	Project string `json:"project"`
+	// key is the entry's name in a map, or its position in a list.
+	key string
+}
+
+// credentialsOf reads clusterCredentials, which is a list until version 7 of
+// the chart and a map since.
+func credentialsOf(values *model.Object) []credentials {
+	var asList struct {
+		Configs struct {
+			Entries []credentials `json:"clusterCredentials"`
+		} `json:"configs"`
+	}
+	var asMap struct {
+		Configs struct {
+			Entries map[string]credentials `json:"clusterCredentials"`
+		} `json:"configs"`
+	}
+	// At most one form fits, and what has the right type in it is enough.
+	_ = values.Decode(&asList)
+	_ = values.Decode(&asMap)
+	entries := asList.Configs.Entries
+	for i := range entries {
+		entries[i].key = model.Index(i)
+	}
+	for _, name := range slices.Sorted(maps.Keys(asMap.Configs.Entries)) {
+		entry := asMap.Configs.Entries[name]
+		entry.Name = name
+		entry.key = name
+		entries = append(entries, entry)
+	}
+	return entries
+}
+
 // ChartClusters returns the Secrets that an argo-cd chart which was not
 // rendered makes of its clusterCredentials.
 func ChartClusters(c model.Chart) []*model.Object {
-	var v struct {
-		Configs struct {
-			Credentials map[string]struct {
-				model.Meta
-				Server string `json:"server"`
-			} `json:"clusterCredentials"`
-		} `json:"configs"`
-	}
 	if c.Name != helm.ArgoCDChart || c.Rendered {
 		return nil
 	}
-	_ = c.Values.Decode(&v) // What has the right type is enough.
 	var secrets []*model.Object
-	for _, name := range slices.Sorted(maps.Keys(v.Configs.Credentials)) {
-		entry := v.Configs.Credentials[name]
+	for _, entry := range credentialsOf(c.Values) {
 		meta := entry.Overlay(model.Meta{Labels: model.Values{secretTypeLabel: {Text: "cluster"}}})
-		secrets = append(secrets, job.Implied("v1", model.SecretKind.ID(c.Namespace, "cluster-"+name), map[string]any{
+		secrets = append(secrets, job.Implied("v1", model.SecretKind.ID(c.Namespace, "cluster-"+entry.Name), map[string]any{
 			"metadata":   map[string]any{"labels": meta.Labels, "annotations": meta.Annotations},
-			"stringData": map[string]string{"name": name, "server": entry.Server},
-		}, origin.Everything(c.Values.At("configs", "clusterCredentials", name))))
+			"stringData": map[string]string{"name": entry.Name, "server": entry.Server, "project": entry.Project},
+		}, origin.Everything(c.Values.At("configs", "clusterCredentials", entry.key))))
 	}
 	return secrets
 }
@@ -89,8 +118,10 @@ func ChartClusters(c model.Chart) []*model.Object {
 func Resolve(d model.Destination, clusters []Cluster, p *model.Placeholders) (model.Destination, string) {
 	sameServer := func(a, b string) bool { return a != "" && strings.TrimRight(a, "/") == strings.TrimRight(b, "/") }
 	for _, c := range append(slices.Clip(clusters), Cluster{Name: model.InClusterName, Server: model.InClusterServer}) {
-		if sameServer(d.Server, c.Server) || d.Server == "" && d.Name == c.Name {
-			d.Name, d.Server = c.Name, c.Server
+		isNamed := d.Server == "" && d.Name == c.Name
+		if isNamed || sameServer(d.Server, c.Server) {
+			d.Name = c.Name
+			d.Server = c.Server
 			break
 		}
 	}

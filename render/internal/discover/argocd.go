@@ -1,58 +1,74 @@
 package discover
 
 import (
+	"bytes"
 	"maps"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
+	"sigs.k8s.io/kustomize/api/types"
+
 	"github.com/synclint/synclint/internal/model"
 	"github.com/synclint/synclint/render/internal/argocd"
 	"github.com/synclint/synclint/render/internal/helm"
-	"github.com/synclint/synclint/render/internal/job"
+	"github.com/synclint/synclint/render/internal/kustomize"
 	"github.com/synclint/synclint/render/internal/manifest"
+	"github.com/synclint/synclint/render/internal/roots"
 )
 
-// argoRoots finds all that yields Applications or ApplicationSets. Walking them
-// shows which are delivered by others.
-func (ix *Index) argoRoots() []*Root {
-	built, loose := map[string][]entry{}, map[string][]entry{}
-	var roots []*Root
+// findArgoCD finds all that yields Applications or ApplicationSets. Walking
+// them shows which are delivered by others.
+func (ix *Index) findArgoCD() []*roots.Candidate {
+	var found []*roots.Candidate
+	built := map[string][]entry{}    // the files of Applications that each top kustomization lists
+	unlisted := map[string][]entry{} // those in each directory that none lists
 	for _, e := range ix.files {
-		if len(ix.applicationsIn(e)) > 0 || ix.isBrokenApplication(e) && !ix.isLeftOut(e.name) {
-			for _, top := range ix.tops(e.name) {
-				built[top] = append(built[top], e)
+		if !ix.holdsApplications(e) {
+			if c := ix.appsValues(e); c != nil {
+				found = append(found, c)
 			}
-			if dir := path.Dir(e.name); ix.isLoose(e.name) && !ix.isAside(dir) {
-				loose[dir] = append(loose[dir], e)
-			}
-		} else if root := ix.valuesRoot(e); root != nil {
-			roots = append(roots, root)
+			continue
+		}
+		for _, top := range ix.tops(e.name) {
+			built[top] = append(built[top], e)
+		}
+		if dir := path.Dir(e.name); ix.isUnlisted(e.name) && !ix.isNotSearched(dir) {
+			unlisted[dir] = append(unlisted[dir], e)
 		}
 	}
 	for dir, k := range ix.kustomizations {
-		for _, c := range k.HelmCharts {
-			if c.Name != helm.ArgoAppsChart {
-				continue
-			}
-			for _, top := range append(ix.tops(dir), dir) {
-				if ix.isTop(top) {
-					built[top] = slices.Clip(built[top]) // It may list no Application itself.
-				}
+		if !ix.inflatesApplications(dir, k) {
+			continue
+		}
+		for _, top := range append(ix.tops(dir), dir) {
+			if _, known := built[top]; !known && ix.isTop(top) {
+				built[top] = nil
 			}
 		}
 	}
 	for _, dir := range slices.Sorted(maps.Keys(built)) {
-		roots = append(roots, skipTemplates(ix.builtRoot(dir, built[dir])))
+		c := ix.kustomization(roots.ArgoCD, dir, "a kustomization that yields Applications and that no other includes")
+		c.Listed = namesOf(built[dir])
+		c.Existing = ix.settingsIn(dir)
+		found = append(found, c)
 	}
-	for _, dir := range slices.Sorted(maps.Keys(loose)) {
-		roots = append(roots, skipTemplates(ix.looseRoot(dir, loose[dir])))
+	for _, dir := range slices.Sorted(maps.Keys(unlisted)) {
+		found = append(found, ix.applicationFiles(dir, unlisted[dir]))
 	}
 	for _, dir := range ix.charts {
-		roots = append(roots, ix.applicationCharts(dir)...)
+		found = append(found, ix.applicationCharts(dir)...)
 	}
-	return roots
+	return found
+}
+
+// holdsApplications reports whether a file holds Applications or sets, even broken ones.
+func (ix *Index) holdsApplications(e entry) bool {
+	if len(ix.applicationsIn(e)) > 0 {
+		return true
+	}
+	return ix.holdsBrokenApplication(e) && !ix.isLeftOut(e.name)
 }
 
 // applicationsIn returns the Applications and sets of a file, if they are more
@@ -64,63 +80,75 @@ func (ix *Index) applicationsIn(e entry) []*model.Object {
 	return ix.objectsIn(e, model.ApplicationKind, model.ApplicationSetKind)
 }
 
-// isBrokenApplication reports whether a file plainly holds an Application, and
-// is no template of one, but cannot be read. It must not vanish in silence.
-func (ix *Index) isBrokenApplication(e entry) bool {
-	if !e.mayHold(model.ApplicationKind) || !startsLine(e.text, "kind: Application") || !e.mentions("destination") || e.mentions("{{", "{%", "${", "<%", "#@") {
+// holdsBrokenApplication reports whether a file plainly holds an Application,
+// and is no template of one, but cannot be applied: it does not parse, or has
+// lost its apiVersion, kind or name. It must not vanish in silence.
+func (ix *Index) holdsBrokenApplication(e entry) bool {
+	if e.hasSchema || !e.mentions("destination") || e.mentions("{%", "${", "<%", "#@") {
 		return false
 	}
-	_, err := manifest.Read(ix.env, e.file)
-	return err != nil
+	hasKind := e.hasLine("kind: Application")
+	hasVersion := e.hasLine("apiVersion: " + model.ApplicationKind.Group + "/")
+	hasSource := e.mentions("repoURL")
+	lostOnlyKind := hasVersion && hasSource && !e.hasLine("kind:")
+	if !lostOnlyKind && !(hasKind && (hasVersion || hasSource)) {
+		return false
+	}
+	docs, err := manifest.Read(ix.env, e.file)
+	if err != nil {
+		return !e.mentions("{{")
+	}
+	return slices.ContainsFunc(docs, func(doc manifest.Doc) bool { return isMeantAsApplication(doc.Object) })
 }
 
-// builtRoot is a kustomization that lists Applications. If it cannot be built
-// they are walked as they are written.
-func (ix *Index) builtRoot(dir string, files []entry) *Root {
-	root := ix.kustomizationRoot(ArgoCD, dir, "a kustomization that yields Applications and that no other includes")
-	build := root.Render
-	root.Render = func(j *job.Job, kubernetes model.Version) {
-		if build(j, kubernetes); len(j.Objects) == 0 && len(j.Failures)+len(j.Gaps) > 0 {
-			for _, e := range files {
-				j.Objects = append(j.Objects, ArgoCD.Place(ix.applicationsIn(e))...)
+// isMeantAsApplication reports whether a document is an Application or a set,
+// or would be with its apiVersion. One that has only a generateName is left to
+// whoever creates it.
+func isMeantAsApplication(o *model.Object) bool {
+	if o.Kind != model.ApplicationKind.Kind && o.Kind != model.ApplicationSetKind.Kind {
+		return false
+	}
+	if o.Name == "" && bytes.Contains(o.JSON, []byte(`"generateName"`)) {
+		return false
+	}
+	return o.Group == model.ApplicationKind.Group || o.Version == ""
+}
+
+// applicationFiles returns the Applications in a directory that nothing lists.
+func (ix *Index) applicationFiles(dir string, files []entry) *roots.Candidate {
+	c := &roots.Candidate{
+		Controller:          roots.ArgoCD,
+		Form:                roots.Applications,
+		Path:                dir,
+		Name:                dir,
+		Reason:              "Applications stand there in plain files",
+		Files:               namesOf(files),
+		Existing:            ix.settingsIn(dir),
+		BesideKustomization: ix.kustomizations[dir] != nil,
+	}
+	listers := map[string]string{} // for each kind, a kustomization that lists one from this directory
+	for _, sibling := range ix.entriesIn(dir) {
+		if includers := ix.includedBy[sibling.name]; len(includers) > 0 {
+			for _, o := range ix.applicationsIn(sibling) {
+				listers[o.Kind] = includers[0]
 			}
 		}
 	}
-	root.Existing = ix.settingsIn(dir)
-	return root
-}
-
-func (ix *Index) looseRoot(dir string, files []entry) *Root {
-	newRoot := func(name string, files []entry) *Root {
-		root := &Root{Kind: ArgoCD, Path: dir, Name: name, Reason: "Applications stand there in plain files", Unlisted: ix.kustomizations[dir] != nil}
-		for _, e := range files {
-			root.Files = append(root.Files, e.name)
+	for _, e := range files {
+		if objects := ix.applicationsIn(e); len(objects) > 0 && listers[objects[0].Kind] != "" {
+			c.Evidence = append(c.Evidence, roots.Evidence{Kind: roots.LeftOut, Detail: listers[objects[0].Kind], File: e.name})
 		}
-		root.Render = func(j *job.Job, _ model.Version) {
-			for _, e := range files {
-				j.Read(e.file)
-				if _, err := manifest.Read(j.Env, e.file); err != nil {
-					j.FileError(nil, "file", e.name, e.file, err)
-				}
-				j.Objects = append(j.Objects, ArgoCD.Place(ix.applicationsIn(e))...)
-			}
-		}
-		return root
 	}
-	root := newRoot(dir, files)
-	root.Existing = ix.settingsIn(dir)
-	for i := 0; len(files) > 1 && i < len(files); i++ {
-		part := newRoot(strings.TrimSuffix(files[i].name, path.Ext(files[i].name)), files[i:i+1])
-		part.Existing = root.Existing
-		root.Parts = append(root.Parts, part)
-	}
-	return root
+	return c
 }
 
 // settingsIn returns the projects, settings and clusters in a directory's plain files.
 func (ix *Index) settingsIn(dir string) []*model.Object {
 	var settings []*model.Object
-	for _, e := range ix.looseManifests(dir) {
+	for _, e := range ix.entriesIn(dir) {
+		if !ix.isUnlisted(e.name) || !e.mentions("argo") {
+			continue
+		}
 		for _, o := range ix.objectsIn(e, model.AppProjectKind, model.ConfigMapKind, model.SecretKind) {
 			isConfig := o.GroupKind == model.ConfigMapKind && (o.Name == "argocd-cm" || o.Name == "argocd-cmd-params-cm")
 			if isConfig || o.GroupKind == model.AppProjectKind || argocd.IsClusterSecret(o) {
@@ -128,57 +156,101 @@ func (ix *Index) settingsIn(dir string) []*model.Object {
 			}
 		}
 	}
-	return ArgoCD.Place(settings)
+	return Place(settings, argoNamespace)
 }
 
-// valuesRoot returns the root of a values file for argocd-apps that something
-// outside the repository, such as Terraform, installs.
-func (ix *Index) valuesRoot(e entry) *Root {
+// appsValues returns the candidate of a values file for argocd-apps that
+// something outside the repository, such as Terraform, installs.
+func (ix *Index) appsValues(e entry) *roots.Candidate {
 	dir := path.Dir(e.name)
-	if !startsLine(e.text, "applications:") && !startsLine(e.text, "applicationsets:") || !e.mentions("destination") ||
-		ix.isAside(dir) || !ix.isLoose(e.name) || ix.inChart(e.name) {
+	listsApplications := e.mentions("destination") && (e.hasLine("applications:") || e.hasLine("applicationsets:"))
+	if !listsApplications || ix.isNotSearched(dir) || !ix.isUnlisted(e.name) || ix.inChart(e.name) {
 		return nil
 	}
-	objects := func() []*model.Object {
-		return slices.DeleteFunc(helm.Imply(helm.ArgoAppsChart, ArgoCD.namespace(), valuesObject(ix.env.Files.Doc(e.file, 1))), func(o *model.Object) bool {
-			return o.GroupKind != model.AppProjectKind && !strings.Contains(string(o.JSON), `"repoURL"`)
-		})
-	}
-	if !slices.ContainsFunc(objects(), func(o *model.Object) bool { return o.GroupKind != model.AppProjectKind }) {
+	isDelivery := func(o *model.Object) bool { return o.GroupKind != model.AppProjectKind }
+	if !slices.ContainsFunc(ix.impliedApplications(e, argoNamespace), isDelivery) {
 		return nil
 	}
-	return &Root{
-		Kind: ArgoCD, Path: dir, Name: strings.TrimSuffix(e.name, path.Ext(e.name)), Reason: "values for the argocd-apps chart", Files: []string{e.name},
-		Render: func(j *job.Job, _ model.Version) { j.Objects = ArgoCD.Place(objects()) },
+	return &roots.Candidate{
+		Controller: roots.ArgoCD,
+		Form:       roots.AppsValues,
+		Path:       dir,
+		Name:       withoutExtension(e.name),
+		Reason:     "values for the argocd-apps chart",
+		Files:      []string{e.name},
 	}
+}
+
+// impliedApplications returns the projects and the complete Applications and
+// sets that argocd-apps makes of a values file.
+func (ix *Index) impliedApplications(e entry, namespace string) []*model.Object {
+	objects := helm.Imply(helm.ArgoAppsChart, namespace, valuesObject(ix.env.Files.Doc(e.file, 1)))
+	return slices.DeleteFunc(objects, func(o *model.Object) bool {
+		return o.GroupKind != model.AppProjectKind && !bytes.Contains(o.JSON, []byte(`"repoURL"`))
+	})
+}
+
+// inflatesApplications reports whether a kustomization's charts show signs of
+// making Applications: it patches one, or gives a chart the source of one.
+func (ix *Index) inflatesApplications(dir string, k *kustomize.File) bool {
+	if len(k.HelmCharts) == 0 {
+		return false
+	}
+	patchesOne := slices.ContainsFunc(k.Patches, func(p types.Patch) bool {
+		return p.Target != nil && (p.Target.Kind == model.ApplicationKind.Kind || p.Target.Kind == model.ApplicationSetKind.Kind)
+	})
+	if patchesOne || ix.namesArgoSource(path.Join(dir, kustomize.FileIn(ix.env.Tree, dir))) {
+		return true
+	}
+	return slices.ContainsFunc(k.HelmCharts, func(c types.HelmChart) bool {
+		valuesFiles := append([]string{c.ValuesFile}, c.AdditionalValuesFiles...)
+		return c.Name == helm.ArgoAppsChart || slices.ContainsFunc(valuesFiles, func(name string) bool { return ix.namesArgoSource(path.Join(dir, name)) })
+	})
+}
+
+var repoURLKey = regexp.MustCompile(`(?m)^[ \t-]*repoURL:[ \t]*["']?\w`)
+
+// namesArgoSource reports whether a file of values sets Argo CD's key for a repository.
+func (ix *Index) namesArgoSource(name string) bool {
+	e, ok := ix.entry(name)
+	return ok && e.mentions("repoURL:") && repoURLKey.Match(e.text)
+}
+
+// applicationCharts returns a chart that makes Applications, once for each
+// values file beside it.
+func (ix *Index) applicationCharts(dir string) []*roots.Candidate {
+	if ix.isNotSearched(dir) || ix.isSubchart(dir) || !ix.makesApplications(dir) {
+		return nil
+	}
+	const reason = "a chart that makes Applications and that no delivery renders"
+	var found []*roots.Candidate
+	for _, base := range ix.env.Tree.ReadDir(dir) {
+		if strings.HasPrefix(base, "values-") && manifest.IsYAML(base) {
+			found = append(found, chart(roots.ArgoCD, dir, path.Join(dir, base), reason+", with "+base))
+		}
+	}
+	if found == nil {
+		found = append(found, chart(roots.ArgoCD, dir, "", reason))
+	}
+	return found
 }
 
 var templatedApplication = regexp.MustCompile(`(?m)^\s*kind: ["']?Application(?:Set)?["']?\s*$`)
 
-// applicationCharts returns a chart that makes Applications as a root, once for
-// each values file beside it.
-func (ix *Index) applicationCharts(dir string) []*Root {
+// makesApplications reports whether a chart has a template of an Application,
+// or depends on a chart that makes them.
+func (ix *Index) makesApplications(dir string) bool {
 	t := ix.env.Tree
-	holds := func(name string, test func(entry) bool) bool {
-		text, _ := t.ReadFile(name)
-		return test(entry{text: text})
+	text, _ := t.ReadFile(path.Join(dir, "Chart.yaml")) // Rendering reports a file that cannot be read.
+	definition := content{text: text}
+	if definition.mentions("name: " + helm.ArgoAppsChart) {
+		return true
 	}
-	makesApplications := holds(path.Join(dir, "Chart.yaml"), func(e entry) bool { return e.mentions("name: " + helm.ArgoAppsChart) }) ||
-		slices.ContainsFunc(t.Under(path.Join(dir, "templates")), func(name string) bool {
-			return holds(name, func(e entry) bool { return e.mentions("argoproj.io/") && templatedApplication.Match(e.text) })
-		})
-	if !makesApplications || ix.isAside(dir) || ix.isSubchart(dir) {
-		return nil
+	if definition.hasLine("dependencies:") && ix.namesArgoSource(path.Join(dir, "values.yaml")) {
+		return true
 	}
-	const reason = "a chart that makes Applications and that no delivery renders"
-	var roots []*Root
-	for _, base := range t.ReadDir(dir) {
-		if strings.HasPrefix(base, "values-") && manifest.IsYAML(base) {
-			roots = append(roots, ix.chartRoot(ArgoCD, dir, path.Join(dir, base), reason+", with "+base))
-		}
-	}
-	if roots == nil {
-		roots = append(roots, ix.chartRoot(ArgoCD, dir, "", reason))
-	}
-	return roots
+	return slices.ContainsFunc(t.Under(path.Join(dir, "templates")), func(name string) bool {
+		template, _ := t.ReadFile(name)
+		return bytes.Contains(template, []byte("argoproj.io/")) && templatedApplication.Match(template)
+	})
 }

@@ -16,42 +16,72 @@ import (
 	"github.com/synclint/synclint/render/internal/job"
 	"github.com/synclint/synclint/render/internal/kustomize"
 	"github.com/synclint/synclint/render/internal/origin"
+	"github.com/synclint/synclint/render/internal/roots"
 )
 
-// bootstrapRoots finds the directories that Flux is pointed at, one for each cluster.
-func (ix *Index) bootstrapRoots() []*Root {
-	found := map[string]*Root{}
-	add := func(r *Root) {
-		if r != nil && found[r.Path] == nil && !ix.isAside(r.Path) && !ix.isAside(path.Dir(r.Files[0])) {
-			r.Kind, r.Name = Flux, r.Path
-			found[r.Path] = r
+// syncFile is where flux bootstrap writes its source and its Kustomization.
+const syncFile = "gotk-sync.yaml"
+
+// findBootstraps finds the directories that Flux is pointed at, one for each cluster.
+func (ix *Index) findBootstraps() []*roots.Candidate {
+	found := map[string]*roots.Candidate{}
+	add := func(c *roots.Candidate) {
+		if c == nil || ix.isNotSearched(c.Path) || ix.isNotSearched(path.Dir(c.Files[0])) {
+			return
+		}
+		if first := found[c.Path]; first == nil {
+			found[c.Path] = c
+		} else if !first.Has(roots.Recorded) {
+			first.Evidence = c.Evidence
 		}
 	}
 	for _, e := range ix.files {
 		for _, o := range ix.instancesIn(e) {
-			add(ix.instanceRoot(e, o))
+			add(ix.instanceBootstrap(e, o))
 		}
 	}
-	for e, o := range ix.each(model.KustomizationKind) {
-		add(ix.selfRoot(e, o))
+	for _, d := range ix.declared(model.KustomizationKind) {
+		add(ix.selfApplying(d))
+	}
+	for _, c := range ix.patchedBootstraps() {
+		add(c)
 	}
 	for _, e := range ix.files {
-		if strings.HasSuffix("/"+e.name, "/flux-system/gotk-sync.yaml") {
-			add(ix.syncFileRoot(e))
+		if strings.HasSuffix("/"+e.name, "/"+flux.System+"/"+syncFile) {
+			add(ix.syncFileBootstrap(e))
 		}
 	}
-	roots := slices.Collect(maps.Values(found))
-	for _, r := range roots {
-		r.Bootstrap = ix.bootstrap(path.Join(r.Path, flux.System))
+	return slices.Collect(maps.Values(found))
+}
+
+// bootstrap returns the candidate of objects, declared in a file, that point Flux at a directory.
+func bootstrap(file, dir, reason string, objects ...*model.Object) *roots.Candidate {
+	return &roots.Candidate{
+		Controller: roots.Flux,
+		Form:       roots.Bootstrap,
+		Path:       dir,
+		Name:       dir,
+		Reason:     reason,
+		Files:      []string{file},
+		Namespace:  flux.System,
+		Objects:    objects,
+		SyncPath:   dir,
 	}
-	return roots
+}
+
+// recorded returns a candidate with the evidence that a file is Flux's own record of it.
+func recorded(c *roots.Candidate, file string) *roots.Candidate {
+	return c.With(roots.Evidence{Kind: roots.Recorded, Detail: file})
 }
 
 // instancesIn returns a file's FluxInstances, and those that values for the
 // flux-instance chart imply, whether in a HelmRelease or a file of their own.
 func (ix *Index) instancesIn(e entry) []*model.Object {
+	if !e.mentions("sync") {
+		return nil
+	}
 	instances := ix.objectsIn(e, model.FluxInstanceKind)
-	if !e.mentions("instance:") || !e.mentions("sync:") {
+	if !e.mentions("instance:") || !e.mentions("sync:") || !e.mentions("url:") {
 		return instances
 	}
 	docs, _ := ix.env.Files.Docs(e.file)
@@ -71,101 +101,112 @@ func valuesObject(doc origin.Doc) *model.Object {
 	return &model.Object{JSON: yamldoc.NodeJSON(doc.Node()), Origin: doc.Origin()}
 }
 
-func (ix *Index) instanceRoot(e entry, o *model.Object) *Root {
-	syncPath, ok := flux.SyncPath(o)
+func (ix *Index) instanceBootstrap(e entry, instance *model.Object) *roots.Candidate {
+	syncPath, syncs := flux.SyncPath(instance)
 	top, found := flux.ArtifactTop(ix.env.Tree, syncPath)
-	if !ok || !found || origin.Of(o).Text("metadata", "uid") != "" { // With one it is kubectl's output.
+	pushedDir, isPushed := flux.InstanceDir(ix.env, instance)
+	if isPushed {
+		top = pushedDir
+		found = true
+	}
+	isKubectlOutput := origin.Of(instance).Text("metadata", "uid") != ""
+	if !syncs || !found || isKubectlOutput {
 		return nil
 	}
 	ownTop := ""
-	if dir := path.Dir(e.name); syncPath == "." && path.Base(dir) == flux.System && flux.SyncsArtifact(o) {
-		top, ownTop = path.Dir(dir), path.Dir(dir)
+	if dir := path.Dir(e.name); !isPushed && syncPath == "." && path.Base(dir) == flux.System && flux.SyncsArtifact(instance) {
+		top = path.Dir(dir)
+		ownTop = top
 	}
+	instance.Implied = true
 	// A cluster may well deliver another's instance, so no file stands for this
 	// root: only the directory, which nothing reads as a whole.
-	return &Root{
-		Path: path.Join(top, syncPath), SyncPath: syncPath, Top: ownTop,
-		Reason: "the FluxInstance in " + e.name + " syncs it", Files: []string{path.Join(top, syncPath)},
-		Render: func(j *job.Job, _ model.Version) {
-			instance := *o
-			instance.Namespace, instance.Implied = cmp.Or(o.Namespace, flux.System), true
-			j.Objects = Flux.Place([]*model.Object{&instance})
-		},
-	}
+	dir := path.Join(top, syncPath)
+	c := bootstrap(dir, dir, "the FluxInstance in "+e.name+" syncs it", instance)
+	c.SyncPath = syncPath
+	c.Top = ownTop
+	return recorded(c, e.name)
 }
 
-// selfRoot returns the root of a Kustomization, or a patch of one, whose path
-// renders that same file.
-func (ix *Index) selfRoot(e entry, o *model.Object) *Root {
+// selfApplying returns the candidate of a Kustomization, or a patch of one,
+// whose path renders that same file.
+func (ix *Index) selfApplying(d declaration) *roots.Candidate {
+	o := d.object
 	spec, _ := model.SpecOf[model.KustomizationSpec](o)
 	dir := job.CleanPath(spec.Path)
-	// Any file lies beneath ".", so that path says nothing without its source.
-	isPatch := spec.SourceRef.Name == "" || len(ix.usedBy[e.name]) > 0
-	if !ix.appliedFrom(dir, e.name) || dir == "." && (isPatch || !ix.isOwnSource(spec.SourceRef)) {
+	if !ix.isAppliedFrom(dir, d.name) {
 		return nil
 	}
-	if isPatch {
-		return ix.seedRoot(e, dir, "a patch in "+e.name+" points a Kustomization at it", impliedSync(o.Namespace, o.Name, dir, o))
+	isPatch := spec.SourceRef.Name == "" || len(ix.usedBy[d.name]) > 0
+	// Any file lies beneath ".", so that path says nothing without its source.
+	if dir == "." && (isPatch || !ix.isOwnSource(spec.SourceRef) || ix.isPathPatched(d)) {
+		return nil
 	}
-	return ix.seedRoot(e, dir, "Kustomization "+o.Name+" in "+e.name+" applies itself", o)
+	c := bootstrap(d.name, dir, "Kustomization "+o.Name+" in "+d.name+" applies itself", o)
+	if isPatch {
+		c = bootstrap(d.name, dir, "a patch in "+d.name+" points a Kustomization at it", impliedSync(o.Namespace, o.Name, dir, ix.patchedBy(d), o))
+	}
+	if o.Name == flux.System || path.Base(d.name) == syncFile || ix.bringsSource(d, dir, spec.SourceRef) {
+		return recorded(c, d.name)
+	}
+	return c
 }
 
+// bringsSource reports whether a Kustomization's source is declared beside it, or within its path.
+func (ix *Index) bringsSource(d declaration, dir string, ref model.Reference) bool {
+	id := flux.SourceID(ref, d.object.Namespace)
+	return slices.ContainsFunc(ix.declared(id.GroupKind), func(source declaration) bool {
+		if source.object.Name != id.Name {
+			return false
+		}
+		return path.Dir(source.name) == path.Dir(d.name) || ix.isAppliedFrom(dir, source.name)
+	})
+}
+
+// isOwnSource reports whether a reference means all of this checkout.
 func (ix *Index) isOwnSource(ref model.Reference) bool {
 	if ref.Name == flux.System {
 		return true
 	}
-	for _, o := range ix.each(flux.GitRepositoryKind) {
-		if o.Name == ref.Name && ix.env.Local(flux.GitRef(o)) == ix.env.Tree && !flux.LeavesOut(o) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(ix.declared(flux.GitRepositoryKind), func(d declaration) bool {
+		return d.object.Name == ref.Name && ix.env.Local(flux.GitRef(d.object)) == ix.env.Tree && !flux.LeavesOut(d.object)
+	})
 }
 
-// appliedFrom reports whether a Flux Kustomization with a path reads a file.
-func (ix *Index) appliedFrom(dir, name string) bool {
-	return slices.Contains(ix.fluxPaths(name), dir)
-}
-
-// fluxPaths lists the paths under which Flux would read a file: the
-// kustomizations that do, and the directories without one that lie above.
-func (ix *Index) fluxPaths(name string) []string {
-	dirs := ix.builders(name, true)
-	for _, item := range append(slices.Clip(dirs), name) {
-		for item != "." {
-			if item = path.Dir(item); ix.kustomizations[item] != nil {
-				break
-			}
-			dirs = append(dirs, item)
-		}
-	}
-	return dirs
-}
-
-func (ix *Index) syncFileRoot(e entry) *Root {
-	dir, reason := path.Dir(path.Dir(e.name)), "it holds flux-system/gotk-sync.yaml"
+func (ix *Index) syncFileBootstrap(e entry) *roots.Candidate {
+	const reason = "it holds flux-system/gotk-sync.yaml"
+	dir := path.Dir(path.Dir(e.name))
 	isForeign := ix.namesAnotherRepository(e)
-	for _, o := range ix.objectsIn(e, model.KustomizationKind) {
+	isShared := len(ix.builders(path.Dir(e.name), false)) > 1
+	declared := ix.objectsIn(e, model.KustomizationKind)
+	for _, o := range declared {
+		if ix.isPathPatched(declaration{e, o}) && !ix.isAppliedFrom(dir, e.name) {
+			return nil
+		}
 		spec, _ := model.SpecOf[model.KustomizationSpec](o)
-		if target := job.CleanPath(spec.Path); ix.env.Tree.IsDir(target) && len(ix.builders(path.Dir(e.name), false)) <= 1 {
+		target := job.CleanPath(spec.Path)
+		if ix.env.Tree.IsDir(target) && !isShared && !ix.isPathPatched(declaration{e, o}) {
 			// Whoever applies the file applies all that it holds.
-			others := slices.DeleteFunc(ix.objectsIn(e, model.KustomizationKind), func(other *model.Object) bool {
+			others := slices.DeleteFunc(slices.Clone(declared), func(other *model.Object) bool {
 				theirs, _ := model.SpecOf[model.KustomizationSpec](other)
 				return other.ID == o.ID || theirs.SourceRef != spec.SourceRef
 			})
-			return ix.seedRoot(e, target, "Kustomization "+o.Name+" in "+e.name+" applies it", append([]*model.Object{o}, others...)...)
-		} else if top, nested := strings.CutSuffix(dir, "/"+target); nested && isForeign {
-			root := ix.seedRoot(e, dir, reason+", of a repository that is kept in "+top, o)
-			root.SyncPath, root.Top = target, top
-			return root
+			objects := append([]*model.Object{o}, others...)
+			return recorded(bootstrap(e.name, target, "Kustomization "+o.Name+" in "+e.name+" applies it", objects...), e.name)
+		}
+		if top, isNested := strings.CutSuffix(dir, "/"+target); isNested && isForeign {
+			c := bootstrap(e.name, dir, reason+", of a repository that is kept in "+top, o)
+			c.SyncPath = target
+			c.Top = top
+			return recorded(c, e.name)
 		}
 	}
-	sync := impliedSync(flux.System, flux.System, dir, &model.Object{Origin: origin.Everything(ix.env.Files.Line(e.file, 1))})
-	root := ix.seedRoot(e, dir, reason, sync)
+	place := &model.Object{Origin: origin.Everything(ix.env.Files.Line(e.file, 1))}
+	c := bootstrap(e.name, dir, reason, impliedSync(flux.System, flux.System, dir, nil, place))
 	if isForeign {
-		root.Top = "." // It may be a template, whose paths are not this checkout's.
+		c.Top = "." // It may be a template, whose paths are not this checkout's.
 	}
-	return root
+	return recorded(c, e.name)
 }
 
 // namesAnotherRepository reports whether a file has a GitRepository whose URL is
@@ -176,38 +217,39 @@ func (ix *Index) namesAnotherRepository(e entry) bool {
 	})
 }
 
-// impliedSync returns the Kustomization that bootstrapping makes, with the spec
-// of patch laid over it.
-func impliedSync(namespace, name, dir string, patch *model.Object) *model.Object {
+// impliedSync returns the Kustomization that bootstrapping makes for a
+// directory, with the specs of base, which may be nil, and of patch laid over it.
+func impliedSync(namespace, name, dir string, base, patch *model.Object) *model.Object {
 	spec := map[string]json.RawMessage{"prune": []byte("true"), "sourceRef": []byte(`{"kind":"GitRepository","name":"flux-system"}`)}
-	own, _ := model.SpecOf[map[string]json.RawMessage](patch)
-	maps.Copy(spec, own)
+	for _, layer := range []*model.Object{base, patch} {
+		if layer != nil {
+			fields, _ := model.SpecOf[map[string]json.RawMessage](layer)
+			maps.Copy(spec, fields)
+		}
+	}
 	spec["path"], _ = json.Marshal(dir) // Strings always encode.
 	id := model.KustomizationKind.ID(cmp.Or(namespace, flux.System), name)
 	return job.Implied(id.Group+"/v1", id, map[string]any{"spec": spec}, patch.Origin)
 }
 
-func (ix *Index) seedRoot(e entry, dir, reason string, seeds ...*model.Object) *Root {
-	return &Root{Path: dir, SyncPath: dir, Reason: reason, Files: []string{e.name}, Render: func(j *job.Job, _ model.Version) {
-		for _, seed := range seeds {
-			o := *seed
-			o.Namespace = cmp.Or(o.Namespace, flux.System)
-			j.Objects = append(j.Objects, &o)
-		}
-		Flux.Place(j.Objects)
-	}}
-}
-
 var versionHeader = regexp.MustCompile(`(?m)^# Flux Version: (\S+)`)
 
-func (ix *Index) bootstrap(dir string) (b flux.Bootstrap) {
+// Bootstrap returns what the files that flux bootstrap wrote for a root tell of its controllers.
+func (ix *Index) Bootstrap(c *roots.Candidate) flux.Bootstrap {
+	const headerSize = 1000
+	var b flux.Bootstrap
+	if c.Form != roots.Bootstrap {
+		return b
+	}
 	t := ix.env.Tree
+	dir := path.Join(c.Path, flux.System)
 	text, _ := t.ReadFile(path.Join(dir, "gotk-components.yaml"))
-	if m := versionHeader.FindSubmatch(text[:min(len(text), 1000)]); m != nil {
+	if m := versionHeader.FindSubmatch(text[:min(len(text), headerSize)]); m != nil {
 		b.Version, _ = model.ParseVersion(string(m[1]))
 	}
 	if f, err := t.Open(path.Join(dir, kustomize.FileIn(t, dir))); err == nil {
-		b.Patches, b.PatchesAt = kustomize.Parse(ix.env, f).Patches, ix.env.Files.Doc(f, 1).At("patches")
+		b.Patches = kustomize.Parse(ix.env, f).Patches
+		b.PatchesAt = ix.env.Files.Doc(f, 1).At("patches")
 	}
 	return b
 }

@@ -1,11 +1,10 @@
-// Package discover finds where a repository's deliveries begin.
+// Package discover searches a repository's files for candidates for roots, and
+// renders a candidate. Package roots decides which of them are applied.
 package discover
 
 import (
 	"bytes"
-	"iter"
 	"path"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -18,16 +17,19 @@ import (
 	"github.com/synclint/synclint/render/internal/job"
 	"github.com/synclint/synclint/render/internal/kustomize"
 	"github.com/synclint/synclint/render/internal/manifest"
-	"github.com/synclint/synclint/render/internal/origin"
+	"github.com/synclint/synclint/render/internal/roots"
 )
 
-// An Index is what a glance at every YAML file of a repository shows.
+// An Index is what a glance at every YAML file of a repository shows. Only
+// Render may be called concurrently.
 type Index struct {
-	env *job.Env
+	env    *job.Env
+	ignore []string
 	// asked lists the directories that the user asked about.
 	asked []string
-	// files lists the YAML files outside charts' templates.
-	files  []entry
+	// files lists the YAML files outside charts' templates, in order.
+	files []entry
+	// charts lists the directories of charts, in order.
 	charts []string
 	// kustomizations is by directory. includedBy and usedBy lead from a file or
 	// a directory to the kustomizations that list it, as a resource or otherwise.
@@ -36,26 +38,77 @@ type Index struct {
 	// commentedOut holds the files and directories that a kustomization above
 	// them names in a comment, which is how people switch them off.
 	commentedOut map[string]bool
+
+	// These keep what has been worked out.
+	declarations map[model.GroupKind][]declaration
+	notSearched  map[string]bool
+	bootstraps   func() []*roots.Candidate
+	argoCD       func() []*roots.Candidate
+	unrenderable func() []*roots.Candidate
 }
 
+// An entry is a YAML file.
 type entry struct {
 	name string
 	file *tree.File
+	*content
+}
+
+// content is a file's text, or why it cannot be read.
+type content struct {
 	text []byte
+	err  error
+	// hasSchema is true if the file may hold CRDs.
+	hasSchema bool
 }
 
-func (e entry) mentions(words ...string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(e.text, []byte(word)) })
+// A declaration is an object in a plain file. The object is shared, and must not be changed.
+type declaration struct {
+	entry
+	object *model.Object
 }
 
-// NewIndex reads a repository's YAML, except the files that match ignore.
-func NewIndex(env *job.Env, scope string, roots, ignore []string) *Index {
-	ix := &Index{
-		env: env, asked: append([]string{scope}, roots...), kustomizations: map[string]*kustomize.File{},
-		includedBy: map[string][]string{}, usedBy: map[string][]string{}, commentedOut: map[string]bool{},
+func (c *content) mentions(words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(c.text, []byte(word)) })
+}
+
+// hasLine reports whether a line of the file begins with prefix.
+func (c *content) hasLine(prefix string) bool {
+	return bytes.HasPrefix(c.text, []byte(prefix)) || c.mentions("\n"+prefix)
+}
+
+// mayHold rules out most files without parsing them. CRDs are large, and
+// mention their kinds without an API version.
+func (c *content) mayHold(kind model.GroupKind) bool {
+	switch {
+	case kind.Group == "":
+		return !c.hasSchema && c.mentions(kind.Kind)
+	case c.hasSchema:
+		return c.mentions("apiVersion: "+kind.Group+"/v") && c.mentions(kind.Kind)
 	}
+	return c.mentions(kind.Group+"/v") && c.mentions(kind.Kind)
+}
+
+// NewIndex reads a repository's YAML, except the files that match ignore. asked
+// lists the directories that the user asked about.
+func NewIndex(env *job.Env, asked, ignore []string) *Index {
+	ix := &Index{
+		env:            env,
+		ignore:         ignore,
+		asked:          asked,
+		kustomizations: map[string]*kustomize.File{},
+		includedBy:     map[string][]string{},
+		usedBy:         map[string][]string{},
+		commentedOut:   map[string]bool{},
+		declarations:   map[model.GroupKind][]declaration{},
+		notSearched:    map[string]bool{},
+	}
+	ix.bootstraps = sync.OnceValue(ix.findBootstraps)
+	ix.argoCD = sync.OnceValue(ix.findArgoCD)
+	ix.unrenderable = sync.OnceValue(ix.findUnrenderable)
 	for _, name := range env.Tree.Paths() {
-		if !manifest.IsYAML(name) && !kustomize.IsFileName(name) || tree.Matches(ignore, name) || ix.isTemplate(name) {
+		isYAML := manifest.IsYAML(name) || kustomize.IsFileName(name)
+		if !isYAML || tree.Matches(ignore, name) || ix.isTemplate(name) {
 			continue
 		}
 		if path.Base(name) == "Chart.yaml" {
@@ -64,7 +117,7 @@ func NewIndex(env *job.Env, scope string, roots, ignore []string) *Index {
 			ix.files = append(ix.files, entry{name: name, file: f})
 		}
 	}
-	ix.read()
+	ix.readAll()
 	for _, e := range ix.files {
 		if kustomize.IsFileName(e.name) && !ix.isFluxObject(e) {
 			ix.addKustomization(e)
@@ -73,86 +126,83 @@ func NewIndex(env *job.Env, scope string, roots, ignore []string) *Index {
 	return ix
 }
 
+// isTemplate reports whether a file lies among a chart's templates.
 func (ix *Index) isTemplate(name string) bool {
 	for rest := "/" + name; ; {
 		i := strings.LastIndex(rest, "/templates/")
 		if i < 0 {
 			return false
 		}
-		if rest = rest[:i]; ix.env.Tree.IsFile(path.Join(".", rest, "Chart.yaml")) {
+		rest = rest[:i]
+		if ix.env.Tree.IsFile(path.Join(".", rest, "Chart.yaml")) {
 			return true
 		}
 	}
 }
 
-// read loads the files, and parses those that will be needed, on all cores.
-func (ix *Index) read() {
+// readAll loads the files on all cores.
+func (ix *Index) readAll() {
 	var wg sync.WaitGroup
 	var next atomic.Int64
 	for range runtime.GOMAXPROCS(0) {
 		wg.Go(func() {
 			for i := next.Add(1) - 1; int(i) < len(ix.files); i = next.Add(1) - 1 {
 				e := &ix.files[i]
-				data, _ := e.file.Read() // A delivery that needs the file reports the fault.
-				if e.text, _ = yamldoc.Text(data); kustomize.IsFileName(e.name) {
-					kustomize.Parse(ix.env, e.file)
-				} else if e.mayHold(model.KustomizationKind) || e.mayHold(model.ApplicationKind) {
-					manifest.Objects(ix.env, e.file)
-				}
+				e.content = job.Memo(ix.env, contentKey{e.file}, func() *content { return ix.read(e.name, e.file) })
 			}
 		})
 	}
 	wg.Wait()
 }
 
-// mayHold rules out most files without parsing them. CRDs are large, and
-// mention their kinds without an API version.
-func (e entry) mayHold(kind model.GroupKind) bool {
-	return e.mentions(kind.Kind) && (kind.Group == "" || e.mentions(kind.Group+"/v")) &&
-		(!e.mentions("openAPIV3Schema") || e.mentions("apiVersion: "+kind.Group+"/v"))
+type contentKey struct{ file *tree.File }
+
+// read loads a file, and parses it already if the search is sure to need it.
+func (ix *Index) read(name string, f *tree.File) *content {
+	data, err := f.Read()
+	c := &content{err: err}
+	c.text, _ = yamldoc.Text(data) // A delivery that needs the file reports the fault.
+	c.hasSchema = c.mentions("openAPIV3Schema")
+	if kustomize.IsFileName(name) {
+		kustomize.Parse(ix.env, f)
+	} else if c.mayHold(model.KustomizationKind) || c.mayHold(model.ApplicationKind) {
+		manifest.Objects(ix.env, f)
+	}
+	return c
+}
+
+// entry returns the indexed file of a name.
+func (ix *Index) entry(name string) (entry, bool) {
+	i, found := slices.BinarySearchFunc(ix.files, name, func(e entry, name string) int { return strings.Compare(e.name, name) })
+	if !found {
+		return entry{}, false
+	}
+	return ix.files[i], true
+}
+
+// entriesIn returns the indexed files directly in a directory.
+func (ix *Index) entriesIn(dir string) []entry {
+	var entries []entry
+	for _, base := range ix.env.Tree.ReadDir(dir) {
+		if e, ok := ix.entry(path.Join(dir, base)); ok {
+			entries = append(entries, e)
+		}
+	}
+	return entries
+}
+
+func namesOf(entries []entry) []string {
+	names := make([]string, len(entries))
+	for i, e := range entries {
+		names[i] = e.name
+	}
+	return names
 }
 
 // isFluxObject tells a Flux Kustomization that is named like Kustomize's file.
 func (ix *Index) isFluxObject(e entry) bool { return len(ix.objectsIn(e, model.KustomizationKind)) > 0 }
 
-func (ix *Index) addKustomization(e entry) {
-	dir, k := path.Dir(e.name), kustomize.Parse(ix.env, e.file)
-	ix.kustomizations[dir] = k
-	note := func(listers map[string][]string, entries []string) {
-		for _, listed := range entries {
-			if name, err := ix.env.Tree.Resolve(path.Join(dir, listed)); err == nil {
-				listers[name] = append(listers[name], dir)
-			}
-		}
-	}
-	note(ix.includedBy, k.Includes())
-	note(ix.usedBy, k.Uses())
-	for _, comment := range commentLine.FindAllString(string(e.text), -1) {
-		words := strings.FieldsFunc(comment, func(r rune) bool { return strings.ContainsRune("#\"' \t\r", r) })
-		for i, word := range words {
-			isEntry := manifest.IsYAML(word) || i == 1 && words[0] == "-"
-			if name := path.Join(dir, word); isEntry && name != dir && tree.Within(name, dir) {
-				ix.commentedOut[name] = true
-			}
-		}
-	}
-}
-
-var commentLine = regexp.MustCompile(`(?m)^[ \t]*#.*$`)
-
-// isSwitchedOff reports whether a file or directory, or one above it, is
-// commented out, unless the user asked about it.
-func (ix *Index) isSwitchedOff(name string) bool {
-	holds := func(asked string) bool { return tree.Within(asked, name) }
-	for ; name != "." && !slices.ContainsFunc(ix.asked, holds); name = path.Dir(name) {
-		if ix.commentedOut[name] && len(ix.includedBy[name]) == 0 {
-			return true
-		}
-	}
-	return false
-}
-
-// objectsIn returns a file's objects of the given kinds.
+// objectsIn returns fresh copies of a file's objects of the given kinds.
 func (ix *Index) objectsIn(e entry, kinds ...model.GroupKind) []*model.Object {
 	if !slices.ContainsFunc(kinds, e.mayHold) {
 		return nil
@@ -160,99 +210,68 @@ func (ix *Index) objectsIn(e entry, kinds ...model.GroupKind) []*model.Object {
 	return slices.DeleteFunc(manifest.Objects(ix.env, e.file), func(o *model.Object) bool { return !slices.Contains(kinds, o.GroupKind) })
 }
 
-// each yields the objects of the given kinds with their files.
-func (ix *Index) each(kinds ...model.GroupKind) iter.Seq2[entry, *model.Object] {
-	return func(yield func(entry, *model.Object) bool) {
-		for _, e := range ix.files {
-			for _, o := range ix.objectsIn(e, kinds...) {
-				if !yield(e, o) {
-					return
-				}
-			}
-		}
+// declared returns the objects of a kind in all plain files.
+func (ix *Index) declared(kind model.GroupKind) []declaration {
+	list, known := ix.declarations[kind]
+	if known {
+		return list
 	}
-}
-
-// builders returns the kustomizations whose builds read a file or directory.
-func (ix *Index) builders(name string, alsoUses bool) []string {
-	var dirs []string
-	seen := map[string]bool{}
-	for queue := []string{name}; len(queue) > 0; queue = queue[1:] {
-		listers := ix.includedBy[queue[0]]
-		if alsoUses {
-			listers = slices.Concat(listers, ix.usedBy[queue[0]])
-		}
-		for _, dir := range listers {
-			if !seen[dir] {
-				seen[dir], dirs, queue = true, append(dirs, dir), append(queue, dir)
-			}
-		}
-	}
-	return dirs
-}
-
-// isTop reports whether a kustomization is built on its own account.
-func (ix *Index) isTop(dir string) bool {
-	counts := func(lister string) bool { return !ix.isAside(lister) }
-	return ix.kustomizations[dir].Kind != "Component" && !ix.isAside(dir) && !ix.isSwitchedOff(dir) &&
-		!slices.ContainsFunc(ix.includedBy[dir], counts) && !slices.ContainsFunc(ix.usedBy[dir], counts)
-}
-
-// tops returns the kustomizations that yield a file's objects and that no other includes.
-func (ix *Index) tops(name string) []string {
-	return slices.DeleteFunc(ix.builders(name, false), func(dir string) bool { return !ix.isTop(dir) })
-}
-
-// isLoose reports whether no kustomization lists a file, not even in a comment.
-func (ix *Index) isLoose(name string) bool {
-	return len(ix.includedBy[name])+len(ix.usedBy[name]) == 0 && !ix.isSwitchedOff(name)
-}
-
-// isLeftOut reports whether a file stands beside a kustomization and none lists it.
-func (ix *Index) isLeftOut(name string) bool {
-	return ix.kustomizations[path.Dir(name)] != nil && ix.isLoose(name)
-}
-
-var environmentNames = []string{"prod", "production", "dev", "development", "staging", "stage", "stg"}
-
-// isAside reports whether a directory holds material that is not deployed,
-// unless the user asked about it. "test" beside "prod" is an environment.
-func (ix *Index) isAside(dir string) bool {
-	holds := func(asked string) bool { return tree.Within(asked, dir) }
-	for ; dir != "." && !slices.ContainsFunc(ix.asked, holds); dir = path.Dir(dir) {
-		base, parent := path.Base(dir), path.Dir(dir)
-		isEnvironment := base == "test" && (path.Base(parent) == "clusters" ||
-			slices.ContainsFunc(environmentNames, func(name string) bool { return ix.env.Tree.IsDir(path.Join(parent, name)) }))
-		isChartSample := base == "example" && ix.env.Tree.IsFile(path.Join(parent, "Chart.yaml"))
-		if base[0] == '.' || isChartSample || job.IsAsideName(base) && !isEnvironment || ix.isSDKInput(dir) {
-			return true
-		}
-	}
-	return false
-}
-
-// Variables returns the Ansible variable files that configure AWX's container groups.
-func (ix *Index) Variables() []*model.Object {
-	var documents []*model.Object
 	for _, e := range ix.files {
-		if !e.mentions("controller_instance_groups") || ix.isAside(path.Dir(e.name)) {
-			continue
-		}
-		docs, _ := ix.env.Files.Docs(e.file)
-		for _, doc := range docs {
-			if groups, ok := doc.SearchKey("controller_instance_groups"); ok {
-				documents = append(documents, variablesOf(groups))
-			}
+		for _, o := range ix.objectsIn(e, kind) {
+			list = append(list, declaration{e, o})
 		}
 	}
-	return documents
+	ix.declarations[kind] = list
+	return list
 }
 
-// variablesOf returns a document that holds only the groups, which may stand
-// anywhere in a playbook or an inventory.
-func variablesOf(groups origin.Doc) *model.Object {
-	data := slices.Concat([]byte(`{"controller_instance_groups":`), yamldoc.NodeJSON(groups.Node()), []byte("}"))
-	return &model.Object{JSON: data, Origin: origin.Func(func(field model.Path) model.Site {
-		return groups.At(field[min(1, len(field)):]...).Locate()
-	})}
+func clone(o *model.Object) *model.Object {
+	copied := *o
+	return &copied
+}
+
+// isManifest reports whether a file holds Kubernetes objects, or plainly is meant to.
+func (ix *Index) isManifest(e entry) bool {
+	if !e.mentions("apiVersion") || kustomize.IsFileName(e.name) {
+		return false
+	}
+	if len(manifest.Objects(ix.env, e.file)) > 0 {
+		return true
+	}
+	return manifest.LooksLikeOne(e.text) && !e.mentions("{{", "{%") && e.hasLine("kind:")
+}
+
+// holdsAsked reports whether the user asked about a path, or about something beneath it.
+func (ix *Index) holdsAsked(name string) bool {
+	return slices.ContainsFunc(ix.asked, func(asked string) bool { return tree.Within(asked, name) })
+}
+
+// isNotSearched reports whether a directory, or one above it, holds material
+// that is not deployed, unless the user asked about it.
+func (ix *Index) isNotSearched(dir string) bool {
+	if dir == "." {
+		return false
+	}
+	answer, known := ix.notSearched[dir]
+	if !known {
+		answer = !ix.holdsAsked(dir) && (ix.holdsNoRoots(dir) || ix.isNotSearched(path.Dir(dir)))
+		ix.notSearched[dir] = answer
+	}
+	return answer
+}
+
+func (ix *Index) holdsNoRoots(dir string) bool {
+	base := path.Base(dir)
+	parent := path.Dir(dir)
+	switch {
+	case base[0] == '.' || ix.isSDKInput(dir):
+		return true
+	case base == "example":
+		return ix.env.Tree.IsFile(path.Join(parent, "Chart.yaml"))
+	case base == "test":
+		hasSibling := func(name string) bool { return ix.env.Tree.IsDir(path.Join(parent, name)) }
+		isEnvironment := path.Base(parent) == "clusters" || slices.ContainsFunc(roots.Environments, hasSibling)
+		return !isEnvironment
+	}
+	return roots.IsNotSearched(base)
 }

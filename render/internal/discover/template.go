@@ -20,29 +20,23 @@ var (
 	tokenLine = regexp.MustCompile(`(?m)^\s*<[A-Z][A-Z0-9_-]+>\s*$`)
 )
 
-// skipTemplates makes a root leave out the Applications that are no more than
-// templates of one, which no API server would accept as they stand.
-func skipTemplates(root *Root) *Root {
-	render := root.Render
-	root.Render = func(j *job.Job, kubernetes model.Version) {
-		render(j, kubernetes)
-		j.Objects = slices.DeleteFunc(j.Objects, func(o *model.Object) bool {
-			at, found := findToken(o)
-			if found {
-				j.Gap(at, "lint the repository that the template is filled into", "%s is a template that an installer fills in", o.ID)
-			}
-			return found
-		})
-	}
-	for _, part := range root.Parts {
-		skipTemplates(part)
-	}
-	return root
+// skipTemplates leaves out the Applications that are no more than templates of
+// one, which no API server would accept as they stand.
+func skipTemplates(j *job.Job) {
+	j.Objects = slices.DeleteFunc(j.Objects, func(o *model.Object) bool {
+		at, found := findToken(o)
+		if found {
+			j.Gap(at, "lint the repository that the template is filled into", "%s is a template that an installer fills in", o.ID)
+		}
+		return found
+	})
 }
 
+// findToken returns the place in an Application or a set that an installer has yet to fill in.
 func findToken(o *model.Object) (origin.Doc, bool) {
 	isSet := o.GroupKind == model.ApplicationSetKind
-	if !isSet && o.GroupKind != model.ApplicationKind || !mayHoldToken(o.JSON) {
+	isArgo := isSet || o.GroupKind == model.ApplicationKind
+	if !isArgo || !mayHoldToken(o.JSON) {
 		return origin.Doc{}, false
 	}
 	app := origin.Of(o)
@@ -50,7 +44,9 @@ func findToken(o *model.Object) (origin.Doc, bool) {
 		app = app.At("spec", "template")
 	}
 	for _, field := range []model.Path{{"metadata", "name"}, {"spec", "destination", "namespace"}, {"spec", "source", "repoURL"}, {"spec", "source", "path"}} {
-		if text := app.Text(field...); token.MatchString(text) || !isSet && bracedToken.MatchString(text) {
+		text := app.Text(field...)
+		hasBracedToken := !isSet && bracedToken.MatchString(text)
+		if hasBracedToken || token.MatchString(text) {
 			return app.At(field...), true
 		}
 	}

@@ -21,6 +21,8 @@ const SourceGroup = "source.toolkit.fluxcd.io"
 // its first Kustomization.
 const System = "flux-system"
 
+const ociRepository = "OCIRepository"
+
 // A reconciler renders one Flux object.
 type reconciler struct {
 	*job.Job
@@ -36,6 +38,7 @@ type sourceSpec struct {
 		Branch model.Value `json:"branch"`
 		Tag    model.Value `json:"tag"`
 		SemVer model.Value `json:"semver"`
+		Filter string      `json:"semverFilter"`
 		Name   string      `json:"name"`
 		Commit model.Value `json:"commit"`
 		Digest string      `json:"digest"`
@@ -76,7 +79,8 @@ func GitRef(o *model.Object) source.Ref {
 // LeavesOut reports whether a GitRepository asks for only a part of its files.
 func LeavesOut(o *model.Object) bool {
 	spec, _ := model.SpecOf[sourceSpec](o)
-	return len(spec.SparseCheckout) > 0 || spec.Ignore != nil && slices.Contains(strings.Fields(*spec.Ignore), "/*")
+	ignoresAll := spec.Ignore != nil && slices.Contains(strings.Fields(*spec.Ignore), "/*")
+	return ignoresAll || len(spec.SparseCheckout) > 0
 }
 
 // permitted reports whether a reference may be followed, and records why not.
@@ -104,59 +108,124 @@ func (r *reconciler) find(id model.ID, at model.Place) *model.Object {
 // artifact returns the files of a source, of which dir is wanted.
 func (r *reconciler) artifact(id model.ID, at model.Place, dir string) (job.Repo, bool) {
 	const maxDepth = 8
-	if r.depth++; r.depth > maxDepth {
+	if r.depth >= maxDepth {
 		r.Gap(at, "break the circle", "its sources include each other")
 		return job.Repo{}, false
 	}
+	r.depth++
 	defer func() { r.depth-- }()
 
-	view := r.target.Home
-	o := view.Object(id)
-	isRoot := view.IsRootSource(id) || o == nil && id.Name == System
-	switch {
-	case id.Kind == "ExternalArtifact":
+	if id.Kind == "ExternalArtifact" {
 		return r.generated(id, at)
-	case isRoot && id.Kind == "OCIRepository":
-		return r.pushed(at, dir)
-	case isRoot && o == nil:
-		return job.Repo{Tree: filter(r.Env, r.beneath(r.target.RootTop), nil), Guessed: r.target.RootTop != ""}, true
-	case r.find(id, at) == nil:
-		return job.Repo{}, false
 	}
+	o := r.target.Home.Object(id)
+	if o == nil {
+		return r.undefined(id, at, dir)
+	}
+	switch id.Kind {
+	case GitRepositoryKind.Kind:
+		return r.gitArtifact(o, at, dir)
+	case ociRepository:
+		return r.ociArtifact(o, at, dir)
+	}
+	r.Gap(at, "check what it holds by other means", "the content of %s is not known", id)
+	return job.Repo{}, false
+}
+
+// undefined returns the files of a source that nothing in the cluster defines.
+// It is this checkout if Flux is bootstrapped from it, or if the paths that are
+// asked of it exist here.
+func (r *reconciler) undefined(id model.ID, at model.Place, dir string) (job.Repo, bool) {
+	isBootstrapped := r.target.RootPath != ""
+	isRoot := r.target.Home.IsRootSource(id)
+	if id.Name == System && (isBootstrapped || dir == "." || id.Kind == ociRepository) {
+		isRoot = true
+	}
+	if isRoot && id.Kind == ociRepository {
+		return r.rootArtifact(at, dir)
+	}
+	if isRoot {
+		return r.archive(r.rootRepository(dir), sourceSpec{}), true
+	}
+	claim := r.ClaimOf(dir)
+	claim.URL = job.UndefinedSource(id)
+	if repo, ok := r.AsCheckout(r.target.Home, claim); ok {
+		return r.archive(repo, sourceSpec{}), true
+	}
+	r.find(id, at)
+	return job.Repo{}, false
+}
+
+// rootRepository returns the Git repository that a Flux root is read from.
+func (r *reconciler) rootRepository(dir string) job.Repo {
+	top := r.target.RootTop
+	r.Claims = append(r.Claims, r.ClaimOf(path.Join(top, dir)))
+	return job.Repo{Tree: r.beneath(top), Guessed: top != ""}
+}
+
+func (r *reconciler) gitArtifact(o *model.Object, at model.Place, dir string) (job.Repo, bool) {
 	spec, _ := model.SpecOf[sourceSpec](o)
-	repo := job.Repo{Tree: r.beneath(r.target.RootTop), Guessed: r.target.RootTop != ""}
-	switch {
-	case id.Kind == "OCIRepository":
-		repo.Tree = r.Fetched(at, ociRef(spec))
-		return repo, repo.Tree != nil
-	case id.Kind != "GitRepository":
-		r.Gap(at, "check what it holds by other means", "the content of %s is not known", id)
-		return job.Repo{}, false
-	case !isRoot:
-		var ok bool
-		if repo, ok = r.Git(view, at, GitRef(o), dir); !ok {
-			return repo, false
-		}
+	var repo job.Repo
+	ok := true
+	if r.target.Home.IsRootSource(o.ID) {
+		repo = r.rootRepository(dir)
+	} else {
+		repo, ok = r.Git(r.target.Home, at, GitRef(o), dir)
 	}
-	if repo.Tree = filter(r.Env, sparse(r.Env, repo.Tree, spec.SparseCheckout), spec.Ignore); len(spec.Include) > 0 {
+	if !ok {
+		return repo, false
+	}
+	repo = r.archive(repo, spec)
+	if len(spec.Include) > 0 {
 		return r.include(repo, o, spec, at)
 	}
 	return repo, true
+}
+
+func (r *reconciler) ociArtifact(o *model.Object, at model.Place, dir string) (job.Repo, bool) {
+	spec, _ := model.SpecOf[sourceSpec](o)
+	ref := ociRef(spec)
+	isRoot := r.target.Home.IsRootSource(o.ID)
+	if isRoot {
+		ref.Version = "" // The root is judged as it stands here, whichever tag is in force.
+	}
+	if top, ok := pushedDir(r.Env, ref); ok {
+		// The workflow may add files before it pushes them.
+		return job.Repo{Tree: r.beneath(top), Guessed: true}, true
+	}
+	if isRoot {
+		return r.rootArtifact(at, dir)
+	}
+	t := r.Fetched(at, ref)
+	return job.Repo{Tree: t}, t != nil
+}
+
+type withoutLinksKey struct{ tree *tree.Tree }
+
+// archive returns what source-controller packs of a Git repository. It skips
+// symbolic links (v1.6.0, internal/controller/storage.go, Archive).
+func (r *reconciler) archive(repo job.Repo, spec sourceSpec) job.Repo {
+	t := filter(r.Env, sparse(r.Env, repo.Tree, spec.SparseCheckout), spec.Ignore)
+	repo.Tree = job.Memo(r.Env, withoutLinksKey{t}, func() *tree.Tree {
+		return t.Filter(func(name string) bool { return !t.Entry(name).IsLink() })
+	})
+	return repo
 }
 
 func ociRef(spec sourceSpec) source.Ref {
 	ref := source.Ref{Kind: source.OCI, URL: spec.URL, Version: spec.Ref.Digest, MediaType: spec.LayerSelector.MediaType, PlainHTTP: spec.Insecure}
 	if ref.Version == "" && spec.Ref.SemVer.Text != "" {
 		ref.Range = spec.Ref.SemVer.Text
+		ref.TagFilter = spec.Ref.Filter
 	} else {
 		ref.Version = cmp.Or(ref.Version, spec.Ref.Tag.Text)
 	}
 	return ref
 }
 
-// pushed returns the part of the checkout that is pushed as a root's artifact:
-// the top, or else the one directory beneath which dir exists.
-func (r *reconciler) pushed(at model.Place, dir string) (job.Repo, bool) {
+// rootArtifact guesses the part of the checkout that is pushed as a root's
+// artifact: the top, or else the one directory beneath which dir exists.
+func (r *reconciler) rootArtifact(at model.Place, dir string) (job.Repo, bool) {
 	if r.target.RootTop != "" {
 		return job.Repo{Tree: r.beneath(r.target.RootTop), Guessed: true}, true
 	}

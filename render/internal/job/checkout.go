@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"github.com/synclint/synclint/internal/model"
 	"github.com/synclint/synclint/internal/source"
 	"github.com/synclint/synclint/internal/tree"
+	"github.com/synclint/synclint/render/internal/roots"
 )
 
 // A Checkout is the repository under review, and the names that mean it.
@@ -36,6 +38,9 @@ func NormalizeURL(url string) string {
 	return strings.TrimSuffix(strings.TrimRight(url, "/"), ".git")
 }
 
+// IsOwnURL reports whether a URL is one of this repository's.
+func (c *Checkout) IsOwnURL(url string) bool { return slices.Contains(c.URLs, NormalizeURL(url)) }
+
 // IsOwnBranch reports whether a revision is the one that the change will land on.
 func (c *Checkout) IsOwnBranch(revision string) bool {
 	return revision == "" || revision == "HEAD" || slices.Contains(c.Branches, strings.TrimPrefix(revision, "refs/heads/"))
@@ -62,26 +67,26 @@ type Repo struct {
 
 // Git resolves a Git source of which dir is wanted, or records why it cannot.
 func (j *Job) Git(view View, at model.Place, ref source.Ref, dir string) (Repo, bool) {
-	dir = CleanPath(dir)
-	_, err := j.Tree.Resolve(dir)
-	return j.GitClaiming(view, at, ref, Claim{Path: dir, Exists: err == nil})
+	return j.GitClaiming(view, at, ref, j.ClaimOf(dir))
 }
 
 // GitClaiming is Git for a caller that knows itself what is wanted of the source.
 func (j *Job) GitClaiming(view View, at model.Place, ref source.Ref, claim Claim) (Repo, bool) {
 	if t := j.Local(ref); t != nil {
 		if t == j.Tree {
-			j.Claims = append(j.Claims, Claim{Path: claim.Path})
+			j.Claims = append(j.Claims, claim)
 		}
 		return Repo{Tree: t}, true
 	}
-	claim.URL = NormalizeURL(ref.URL)
-	if !slices.Contains(j.URLs, claim.URL) && ref.Range == "" && j.IsOwnBranch(ref.Version) {
-		if claim.Path != "." && !model.IsUnknown(claim.Path) {
+	if j.IsOwnURL(ref.URL) {
+		claim.Revision = cmp.Or(ref.Range, ref.Version)
+		if !model.IsUnknown(claim.Revision) {
 			j.Claims = append(j.Claims, claim)
 		}
-		if view.IsMirror(claim.URL) {
-			return Repo{j.Tree, true}, true
+	} else if ref.Range == "" && j.IsOwnBranch(ref.Version) {
+		claim.URL = NormalizeURL(ref.URL)
+		if repo, ok := j.AsCheckout(view, claim); ok {
+			return repo, true
 		}
 	}
 	t := j.Fetched(at, ref)
@@ -95,7 +100,8 @@ func (j *Job) Dir(repo Repo, at model.Place, dir string) bool {
 	}
 	mark := j.Mark()
 	if _, err := repo.Resolve(dir); err != nil {
-		if j.FileError(at, "path", dir, nil, err); j.FailedSince(mark) {
+		j.FileError(at, "path", dir, nil, err)
+		if j.FailedSince(mark) {
 			j.Failures[len(j.Failures)-1].Kind = model.NoPath
 		}
 	} else if !repo.IsDir(dir) {
@@ -108,9 +114,7 @@ func (j *Job) Dir(repo Repo, at model.Place, dir string) bool {
 }
 
 // IsAsideName reports whether directories of a name usually hold what is not deployed.
-func IsAsideName(base string) bool {
-	return slices.Contains([]string{"archive", "archived", "doc", "docs", "examples", "hack", "test", "testdata", "tests"}, base)
-}
+func IsAsideName(base string) bool { return roots.IsNotSearched(base) }
 
 // CleanPath turns a path from the top of a source into a tree's form.
 func CleanPath(name string) string { return path.Clean(strings.TrimLeft(name, "/")) }

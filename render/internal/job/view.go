@@ -29,8 +29,8 @@ type View interface {
 	ArgoVersion() model.Version
 	// IsRootSource reports whether a Flux root is read from this source.
 	IsRootSource(id model.ID) bool
-	// IsMirror reports whether most paths claimed of a URL exist in the checkout.
-	IsMirror(url string) bool
+	// Likeness says whether the source that a Claim's URL names is this checkout.
+	Likeness(url string) Likeness
 }
 
 // A Target is the cluster that a delivery is rendered for.
@@ -52,11 +52,4 @@ type Target struct {
 type Destination struct {
 	Name   string
 	Labels map[string]string
-}
-
-// A Claim is a path that a delivery asks of a repository. URL is "" for this one.
-type Claim struct {
-	URL, Path string
-	// Exists is true if this checkout has that path.
-	Exists bool
 }

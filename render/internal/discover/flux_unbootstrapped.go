@@ -1,0 +1,149 @@
+package discover
+
+import (
+	"maps"
+	"path"
+	"slices"
+
+	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/tree"
+	"github.com/synclint/synclint/render/internal/flux"
+	"github.com/synclint/synclint/render/internal/job"
+	"github.com/synclint/synclint/render/internal/roots"
+)
+
+// findUnbootstrapped finds the Flux candidates beneath a directory that no
+// bootstrap points at. Where none is in sight, they are the Kustomizations that
+// no other applies, and the packages that no Kustomization applies. Beside
+// bootstrapped directories they are only the other clusters' Kustomizations.
+func (ix *Index) findUnbootstrapped(scope string, bootstraps []*roots.Candidate) []*roots.Candidate {
+	applied := map[string]bool{} // the paths that Kustomizations apply
+	var kustomizations []entry
+	for _, d := range ix.declared(model.KustomizationKind) {
+		if isComplete(d.object) && ix.isSearched(d.name, scope) {
+			spec, _ := model.SpecOf[model.KustomizationSpec](d.object)
+			applied[job.CleanPath(spec.Path)] = true
+			kustomizations = append(kustomizations, d.entry)
+		}
+	}
+	delete(applied, ".") // It would have made a bootstrap, were it of this repository.
+	for _, c := range bootstraps {
+		applied[c.Path] = true
+	}
+	isApplied := func(e entry) bool {
+		return slices.ContainsFunc(ix.fluxPaths(e.name), func(dir string) bool { return applied[dir] })
+	}
+	clusters := ix.clusterDirs(bootstraps, kustomizations)
+
+	found := map[string]*roots.Candidate{}
+	ix.addHolders(found, slices.DeleteFunc(kustomizations, isApplied), "it holds Kustomizations that no other applies")
+	if len(clusters) > 0 {
+		maps.DeleteFunc(found, func(dir string, _ *roots.Candidate) bool { return !isBeside(dir, clusters) })
+	} else {
+		releases := slices.DeleteFunc(ix.releaseFiles(scope), isApplied)
+		ix.addHolders(found, releases, "it holds HelmReleases that nothing applies")
+		ix.addPublished(found, applied)
+	}
+	sources := ix.ownSources()
+	for _, c := range found {
+		c.Existing = sources
+	}
+	return slices.Collect(maps.Values(found))
+}
+
+func (ix *Index) isSearched(name, scope string) bool {
+	return tree.Within(name, scope) && !ix.isNotSearched(path.Dir(name))
+}
+
+// clusterDirs returns the paths of the bootstraps that are plainly clusters:
+// Flux records them, or they apply more Kustomizations than their own.
+func (ix *Index) clusterDirs(bootstraps []*roots.Candidate, kustomizations []entry) []string {
+	var dirs []string
+	for _, c := range bootstraps {
+		isAnother := func(e entry) bool { return e.name != c.Files[0] && ix.isAppliedFrom(c.Path, e.name) }
+		if c.Has(roots.Recorded) || slices.ContainsFunc(kustomizations, isAnother) {
+			dirs = append(dirs, c.Path)
+		}
+	}
+	return dirs
+}
+
+// isBeside reports whether a directory is a sibling of one of others, below the top.
+func isBeside(dir string, others []string) bool {
+	parent := path.Dir(dir)
+	return parent != "." && slices.ContainsFunc(others, func(other string) bool { return other != dir && path.Dir(other) == parent })
+}
+
+// releaseFiles returns the files of complete HelmReleases.
+func (ix *Index) releaseFiles(scope string) []entry {
+	var files []entry
+	for _, d := range ix.declared(model.HelmReleaseKind) {
+		if ix.isSearched(d.name, scope) && !ix.isLeftOut(d.name) && isComplete(d.object) {
+			files = append(files, d.entry)
+		}
+	}
+	return files
+}
+
+// addHolders adds a candidate for each top kustomization that yields one of
+// the files, and for each directory in which nothing lists them.
+func (ix *Index) addHolders(found map[string]*roots.Candidate, files []entry, reason string) {
+	plain := map[string]bool{}
+	for _, e := range files {
+		for _, top := range ix.tops(e.name) {
+			if found[top] == nil {
+				found[top] = ix.kustomization(roots.Flux, top, reason)
+			}
+		}
+		if ix.isUnlisted(e.name) {
+			plain[path.Dir(e.name)] = true
+		}
+	}
+	// Flux reads a directory with all that lies beneath it.
+	beneath := map[string][]entry{}
+	for _, dir := range slices.Sorted(maps.Keys(plain)) {
+		top := dir
+		for above := dir; above != "."; {
+			above = path.Dir(above)
+			if plain[above] {
+				top = above
+			}
+		}
+		beneath[top] = append(beneath[top], ix.unlistedManifests(dir)...)
+	}
+	for dir, entries := range beneath {
+		if found[dir] == nil {
+			found[dir] = manifests(roots.Flux, dir, entries, reason)
+		}
+	}
+}
+
+// addPublished adds the kustomizations that a workflow pushes as artifacts.
+func (ix *Index) addPublished(found map[string]*roots.Candidate, applied map[string]bool) {
+	for _, push := range flux.Pushes(ix.env) {
+		for _, dir := range push.Dirs(ix.env.Tree) {
+			if found[dir] == nil && !applied[dir] && ix.kustomizations[dir] != nil && ix.isTop(dir) {
+				found[dir] = ix.kustomization(roots.Flux, dir, "it is published as an artifact")
+			}
+			if c := found[dir]; c != nil && !c.Has(roots.Published) {
+				c.Evidence = append(c.Evidence, roots.Evidence{Kind: roots.Published, Detail: push.File})
+			}
+		}
+	}
+}
+
+// ownSources returns the GitRepositories that mean this checkout wherever they
+// are defined. Where no bootstrap is in sight, someone applies one by hand.
+func (ix *Index) ownSources() []*model.Object {
+	var own []*model.Object
+	foreign := map[model.ID]bool{}
+	for _, d := range ix.declared(flux.GitRepositoryKind) {
+		if ix.env.Local(flux.GitRef(d.object)) == ix.env.Tree {
+			own = append(own, clone(d.object))
+		} else {
+			foreign[d.object.ID] = true
+		}
+	}
+	own = slices.DeleteFunc(own, func(o *model.Object) bool { return foreign[o.ID] || o.Namespace == "" })
+	return Place(own, DefaultNamespace)
+}

@@ -1,0 +1,128 @@
+package roots
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/synclint/synclint/internal/model"
+)
+
+// An EvidenceKind is a sort of reason to believe or to doubt that a candidate is applied.
+type EvidenceKind uint8
+
+// The evidence that a candidate is applied.
+const (
+	// Configured means that the configuration lists the candidate under roots.
+	Configured EvidenceKind = iota
+	// Named means that the user asked about exactly this path.
+	Named
+	// Recorded means that a controller's own record points at the candidate.
+	Recorded
+	// SelfManaged means that one of its deliveries applies it again.
+	SelfManaged
+	// Nested means that its deliveries deliver other deliveries.
+	Nested
+	// Published means that a workflow pushes its directory as an artifact.
+	Published
+	// Unrivalled means that nothing else speaks for or against it.
+	Unrivalled
+)
+
+// The evidence that makes a candidate a guess.
+const (
+	// NotReached means that a stronger root exists and does not deliver it.
+	NotReached EvidenceKind = iota + Unrivalled + 1
+	// Replaced means that a stronger root delivers something of the same name.
+	Replaced
+	// LeftOut means that a kustomization lists the files beside it, and not it.
+	LeftOut
+	// Dependent means that it needs a source or a dependency of another root.
+	Dependent
+	// OtherRevision means that its directory is read at another revision.
+	OtherRevision
+	// Scattered means that it is one of many single Applications.
+	Scattered
+	// Dangling means that none of the paths which it asks of this repository exists.
+	Dangling
+	// Hinted means that its path has a word such as "sample".
+	Hinted
+)
+
+// Evidence is one reason to believe or to doubt that a candidate is applied.
+type Evidence struct {
+	Kind EvidenceKind
+	// Detail is the root, file, object, revision or word that the evidence is about.
+	Detail string
+	// File is set if the evidence holds for only that file of the candidate.
+	File string
+}
+
+// IsAgainst reports whether the evidence makes a candidate a guess.
+func (e Evidence) IsAgainst() bool { return e.Kind > Unrivalled }
+
+// String returns a clause that calls the candidate "it".
+func (e Evidence) String() string {
+	switch e.Kind {
+	case Configured:
+		return "the configuration lists it under roots"
+	case Named:
+		return "it is the path that was asked about"
+	case Recorded:
+		return "Flux's own record points at it, in " + e.Detail
+	case SelfManaged:
+		return "one of its deliveries applies it again"
+	case Nested:
+		return "it delivers other deliveries"
+	case Published:
+		return e.Detail + " pushes it as an artifact"
+	case Unrivalled:
+		return "there is no stronger root"
+	case NotReached:
+		return fmt.Sprintf("root %s does not reach it", e.Detail)
+	case Replaced:
+		return fmt.Sprintf("root %s delivers something of the same name", e.Detail)
+	case LeftOut:
+		return fmt.Sprintf("the kustomization in %s lists the files beside it, but not it", e.Detail)
+	case Dependent:
+		return fmt.Sprintf("it needs %s, which another root applies", e.Detail)
+	case OtherRevision:
+		return "its directory is read at revision " + e.Detail
+	case Scattered:
+		return "it is one of many single Applications that nothing lists"
+	case Dangling:
+		return "no path that it names exists"
+	case Hinted:
+		return fmt.Sprintf("its path has the word %q", e.Detail)
+	}
+	return ""
+}
+
+// Has reports whether the candidate has evidence of any of the given kinds.
+func (c *Candidate) Has(kinds ...EvidenceKind) bool {
+	return slices.ContainsFunc(c.Evidence, func(e Evidence) bool { return slices.Contains(kinds, e.Kind) })
+}
+
+// IsGuess reports whether any evidence is against the candidate.
+func (c *Candidate) IsGuess() bool { return slices.ContainsFunc(c.Evidence, Evidence.IsAgainst) }
+
+// IsPassedOver reports whether the candidate is a guess because other roots, or
+// a kustomization, could deliver it and do not.
+func (c *Candidate) IsPassedOver() bool { return c.Has(NotReached, Replaced, LeftOut, Hinted) }
+
+// Standing returns the evidence as reports show it.
+func (c *Candidate) Standing() model.Standing {
+	standing := model.Standing{Guessed: c.IsGuess()}
+	for _, e := range c.Evidence {
+		standing.Evidence = append(standing.Evidence, e.String())
+	}
+	return standing
+}
+
+// Doubts returns the doubt that all findings beneath a guessed root inherit.
+func (c *Candidate) Doubts() []model.Doubt {
+	i := slices.IndexFunc(c.Evidence, Evidence.IsAgainst)
+	if i < 0 {
+		return nil
+	}
+	return []model.Doubt{model.Unless("nobody applies %s (%s)", c.Name, c.Evidence[i])}
+}

@@ -1,0 +1,71 @@
+package roots
+
+import "strings"
+
+// A hint is what a name suggests. A name can only make a root less likely.
+type hint uint8
+
+const (
+	// unlikely makes a candidate a guess if there is a likelier one. It counts
+	// wherever the word stands in a path, as in root-old.yaml.
+	unlikely hint = iota + 1
+	// notSearched also keeps the search for roots out of a directory that has
+	// exactly this name.
+	notSearched
+)
+
+// hints is the only place where discovery judges by a name.
+var hints = map[string]hint{
+	"archive":  notSearched,
+	"archived": notSearched,
+	"doc":      notSearched,
+	"docs":     notSearched,
+	"examples": notSearched,
+	"hack":     notSearched,
+	"test":     notSearched,
+	"testdata": notSearched,
+	"tests":    notSearched,
+
+	"archives":   unlikely,
+	"attic":      unlikely,
+	"bak":        unlikely,
+	"demo":       unlikely,
+	"demos":      unlikely,
+	"deprecated": unlikely,
+	"disabled":   unlikely,
+	"example":    unlikely,
+	"fixtures":   unlikely,
+	"legacy":     unlikely,
+	"obsolete":   unlikely,
+	"old":        unlikely,
+	"retired":    unlikely,
+	"sample":     unlikely,
+	"samples":    unlikely,
+	"template":   unlikely,
+	"templates":  unlikely,
+	"tutorial":   unlikely,
+	"tutorials":  unlikely,
+	"unused":     unlikely,
+}
+
+// Environments are the names beside which a directory called "test" is one more environment.
+var Environments = []string{"prod", "production", "dev", "development", "staging", "stage", "stg"}
+
+// IsNotSearched reports whether directories of a name usually hold what is not deployed.
+func IsNotSearched(base string) bool { return hints[base] == notSearched }
+
+// hintIn returns a word of a path that makes a root less likely, or "".
+func hintIn(name string) string {
+	for _, word := range words(strings.ToLower(name)) {
+		// "test" is as often an environment. Where it is not, it was not searched.
+		if hints[word] != 0 && word != "test" {
+			return word
+		}
+	}
+	return ""
+}
+
+// words splits a path at slashes and at what separates words in a file's name.
+func words(name string) []string {
+	return strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune("/-_.", r) })
+}

@@ -1,0 +1,155 @@
+package roots
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/synclint/synclint/internal/tree"
+)
+
+// A unit is the candidates of one directory that are applied together.
+type unit []*Survey
+
+func (u unit) isGuess() bool {
+	return !slices.ContainsFunc(u, func(s *Survey) bool { return !s.IsGuess() })
+}
+
+// groupArgoCD sorts Argo CD roots into installations. Only roots that are
+// applied decide how many there are, so that a leftover never splits one.
+func groupArgoCD(surveys []*Survey) []*Installation {
+	var applied, guessed []unit
+	for _, u := range byDirectory(surveys) {
+		if u.isGuess() {
+			guessed = append(guessed, u)
+		} else {
+			applied = append(applied, u)
+		}
+	}
+	if len(applied) == 0 {
+		applied = guessed
+		guessed = nil
+	}
+	groups := groupUnits(applied)
+	if len(groups) == 1 {
+		groups[0].Sole = true
+	}
+
+	var leftovers []*Installation
+	for _, u := range guessed {
+		if slices.ContainsFunc(groups, func(g *Installation) bool { return g.rivals(u...) }) {
+			leftovers = placeAlternative(u, leftovers)
+			continue
+		}
+		for _, g := range mostAlike(u[0], groups) {
+			g.join(u)
+		}
+	}
+	return append(groups, leftovers...)
+}
+
+// groupUnits makes an installation of each alternative. Units that have a
+// delivery of the same name are alternatives. Any other unit is shared: it
+// joins each alternative that its path is most like.
+func groupUnits(units []unit) []*Installation {
+	owners := countOwners(slices.Concat(units...))
+	var groups []*Installation
+	var shared []unit
+	for _, u := range units {
+		if slices.ContainsFunc(u, owners.hasRival) {
+			groups = placeAlternative(u, groups)
+		} else {
+			shared = append(shared, u)
+		}
+	}
+	if len(groups) == 0 && len(shared) > 0 {
+		slices.SortStableFunc(shared, func(a, b unit) int { return cmp.Compare(b[0].rank(), a[0].rank()) })
+		groups = []*Installation{newInstallation(shared[0]...)}
+		shared = shared[1:]
+	}
+
+	alternatives := slices.Clone(groups)
+	homes := make([][]*Installation, len(shared))
+	for i, u := range shared {
+		homes[i] = mostAlike(u[0], alternatives)
+		if len(homes[i]) > 1 && slices.ContainsFunc(homes[i], u.isAnother) {
+			homes[i] = nil
+			groups = append(groups, newInstallation(u...))
+		}
+	}
+	for i, u := range shared {
+		for _, g := range homes[i] {
+			g.join(u)
+		}
+	}
+	return groups
+}
+
+// placeAlternative adds a unit to the installation that it is most like among
+// those which it does not rival, or else to a new one.
+func placeAlternative(u unit, groups []*Installation) []*Installation {
+	fitting := slices.DeleteFunc(slices.Clone(groups), func(g *Installation) bool { return g.rivals(u...) })
+	if len(fitting) == 0 {
+		return append(groups, newInstallation(u...))
+	}
+	mostAlike(u[0], fitting)[0].join(u)
+	return groups
+}
+
+// isAnother reports whether a unit is the root of one more installation like g,
+// rather than something that all installations share. It is if it is an app of
+// apps that stands beside g's root in the same shape, or applies the same objects.
+func (u unit) isAnother(g *Installation) bool {
+	s := u[0]
+	root := g.first()
+	if !s.Nests {
+		return false
+	}
+	if !s.IsBuilt() && s.isParallelTo(root) {
+		return true
+	}
+	for key := range s.Objects {
+		if root.Objects[key] {
+			return true
+		}
+	}
+	return false
+}
+
+// join adds a unit to an installation. The join is a guess unless the unit lies
+// beneath the first root's directory, or one of the two applies the other's project.
+func (g *Installation) join(u unit) {
+	root := g.first()
+	isTied := slices.ContainsFunc(u, func(s *Survey) bool {
+		isBeneath := root.Path != "." && tree.Within(s.Path, root.Path)
+		return isBeneath || s.Path == root.Path || s.needsFrom(root) || root.needsFrom(s)
+	})
+	g.add(!isTied, u...)
+}
+
+func (s *Survey) needsFrom(other *Survey) bool {
+	for _, id := range s.Needs {
+		if other.Objects[Key{ID: id}] {
+			return true
+		}
+	}
+	return false
+}
+
+// byDirectory keeps a directory's kustomization and its plain files together,
+// unless they are alternatives.
+func byDirectory(surveys []*Survey) []unit {
+	var units []unit
+	built := map[string]int{} // the unit of each directory's kustomization
+	for _, s := range surveys {
+		i, found := built[s.Path]
+		if found && s.BesideKustomization && !newInstallation(units[i]...).rivals(s) {
+			units[i] = append(units[i], s)
+			continue
+		}
+		if s.Form == Kustomization {
+			built[s.Path] = len(units)
+		}
+		units = append(units, unit{s})
+	}
+	return units
+}

@@ -1,0 +1,58 @@
+package roots
+
+import (
+	"cmp"
+	"slices"
+)
+
+// groupFlux makes each Flux root a cluster, unless it needs a source or a
+// dependency that another root applies. It then joins that root, as a guess.
+func groupFlux(surveys []*Survey) []*Installation {
+	// Suppliers come first: the stronger ones, and then those that need less.
+	slices.SortStableFunc(surveys, func(a, b *Survey) int {
+		return cmp.Or(cmp.Compare(b.rank(), a.rank()), cmp.Compare(len(a.Needs), len(b.Needs)))
+	})
+	var groups []*Installation
+	suppliers := map[Key][]*Installation{}
+	for _, s := range surveys {
+		g := s.joinSupplier(suppliers)
+		if g == nil {
+			g = newInstallation(s)
+			g.Partial = s.isPackage() && (len(surveys) > 1 || s.IsGuess())
+			groups = append(groups, g)
+		}
+		for key := range s.Objects {
+			isFluxObject := key.Cluster == "" && isFluxGroup(key.ID.Group)
+			if isFluxObject && !slices.Contains(suppliers[key], g) {
+				suppliers[key] = append(suppliers[key], g)
+			}
+		}
+	}
+	return groups
+}
+
+func isFluxGroup(group string) bool {
+	return group == "source.toolkit.fluxcd.io" || group == "kustomize.toolkit.fluxcd.io" || group == "helm.toolkit.fluxcd.io"
+}
+
+// joinSupplier adds a candidate to the installation that applies what it needs,
+// and returns that. It returns nil if the candidate is a cluster of its own.
+func (s *Survey) joinSupplier(suppliers map[Key][]*Installation) *Installation {
+	if s.rank() == managing || s.isStated() {
+		return nil
+	}
+	for _, need := range s.Needs {
+		fitting := slices.DeleteFunc(slices.Clone(suppliers[Key{ID: need}]), func(g *Installation) bool {
+			// Kustomizations beside a bootstrapped directory are another cluster's.
+			isOtherCluster := s.Form != Bootstrap && s.rank() == list && g.first().Form == Bootstrap
+			return isOtherCluster || g.rivals(s)
+		})
+		if len(fitting) > 0 {
+			g := mostAlike(s, fitting)[0]
+			s.add(Dependent, need.String())
+			g.add(true, s)
+			return g
+		}
+	}
+	return nil
+}

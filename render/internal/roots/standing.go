@@ -1,0 +1,231 @@
+package roots
+
+import (
+	"path"
+	"slices"
+)
+
+// many is the number of single Applications from which they count as scattered.
+const many = 4
+
+// Judge weighs the candidates against each other, and gives each the evidence
+// that follows from its survey. A candidate with any evidence against it is a
+// guess: it is still checked, but proves no error.
+func Judge(surveys []*Survey) {
+	surveys = slices.DeleteFunc(slices.Clone(surveys), func(s *Survey) bool { return !s.Form.CanRender() })
+	for _, s := range surveys {
+		s.addOwnEvidence()
+	}
+	doubtOtherRevisions(surveys)
+	owners := countOwners(surveys)
+	doubtBesideLikelier(surveys, Hinted, func(s *Survey) (string, bool) { return s.hint(owners) })
+	doubtBesideLikelier(surveys, Dangling, func(s *Survey) (string, bool) { return "", s.Dangles })
+	doubtWeakerApplications(ofController(surveys, ArgoCD))
+	doubtWeakerFluxRoots(surveys)
+	for _, s := range surveys {
+		if len(s.Evidence) == 0 {
+			s.add(Unrivalled, "")
+		}
+	}
+}
+
+// addOwnEvidence adds what needs no comparison with other candidates.
+func (s *Survey) addOwnEvidence() {
+	if s.Controller == ArgoCD && s.ManagesItself {
+		s.add(SelfManaged, "")
+	}
+	if s.Nests || s.Generates {
+		s.add(Nested, "")
+	}
+	// Discovery notes each file that is left out. That counts only if all are,
+	// and not for an app of apps, which is commonly kept beside what it lists.
+	var leftOut, others []Evidence
+	for _, e := range s.Evidence {
+		if e.Kind == LeftOut {
+			leftOut = append(leftOut, e)
+		} else {
+			others = append(others, e)
+		}
+	}
+	s.Candidate = s.With()
+	s.Evidence = others
+	if len(leftOut) > 0 && len(leftOut) == len(s.Files) && !s.Nests && !s.isProven() {
+		s.add(LeftOut, leftOut[0].Detail)
+	}
+}
+
+// isStated reports whether the user says that the candidate is applied.
+func (s *Survey) isStated() bool { return s.Has(Configured, Named) }
+
+// isProven reports whether the user or a controller says that the candidate is applied.
+func (s *Survey) isProven() bool { return s.isStated() || s.Has(Recorded, SelfManaged) }
+
+// isOpen reports whether nothing so far has settled the candidate's standing.
+func (s *Survey) isOpen() bool { return !s.isProven() && !s.IsGuess() }
+
+// hint returns a word in the candidate's path that suggests a sample or a leftover.
+// The word does not count if the candidate alone delivers Applications that are
+// kept elsewhere: those would all become guesses with it.
+func (s *Survey) hint(owners ownerCounts) (string, bool) {
+	isUnhinted := func(name string) bool { return hintIn(name) == "" }
+	if slices.ContainsFunc(s.NestedPaths, isUnhinted) && !owners.hasRival(s) {
+		return "", false
+	}
+	name := s.Name
+	if s.Form == Applications && len(s.Files) == 1 {
+		name = s.Files[0]
+	}
+	word := hintIn(name)
+	return word, word != ""
+}
+
+func ofController(surveys []*Survey, c Controller) []*Survey {
+	return slices.DeleteFunc(slices.Clone(surveys), func(s *Survey) bool { return s.Controller != c })
+}
+
+// doubtOtherRevisions doubts the candidates whose directory is read at another
+// revision. The copy in this checkout is then applied by nobody.
+func doubtOtherRevisions(surveys []*Survey) {
+	revisions := map[string]string{}
+	tracksCheckout := false
+	for _, s := range surveys {
+		for _, read := range s.OtherRevisions {
+			if revisions[read.Path] == "" {
+				revisions[read.Path] = read.Revision
+			}
+		}
+		if s.Has(Recorded) && s.Revision == "" {
+			tracksCheckout = true
+		}
+	}
+	for _, s := range surveys {
+		if s.isStated() {
+			continue
+		}
+		// If no Flux follows this checkout's branch, the branch that they do
+		// follow is more likely this one under another name.
+		if s.Revision != "" && tracksCheckout {
+			s.add(OtherRevision, s.Revision)
+			continue
+		}
+		if s.isProven() {
+			continue
+		}
+		for dir := s.Path; dir != "."; dir = path.Dir(dir) {
+			if revisions[dir] != "" {
+				s.add(OtherRevision, revisions[dir])
+				break
+			}
+		}
+	}
+}
+
+// doubtBesideLikelier doubts the candidates that have a flaw, provided that a
+// candidate without it remains. The only candidate is taken for the root
+// whatever it is called.
+func doubtBesideLikelier(surveys []*Survey, kind EvidenceKind, flaw func(*Survey) (detail string, found bool)) {
+	isLikelier := func(s *Survey) bool {
+		_, found := flaw(s)
+		return !s.IsGuess() && (!found || s.isProven())
+	}
+	if !slices.ContainsFunc(surveys, isLikelier) {
+		return
+	}
+	for _, s := range surveys {
+		if detail, found := flaw(s); found && s.isOpen() {
+			s.add(kind, detail)
+		}
+	}
+}
+
+// strongest returns the first of the highest rank among the candidates that are no guess, or nil.
+func strongest(surveys []*Survey) *Survey {
+	var best *Survey
+	for _, s := range surveys {
+		if !s.IsGuess() && (best == nil || s.rank() > best.rank()) {
+			best = s
+		}
+	}
+	return best
+}
+
+// doubtWeakerApplications doubts the Argo CD candidates that a stronger root
+// replaces or does not reach, and single Applications if there are many.
+func doubtWeakerApplications(surveys []*Survey) {
+	top := strongest(surveys)
+	owners := map[Key]*Survey{} // the strongest root that has a delivery of each name
+	singles := 0
+	for _, s := range surveys {
+		if s.IsGuess() {
+			continue
+		}
+		if s.rank() == single {
+			singles++
+		}
+		for _, name := range s.Names {
+			if owners[name] == nil || s.rank() > owners[name].rank() {
+				owners[name] = s
+			}
+		}
+	}
+	for _, s := range surveys {
+		if !s.isOpen() {
+			continue
+		}
+		rival := s.strongerRival(owners)
+		switch {
+		case rival != nil && s.rank() > single && s.isParallelTo(rival):
+			// They are two environments, of which one happens to have more.
+		case rival != nil && rival.outranks(s):
+			s.add(Replaced, rival.Name)
+		case s.rank() < generating && top.outranks(s):
+			s.add(NotReached, top.Name)
+		case s.rank() == single && singles >= many:
+			s.add(Scattered, "")
+		}
+	}
+}
+
+// strongerRival returns the strongest root of a higher rank that has a delivery
+// of the same name as one of the candidate's, or nil.
+func (s *Survey) strongerRival(owners map[Key]*Survey) *Survey {
+	rival := s
+	for _, name := range s.Names {
+		if owners[name].rank() > rival.rank() {
+			rival = owners[name]
+		}
+	}
+	if rival == s {
+		return nil
+	}
+	return rival
+}
+
+// outranks reports whether an Argo CD root is so much stronger than another
+// that it would be expected to deliver it. An ApplicationSet cannot list a
+// directory of Applications, so it outranks only a single one.
+func (s *Survey) outranks(other *Survey) bool {
+	if s.rank() == generating {
+		return other.rank() == single
+	}
+	return s.rank() >= nesting && s.rank() > other.rank()
+}
+
+// doubtWeakerFluxRoots doubts the Flux candidates beside a stronger one.
+// Packages of HelmReleases are doubted beside a root of either controller.
+func doubtWeakerFluxRoots(surveys []*Survey) {
+	flux := ofController(surveys, Flux)
+	top := strongest(flux)
+	topArgo := strongest(ofController(surveys, ArgoCD))
+	for _, s := range flux {
+		switch {
+		case !s.isOpen():
+		case s.Form == Bootstrap && s.rank() == single && top.rank() < managing:
+			// With no stronger record, applying itself is the best that there is.
+		case top.rank() > s.rank():
+			s.add(NotReached, top.Name)
+		case topArgo != nil && s.isPackage():
+			s.add(NotReached, topArgo.Name)
+		}
+	}
+}

@@ -1,0 +1,133 @@
+package roots
+
+import (
+	"path"
+	"slices"
+
+	"github.com/synclint/synclint/internal/model"
+)
+
+// A Key identifies a delivery or an object within one installation.
+type Key struct {
+	// Cluster is the destination that holds the object, or "" for the roots' own.
+	Cluster string
+	ID      model.ID
+}
+
+// A Read is a path that a delivery asks of this repository at some revision.
+type Read struct{ Path, Revision string }
+
+// A Survey is a candidate, and what followed from it when it was walked alone.
+type Survey struct {
+	*Candidate
+	// Names lists all its deliveries. Candidates that share one are alternatives.
+	Names []Key
+	// Declared lists the kinds of the deliveries that it declares itself.
+	Declared []model.DeliveryKind
+	// Generates is true if an ApplicationSet generates Applications. Nests is
+	// true if any other delivery applies a further delivery of its own controller.
+	Generates, Nests bool
+	// NestedPaths lists the paths from which it reads those further deliveries.
+	NestedPaths []string
+	// ManagesItself is true if a controller applies the candidate again.
+	ManagesItself bool
+	// Dangles is true if its deliveries ask paths of this repository, and none exists.
+	Dangles bool
+	// OtherRevisions lists what it reads of this repository at other revisions.
+	OtherRevisions []Read
+	// Revision is set if Flux reads the candidate itself at another revision.
+	Revision string
+
+	// Objects holds all that it applies.
+	Objects map[Key]bool
+	// Needs lists the sources, dependencies and projects that the deliveries
+	// which it declares refer to, and that it does not apply.
+	Needs []model.ID
+}
+
+// A rank is how much a candidate looks like the way in which a repository is deployed.
+type rank uint8
+
+const (
+	// single is one Application, or a package of HelmReleases.
+	single rank = iota
+	// list is several Applications, or Flux Kustomizations.
+	list
+	// generating has an ApplicationSet that generates Applications.
+	generating
+	// nesting is an app of apps.
+	nesting
+	// managing is an app of apps that manages itself, or a bootstrapped Flux.
+	managing
+)
+
+func (s *Survey) rank() rank {
+	if s.Controller == Flux {
+		return s.fluxRank()
+	}
+	switch {
+	case s.Nests && s.ManagesItself:
+		return managing
+	case s.Nests:
+		return nesting
+	case s.Generates:
+		return generating
+	case len(s.Declared) > 1, s.Form == Chart, slices.Contains(s.Declared, model.ApplicationSet):
+		return list
+	}
+	return single
+}
+
+func (s *Survey) fluxRank() rank {
+	switch {
+	case s.Has(Recorded):
+		return managing
+	case s.Form == Bootstrap && s.Nests:
+		return managing
+	case s.Form == Bootstrap:
+		return single // It may be a copy that strayed into the directory that it names.
+	case slices.Contains(s.Declared, model.Kustomization):
+		return list
+	}
+	return single
+}
+
+// isPackage reports whether a Flux candidate has no Kustomization, only HelmReleases or other objects.
+func (s *Survey) isPackage() bool {
+	return s.Form != Bootstrap && !slices.Contains(s.Declared, model.Kustomization)
+}
+
+// isParallelTo reports whether two candidates stand side by side in the same
+// shape, as clusters/east/root.yaml and clusters/west/root.yaml do.
+func (s *Survey) isParallelTo(other *Survey) bool {
+	parent := path.Dir(s.Name)
+	if s.Form != other.Form || parent == "." || parent != path.Dir(other.Name) {
+		return false
+	}
+	if s.IsBuilt() {
+		return true
+	}
+	return slices.EqualFunc(s.Files, other.Files, func(a, b string) bool { return path.Base(a) == path.Base(b) })
+}
+
+func (s *Survey) add(kind EvidenceKind, detail string) {
+	s.Candidate = s.With(Evidence{Kind: kind, Detail: detail})
+}
+
+// ownerCounts tells how many candidates have a delivery of each name.
+type ownerCounts map[Key]int
+
+func countOwners(surveys []*Survey) ownerCounts {
+	owners := ownerCounts{}
+	for _, s := range surveys {
+		for _, name := range s.Names {
+			owners[name]++
+		}
+	}
+	return owners
+}
+
+// hasRival reports whether another candidate has a delivery of the same name as one of s's.
+func (owners ownerCounts) hasRival(s *Survey) bool {
+	return slices.ContainsFunc(s.Names, func(name Key) bool { return owners[name] > 1 })
+}

@@ -1,0 +1,74 @@
+package render
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/render/internal/argocd"
+)
+
+// route works out which cluster each delivery applies to, and reports whether
+// that changed for any.
+func (w *walk) route() (moved bool) {
+	w.learnLocalNames()
+	for _, n := range w.order[len(w.roots):] {
+		destination := ""
+		switch d := &n.delivery; {
+		case d.App != nil:
+			d.App.Resolved, destination = argocd.Resolve(d.App.Destination, w.cluster(n.home).destinations(), w.env.Placeholders)
+		case d.Flux != nil:
+			destination = kubeConfigName(d.Namespace, d.Flux.Reconciled)
+		case d.Release != nil:
+			destination = kubeConfigName(d.Namespace, d.Release.Spec.Reconciled)
+		}
+		destination = cmp.Or(destination, n.home)
+		if w.localNames[destination] {
+			destination = ""
+		}
+		if destination != n.destination && n.moves < maxRenders {
+			n.destination = destination
+			n.moves++
+			moved = true
+		}
+	}
+	return moved
+}
+
+// learnLocalNames notes the destinations that are other names for the roots' own
+// cluster. An Application that is applied by hand, and that delivers itself to
+// its destination, shows that the destination is where it already lives.
+func (w *walk) learnLocalNames() {
+	for _, n := range w.order[len(w.roots):] {
+		if n.home == "" || n.delivery.App == nil {
+			continue
+		}
+		original := w.nodes[nodeKey{"", n.declared.ID}]
+		if original != nil && original.destination == n.home && n.descendsFrom(original) && sameRoute(original.delivery.App, n.delivery.App) {
+			w.localNames[n.home] = true
+		}
+	}
+}
+
+// sameRoute reports whether two Applications take the same paths to the same destination.
+func sameRoute(a, b *model.ApplicationSpec) bool {
+	sourcesA, _ := a.ActiveSources()
+	sourcesB, _ := b.ActiveSources()
+	samePath := func(x, y model.AppSource) bool { return x.Path == y.Path && x.Chart == y.Chart }
+	return a.Destination == b.Destination && slices.EqualFunc(sourcesA, sourcesB, samePath)
+}
+
+// kubeConfigName names a remote cluster by where its credentials are kept: hubs
+// commonly call the Secret alike in each cluster's namespace.
+func kubeConfigName(namespace string, spec model.Reconciled) string {
+	if spec.KubeConfig == nil {
+		return ""
+	}
+	secret := spec.KubeConfig.SecretRef
+	name := namespace + "/" + cmp.Or(secret.Name, spec.KubeConfig.ConfigMapRef.Name)
+	isDefaultKey := secret.Key == "" || secret.Key == "value" || secret.Key == "value.yaml"
+	if !isDefaultKey {
+		name += "#" + secret.Key
+	}
+	return name
+}

@@ -1,0 +1,143 @@
+package render
+
+import (
+	"cmp"
+	"path"
+	"slices"
+
+	"github.com/hbollon/go-edlib"
+
+	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/tree"
+	"github.com/synclint/synclint/render/internal/flux"
+	"github.com/synclint/synclint/render/internal/job"
+	"github.com/synclint/synclint/render/internal/roots"
+)
+
+// survey describes the finished walk of one candidate, for package roots to judge.
+func (w *walk) survey() *roots.Survey {
+	s := &roots.Survey{Candidate: w.root(), Objects: map[roots.Key]bool{}, Dangles: w.dangles(), Revision: w.ownRevision()}
+	for destination, c := range w.clusters {
+		for id := range c.byID {
+			s.Objects[roots.Key{Cluster: destination, ID: id}] = true
+		}
+		for _, id := range c.rootSources {
+			s.Objects[roots.Key{Cluster: destination, ID: id}] = true
+		}
+	}
+	applied := w.appliedSpecs()
+	for _, n := range w.order[1:] {
+		key := roots.Key{Cluster: n.home, ID: n.declared.ID}
+		s.Names = append(s.Names, key)
+		for _, claim := range n.output.Claims {
+			if claim.Revision != "" {
+				s.OtherRevisions = append(s.OtherRevisions, roots.Read{Path: claim.Path, Revision: claim.Revision})
+			}
+		}
+		if !n.isByHand() {
+			n.noteNesting(s)
+			continue
+		}
+		s.Declared = append(s.Declared, n.delivery.Kind)
+		s.ManagesItself = s.ManagesItself || applied[nodeKey{n.home, n.declared.ID}] != nil
+		s.Needs = append(s.Needs, w.needs(n)...)
+		if s.IsBuilt() && s.Controller == roots.ArgoCD {
+			key.ID.Namespace = "" // An overlay that only moves it is an alternative too.
+			s.Names = append(s.Names, key)
+		}
+	}
+	s.Names = unique(s.Names)
+	s.Needs = unique(s.Needs)
+	s.NestedPaths = unique(s.NestedPaths)
+	return s
+}
+
+// noteNesting records what it shows that a delivery is applied by another.
+func (n *node) noteNesting(s *roots.Survey) {
+	parent := &n.parent.delivery
+	isCopyOfParent := parent.Kind == n.delivery.Kind && parent.Name == n.delivery.Name
+	switch {
+	case isCopyOfParent:
+		return
+	case parent.Kind == model.ApplicationSet:
+		s.Generates = true
+	case s.Controller == roots.ArgoCD && n.isArgo(), s.Controller == roots.Flux && n.delivery.Kind == model.Kustomization:
+		s.Nests = true
+	default:
+		return
+	}
+	for _, claim := range n.parent.output.Claims {
+		s.NestedPaths = append(s.NestedPaths, claim.Path)
+	}
+}
+
+// needs returns what a delivery refers to and the walk does not apply: its
+// project, its source and its dependencies.
+func (w *walk) needs(n *node) []model.ID {
+	d := &n.delivery
+	var ids []model.ID
+	switch {
+	case d.App != nil && d.App.Project != "default":
+		ids = append(ids, model.AppProjectKind.ID(d.Namespace, d.App.Project))
+	case d.Flux != nil:
+		ids = append(ids, flux.SourceID(d.Flux.SourceRef, d.Namespace))
+	case d.Release != nil && d.Release.Spec.Chart != nil:
+		ids = append(ids, flux.SourceID(d.Release.Spec.Chart.Spec.SourceRef, d.Namespace))
+	case d.Release != nil && d.Release.Spec.ChartRef != nil:
+		ids = append(ids, flux.SourceID(*d.Release.Spec.ChartRef, d.Namespace))
+	}
+	if spec := d.Reconciled(); spec != nil {
+		for _, dependency := range spec.DependsOn {
+			ids = append(ids, n.declared.GroupKind.ID(cmp.Or(dependency.Namespace, d.Namespace), dependency.Name))
+		}
+	}
+	return slices.DeleteFunc(ids, func(id model.ID) bool { return w.cluster(n.home).byID[id].object != nil })
+}
+
+// ownRevision returns the revision at which a bootstrapped Flux reads this
+// repository, if that is not the checkout's.
+func (w *walk) ownRevision() string {
+	home := w.cluster("")
+	for _, id := range home.rootSources {
+		source := home.byID[id].object
+		if source == nil || id.GroupKind != flux.GitRepositoryKind {
+			continue
+		}
+		ref := flux.GitRef(source)
+		revision := cmp.Or(ref.Range, ref.Version)
+		if w.env.IsOwnURL(ref.URL) && w.env.Local(ref) == nil && !model.IsUnknown(revision) {
+			return revision
+		}
+	}
+	return ""
+}
+
+// dangles reports whether the walk asks paths of this repository and finds none.
+// A path that is one slip away from an existing one counts as found: that is a
+// fault in a root, where a path that leads nowhere is the mark of a sample.
+func (w *walk) dangles() bool {
+	lacks := false
+	for _, n := range w.order {
+		for _, claim := range n.output.Claims {
+			isOwn := claim.URL == "" || w.likeness[claim.URL] != job.Foreign
+			if !isOwn || claim.Revision != "" || model.IsUnknown(claim.Path) {
+				continue
+			}
+			if claim.Exists || isSlip(w.env.Tree, claim.Path) {
+				return false
+			}
+			lacks = true
+		}
+	}
+	return lacks
+}
+
+// isSlip reports whether the first missing element of a path is one edit away from a directory's name.
+func isSlip(t *tree.Tree, name string) bool {
+	for name != "." && !tree.Within(name, "..") && !t.IsDir(path.Dir(name)) {
+		name = path.Dir(name)
+	}
+	return slices.ContainsFunc(t.ReadDir(path.Dir(name)), func(sibling string) bool {
+		return edlib.OSADamerauLevenshteinDistance(path.Base(name), sibling) == 1 && t.IsDir(path.Join(path.Dir(name), sibling))
+	})
+}
