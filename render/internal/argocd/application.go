@@ -16,7 +16,6 @@ import (
 
 	"github.com/synclint/synclint/internal/kinds"
 	"github.com/synclint/synclint/internal/model"
-	"github.com/synclint/synclint/internal/source"
 	"github.com/synclint/synclint/internal/yamldoc"
 	"github.com/synclint/synclint/render/internal/helm"
 	"github.com/synclint/synclint/render/internal/job"
@@ -67,8 +66,10 @@ func Render(j *job.Job, target job.Target, object *model.Object, spec *model.App
 	}
 	for _, o := range objects {
 		var applied bool
+		o.Stage, applied = stage(o)
 		// Of two objects with one name the later wins, unless the name is only a prefix.
-		if o.Stage, applied = stage(o); applied && (last[o.ID] == o || bytes.Contains(o.JSON, []byte(`"generateName"`))) {
+		wins := last[o.ID] == o || bytes.Contains(o.JSON, []byte(`"generateName"`))
+		if applied && wins {
 			j.Objects = append(j.Objects, o)
 		}
 	}
@@ -98,28 +99,38 @@ func stage(o *model.Object) (model.Stage, bool) {
 }
 
 func (a *application) render(s *appSource) []*model.Object {
+	isArtifact := a.isArtifact(s.AppSource)
 	switch {
-	case s.Chart != "":
+	case s.Chart != "" && !isArtifact:
 		return a.remoteChart(s)
-	case s.Ref != "" && s.Path == "":
+	case s.Ref != "" && s.Path == "" && s.Chart == "":
 		return nil
 	case path.IsAbs(s.Path): // util/app/path/path.go
 		a.Fail(s.doc.At("path"), "remove the leading slash", "path %s is absolute", s.Path)
 		return nil
 	}
-	var ok bool
 	s.dir = job.CleanPath(s.Path)
-	if s.repo, ok = a.repository(s.AppSource, s.doc.At("repoURL"), s.dir); !ok || !a.exists(func() { a.Dir(s.repo, s.doc.At("path"), s.dir) }) || !a.override(s) {
+	repo, ok := a.repository(s.AppSource, s.doc.At("repoURL"), s.dir)
+	if !ok {
+		if isArtifact && (s.Chart != "" || !isEmpty(s.Helm)) {
+			// The values of a chart tell something even without the chart.
+			s.Chart = path.Base(s.RepoURL)
+			return a.chart(s, nil)
+		}
 		return nil
 	}
-
-	var blocks []string
-	for name, block := range map[string]json.RawMessage{"helm": s.Helm, "kustomize": s.Kustomize, "directory": s.Directory, "plugin": s.Plugin} {
-		if !isEmpty(block) || name == "plugin" && string(block) == "{}" {
-			blocks = append(blocks, name)
-		}
+	s.repo = repo
+	if !a.exists(func() { a.Dir(s.repo, s.doc.At("path"), s.dir) }) || !a.override(s) {
+		return nil
 	}
-	slices.Sort(blocks)
+	objects := a.withTool(s)
+	a.checkLinks(s)
+	return objects
+}
+
+// withTool renders a source's directory with the tool that the source asks for.
+func (a *application) withTool(s *appSource) []*model.Object {
+	blocks := s.blocks()
 	switch {
 	case len(blocks) > 1:
 		a.Fail(s.doc.At(blocks[1]), "keep one of them", "its source has both a %s and a %s block", blocks[0], blocks[1])
@@ -130,6 +141,25 @@ func (a *application) render(s *appSource) []*model.Object {
 		return a.discovered(s)
 	}
 	return a.native(s, blocks)
+}
+
+// blocks lists, in order, the tools for which the source has a block of options.
+func (s *appSource) blocks() []string {
+	var names []string
+	if !isEmpty(s.Directory) {
+		names = append(names, "directory")
+	}
+	if !isEmpty(s.Helm) {
+		names = append(names, "helm")
+	}
+	if !isEmpty(s.Kustomize) {
+		names = append(names, "kustomize")
+	}
+	// An empty plugin block asks for discovery among the plugins.
+	if !isEmpty(s.Plugin) || string(s.Plugin) == "{}" {
+		names = append(names, "plugin")
+	}
+	return names
 }
 
 // native renders a source with the tool that its block names or its files imply.
@@ -147,7 +177,8 @@ func (a *application) native(s *appSource, blocks []string) []*model.Object {
 // the lack of one for a presumed cluster may only mean that there is no such cluster.
 func (a *application) exists(check func()) bool {
 	mark := a.Mark()
-	if check(); a.object.Presumed {
+	check()
+	if a.object.Presumed {
 		a.Excuse(mark, "if that cluster exists", clustersRemedy)
 	}
 	return a.CompleteSince(mark)
@@ -168,27 +199,6 @@ func isEmpty(block json.RawMessage) bool {
 	}
 	var v any
 	return json.Unmarshal(block, &v) != nil || zero(v)
-}
-
-func (a *application) repository(s model.AppSource, at model.Place, wanted string) (job.Repo, bool) {
-	if strings.HasPrefix(s.RepoURL, "oci://") {
-		t := a.Fetched(at, source.Ref{Kind: source.OCI, URL: s.RepoURL, Version: s.TargetRevision.Text})
-		if t != nil && wanted == "." {
-			t = t.Sub(helm.TopChart(t))
-		}
-		return job.Repo{Tree: t}, t != nil
-	}
-	return a.Git(a.target.Home, at, gitRef(s.RepoURL, s.TargetRevision.Text), wanted)
-}
-
-func gitRef(url, revision string) source.Ref {
-	if strings.ContainsAny(revision, "*<>=^~ ") {
-		return source.Ref{Kind: source.Git, URL: url, Range: revision}
-	}
-	if revision == "HEAD" {
-		revision = ""
-	}
-	return source.Ref{Kind: source.Git, URL: url, Version: revision}
 }
 
 // override applies .argocd-source.yaml and its namesake for this Application.

@@ -47,15 +47,21 @@ func Generate(j *job.Job, target job.Target, object *model.Object) {
 	for i, raw := range s.spec.Generators {
 		at := s.doc.At("generators", model.Index(i))
 		g, ok := s.decode(raw, at)
-		if ok {
-			s.instantiate(g, s.generate(g, at), at)
+		if !ok {
+			continue
+		}
+		earlier := len(j.Objects)
+		s.instantiate(g, s.generate(g, at), at)
+		for _, app := range j.Objects[earlier:] {
+			app.Generator = i + 1
 		}
 	}
 
 	seen := map[string]bool{}
 	j.Objects = slices.DeleteFunc(j.Objects, func(o *model.Object) bool {
 		repeated := seen[o.Name]
-		if seen[o.Name] = true; repeated {
+		seen[o.Name] = true
+		if repeated {
 			mark := j.Mark()
 			j.Fail(s.doc.At("template", "metadata", "name"), "put what tells them apart into the name", "it generates more than one Application called %s", o.Name)
 			if model.IsUnknown(string(o.JSON)) || !j.Complete() {
@@ -88,8 +94,10 @@ func (s *set) instantiate(g generator, sets []paramSet, at origin.Doc) {
 			}
 		}
 		o, err := model.ParseObject(s.complete(app))
-		o.Origin, o.Presumed = s.origin(o.JSON, layers, sets[i]), sets[i].symbolic
-		if job.Describe(o, kinds.Lookup(o.GroupKind), "", nil); s.Valid(o, err) && s.isNameValid(o) {
+		o.Origin = s.origin(o.JSON, layers, sets[i])
+		o.Presumed = sets[i].symbolic
+		job.Describe(o, kinds.Lookup(o.GroupKind), "", nil)
+		if s.Valid(o, err) && s.isNameValid(o) {
 			s.Objects = append(s.Objects, o)
 		}
 	}
@@ -185,8 +193,10 @@ func withoutZeroes(template json.RawMessage) []byte {
 		return template
 	}
 	for key, value := range fields {
-		if fields[key] = withoutZeroes(value); isEmpty(value) {
+		if isEmpty(value) {
 			delete(fields, key)
+		} else {
+			fields[key] = withoutZeroes(value)
 		}
 	}
 	data, _ := json.Marshal(fields) // It came from JSON.

@@ -57,7 +57,7 @@ func (s *set) clusters(g *clusterGenerator, named []string, at origin.Doc) []par
 		}
 		sets[i] = paramSet{symbolic: c.Symbolic, from: from, values: s.shape(gotemplate.Params{
 			"name": c.Name, "nameNormalized": gotemplate.Normalize(c.Name), "server": c.Server, "project": c.Project,
-			"metadata": gotemplate.Params{"labels": anyValues(c.Labels), "annotations": anyValues(c.Annotations)},
+			"metadata": gotemplate.Params{"labels": gotemplate.Strings(c.Labels), "annotations": gotemplate.Strings(c.Annotations)},
 		})}
 	}
 	sets = s.withValues(sets, g.Values, at.At("values"))

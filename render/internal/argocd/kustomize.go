@@ -45,14 +45,27 @@ func (a *application) kustomization(s *appSource) []*model.Object {
 	if !a.options(s, "kustomize", s.Kustomize, &opts) || !a.mayAddMetadata(s, opts) {
 		return nil
 	}
-	key := BuildOptionsKey
-	if opts.Version != "" {
-		key += "." + opts.Version
+	return a.build(s, a.edits(s, opts), func() (string, string, bool) { return a.buildOptions(opts.Version) })
+}
+
+// buildOptions returns the flags for a version of Kustomize, what sets them and
+// whether they are known. Up to Argo CD 3.1, a version that an Application picks
+// has flags of its own; from 3.2 on, the general ones apply to all.
+func (a *application) buildOptions(version string) (text, setter string, known bool) {
+	const where = " in argocd-cm"
+	general, known := a.target.Home.ArgoSetting(BuildOptionsKey)
+	if version == "" {
+		return general.Value, BuildOptionsKey + where, known
 	}
-	return a.build(s, a.edits(s, opts), func() (string, string, bool) {
-		setting, known := a.target.Home.ArgoSetting(key)
-		return setting.Value, key + " in argocd-cm", known
-	})
+	ownKey := BuildOptionsKey + "." + version
+	own, ownKnown := a.target.Home.ArgoSetting(ownKey)
+	switch argoCD := a.target.Home.ArgoVersion(); {
+	case !argoCD.Stated:
+		return general.Value + " " + own.Value, ownKey + where, known && ownKnown
+	case argoCD.AtLeast(3, 2):
+		return general.Value, BuildOptionsKey + where, known
+	}
+	return own.Value, ownKey + where, ownKnown
 }
 
 // build runs Kustomize. flags returns its flags, what sets them and whether they
@@ -63,11 +76,12 @@ func (a *application) build(s *appSource, edits *kustomize.Edits, flags func() (
 		Forbids: func(feature kustomize.Feature) string {
 			text, setter, known := flags()
 			text = strings.ToLower(text)
+			unrestricted := strings.Contains(text, "restrictor") && strings.Contains(text, "none")
 			switch {
 			case !known:
 			case feature == kustomize.HelmCharts && !strings.Contains(text, "--enable-helm"):
 				return setter + " lacks that flag"
-			case feature == kustomize.FilesAbove && (!strings.Contains(text, "restrictor") || !strings.Contains(text, "none")):
+			case feature == kustomize.FilesAbove && !unrestricted:
 				return setter + " does not lift Kustomize's load restriction"
 			}
 			return ""
@@ -77,11 +91,8 @@ func (a *application) build(s *appSource, edits *kustomize.Edits, flags func() (
 
 // mayAddMetadata fails as kustomize edit does on a key that is set already.
 func (a *application) mayAddMetadata(s *appSource, opts kustomizeOptions) bool {
-	f, err := s.repo.Open(path.Join(s.dir, kustomize.FileIn(s.repo.Tree, s.dir)))
-	if err != nil {
-		return true // The build reports it.
-	}
-	k, mark := kustomize.Parse(a.Env, f), a.Mark()
+	k := kustomize.Top(a.Env, s.repo.Tree, s.dir)
+	mark := a.Mark()
 	check := func(field, force string, added model.Values, present map[string]string) {
 		for _, key := range added.Keys() {
 			if _, ok := present[key]; ok {
@@ -100,12 +111,21 @@ func (a *application) mayAddMetadata(s *appSource, opts kustomizeOptions) bool {
 
 func (a *application) edits(s *appSource, opts kustomizeOptions) *kustomize.Edits {
 	e := &kustomize.Edits{Doc: s.doc.At("kustomize"), NamespaceKey: "namespace"}
-	e.NamePrefix, e.NameSuffix, e.Namespace, e.Patches = opts.NamePrefix, opts.NameSuffix, opts.Namespace, opts.Patches
-	e.Components = slices.DeleteFunc(opts.Components, func(c string) bool {
-		return opts.IgnoreMissingComponents && !s.repo.IsDir(path.Join(s.dir, c))
-	})
+	e.NamePrefix = opts.NamePrefix
+	e.NameSuffix = opts.NameSuffix
+	e.Namespace = opts.Namespace
+	e.Patches = opts.Patches
+	own := kustomize.Top(a.Env, s.repo.Tree, s.dir)
+	for _, component := range opts.Components {
+		// kustomize edit add component passes over one that is listed.
+		listed := slices.Contains(own.Components, component) || slices.Contains(e.Components, component)
+		ignored := opts.IgnoreMissingComponents && !s.repo.IsDir(path.Join(s.dir, component))
+		if !listed && !ignored {
+			e.Components = append(e.Components, component)
+		}
+	}
 	for _, image := range opts.Images {
-		e.Images = append(e.Images, parseImage(a.expand(s, image)))
+		e.Images = append(e.Images, keepStarred(parseImage(a.expand(s, image)), own.Images))
 	}
 	for _, r := range opts.Replicas {
 		count, _ := strconv.ParseInt(r.Count.Text, 10, 64)
@@ -141,4 +161,23 @@ func parseImage(arg string) types.Image {
 		return types.Image{Name: name, NewTag: tag, Digest: digest}
 	}
 	return types.Image{Name: old, NewName: name, NewTag: tag, Digest: digest}
+}
+
+// keepStarred fills in each part of an image that is "*", by which kustomize edit
+// set image means that part of the kustomization's own entry.
+func keepStarred(image types.Image, own []types.Image) types.Image {
+	var old types.Image
+	if i := slices.IndexFunc(own, func(other types.Image) bool { return other.Name == image.Name }); i >= 0 {
+		old = own[i]
+	}
+	if image.NewName == "*" {
+		image.NewName = old.NewName
+	}
+	if image.NewTag == "*" {
+		image.NewTag = old.NewTag
+	}
+	if image.Digest == "*" {
+		image.Digest = old.Digest
+	}
+	return image
 }

@@ -25,22 +25,51 @@ type paramSet struct {
 
 // add returns the union of two sets, top winning.
 func (p paramSet) add(top paramSet) paramSet {
-	return paramSet{mergeParams(p.values, top.values), slices.Concat(top.from, p.from), p.symbolic || top.symbolic}
+	return paramSet{
+		values:   mergeParams(p.values, top.values),
+		from:     slices.Concat(top.from, p.from),
+		symbolic: p.symbolic || top.symbolic,
+	}
 }
 
 func mergeParams(bottom, top gotemplate.Params) gotemplate.Params {
-	out := maps.Clone(bottom)
-	if out == nil {
-		out = gotemplate.Params{}
-	}
+	out := make(gotemplate.Params, len(bottom)+len(top))
+	maps.Copy(out, bottom)
 	for key, value := range top {
-		upper, isMap := value.(gotemplate.Params)
-		if lower, both := out[key].(gotemplate.Params); isMap && both {
-			value = mergeParams(lower, upper)
-		}
-		out[key] = value
+		out[key] = mergeValues(out[key], value)
 	}
 	return out
+}
+
+// mergeValues merges two maps, and otherwise returns top. A map of strings stays
+// one as long as only strings are merged into it.
+func mergeValues(bottom, top any) any {
+	lower, lowerIsMap := asParams(bottom)
+	upper, upperIsMap := asParams(top)
+	if !lowerIsMap || !upperIsMap {
+		return top
+	}
+	merged := mergeParams(lower, upper)
+	if _, isStrings := bottom.(gotemplate.Strings); !isStrings {
+		return merged
+	}
+	texts := gotemplate.Strings{}
+	for key, value := range merged {
+		text, isText := value.(string)
+		if !isText {
+			return merged
+		}
+		texts[key] = text
+	}
+	return texts
+}
+
+func asParams(value any) (gotemplate.Params, bool) {
+	if texts, ok := value.(gotemplate.Strings); ok {
+		return anyValues(texts), true
+	}
+	params, ok := value.(gotemplate.Params)
+	return params, ok
 }
 
 // shape returns nested parameters in the form that the set's templates use.
@@ -60,6 +89,8 @@ func flatten(nested gotemplate.Params) map[string]string {
 			for name, child := range value {
 				walk(strings.TrimPrefix(key+"."+name, "."), child)
 			}
+		case gotemplate.Strings:
+			walk(key, anyValues(value))
 		case []any:
 			for i, child := range value {
 				walk(key+"."+model.Index(i), child)
@@ -86,21 +117,33 @@ var jsonString = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 
 // fill returns a JSON document with its templates filled in, for each set.
 func (s *set) fill(doc json.RawMessage, sets []paramSet, at origin.Doc) ([]json.RawMessage, bool) {
+	return s.fillAs(gotemplate.Request{}, doc, sets, at)
+}
+
+// fillWhatIsKnown is fill, but leaves a template that needs another parameter as it is.
+func (s *set) fillWhatIsKnown(doc json.RawMessage, sets []paramSet, at origin.Doc) ([]json.RawMessage, bool) {
+	return s.fillAs(gotemplate.Request{KeepUnresolved: true}, doc, sets, at)
+}
+
+func (s *set) fillAs(r gotemplate.Request, doc json.RawMessage, sets []paramSet, at origin.Doc) ([]json.RawMessage, bool) {
 	var spans [][]int
-	var templates []string
 	for _, span := range jsonString.FindAllIndex(doc, -1) {
 		var text string
-		if json.Unmarshal(doc[span[0]:span[1]], &text) == nil && strings.Contains(text, "{{") {
-			spans, templates = append(spans, span), append(templates, text)
+		err := json.Unmarshal(doc[span[0]:span[1]], &text)
+		if err == nil && strings.Contains(text, "{{") {
+			spans = append(spans, span)
+			r.Templates = append(r.Templates, text)
 		}
 	}
-	texts, ok := s.evaluate(templates, sets, at)
+	texts, ok := s.evaluate(r, sets, at)
 	filled := make([]json.RawMessage, len(texts))
 	for i, row := range texts {
 		end := 0
 		for k, span := range spans {
 			quoted, _ := json.Marshal(row[k]) // Strings always encode.
-			filled[i], end = append(append(filled[i], doc[end:span[0]]...), quoted...), span[1]
+			filled[i] = append(filled[i], doc[end:span[0]]...)
+			filled[i] = append(filled[i], quoted...)
+			end = span[1]
 		}
 		filled[i] = append(filled[i], doc[end:]...)
 	}
@@ -109,13 +152,14 @@ func (s *set) fill(doc json.RawMessage, sets []paramSet, at origin.Doc) ([]json.
 
 var flatTag = regexp.MustCompile(`\{\{(.*?)\}\}`)
 
-func (s *set) evaluate(templates []string, sets []paramSet, at origin.Doc) ([][]string, bool) {
+// evaluate returns, for each set, the text of each of the request's templates.
+func (s *set) evaluate(r gotemplate.Request, sets []paramSet, at origin.Doc) ([][]string, bool) {
 	if s.spec.GoTemplate {
-		return s.evaluateGo(templates, sets, at)
+		return s.evaluateGo(r, sets, at)
 	}
 	texts := make([][]string, len(sets))
 	for i, params := range sets {
-		for _, template := range templates {
+		for _, template := range r.Templates {
 			texts[i] = append(texts[i], flatTag.ReplaceAllStringFunc(template, func(tag string) string {
 				if value, ok := params.values[strings.TrimSpace(tag[2:len(tag)-2])]; ok {
 					return fmt.Sprint(value)
@@ -127,8 +171,8 @@ func (s *set) evaluate(templates []string, sets []paramSet, at origin.Doc) ([][]
 	return texts, true
 }
 
-func (s *set) evaluateGo(templates []string, sets []paramSet, at origin.Doc) ([][]string, bool) {
-	r := gotemplate.Request{Templates: templates, Options: s.spec.GoTemplateOptions}
+func (s *set) evaluateGo(r gotemplate.Request, sets []paramSet, at origin.Doc) ([][]string, bool) {
+	r.Options = s.spec.GoTemplateOptions
 	for _, params := range sets {
 		r.Params = append(r.Params, params.values)
 	}
@@ -136,7 +180,7 @@ func (s *set) evaluateGo(templates []string, sets []paramSet, at origin.Doc) ([]
 	if problem == nil {
 		return texts, true
 	}
-	if found, ok := at.Search(func(text string) bool { return text == templates[problem.Line] }); ok {
+	if found, ok := at.Search(func(text string) bool { return text == r.Templates[problem.Line] }); ok {
 		at = found
 	}
 	mark := s.Mark()
@@ -158,9 +202,13 @@ func (s *set) withValues(sets []paramSet, values model.Values, at origin.Doc) []
 		return nil
 	}
 	for i := range sets {
-		var own gotemplate.Params
+		var own map[string]string
 		_ = json.Unmarshal(filled[i], &own) // It is doc with other strings.
-		sets[i] = sets[i].add(paramSet{values: s.shape(gotemplate.Params{"values": own}), from: []origin.Doc{at}})
+		// They replace a parameter called values whole (generators/value_interpolation.go).
+		sets[i].values = maps.Clone(sets[i].values)
+		delete(sets[i].values, "values")
+		added := s.shape(gotemplate.Params{"values": gotemplate.Strings(own)})
+		sets[i] = sets[i].add(paramSet{values: added, from: []origin.Doc{at}})
 	}
 	return sets
 }

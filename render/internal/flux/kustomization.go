@@ -2,6 +2,7 @@ package flux
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"path"
@@ -74,6 +75,7 @@ func Kustomization(j *job.Job, target job.Target, object *model.Object, spec *mo
 
 	e := &kustomize.Edits{Kustomization: doc.Spec.kustomization(), Doc: origin.Of(object).At("spec"), NamespaceKey: "targetNamespace"}
 	e.Namespace = spec.TargetNamespace
+	e.Images = mergeImages(kustomize.Top(j.Env, repo.Tree, dir).Images, e.Images, target.Home.Flux().Version)
 	e.Components = slices.DeleteFunc(e.Components, func(c string) bool {
 		return doc.Spec.IgnoreMissingComponents && !repo.IsDir(path.Join(dir, c))
 	})
@@ -96,6 +98,33 @@ func Kustomization(j *job.Job, target job.Target, object *model.Object, spec *mo
 		job.Describe(o, kinds.Lookup(o.GroupKind), "", nil)
 		addCommonMetadata(o, object, spec.CommonMetadata)
 	}
+}
+
+// mergeImages returns a kustomization's images once a Kustomization's have been
+// written into them, or nil if it has none to write. From Flux 2.9 on, an entry
+// keeps the fields that the Kustomization does not set, a tag and a digest
+// counting as one (fluxcd/pkg kustomize v1.39.0). Before, it is replaced whole.
+func mergeImages(own, added []types.Image, version model.Version) []types.Image {
+	if len(added) == 0 {
+		return nil
+	}
+	merged := slices.Clone(own)
+	for _, image := range added {
+		i := slices.IndexFunc(merged, func(other types.Image) bool { return other.Name == image.Name })
+		switch {
+		case i < 0:
+			merged = append(merged, image)
+		case !version.AtLeast(2, 9):
+			merged[i] = image
+		default:
+			merged[i].NewName = cmp.Or(image.NewName, merged[i].NewName)
+			if image.NewTag != "" || image.Digest != "" {
+				merged[i].NewTag = image.NewTag
+				merged[i].Digest = image.Digest
+			}
+		}
+	}
+	return merged
 }
 
 func (r *reconciler) checkDecryption(objects []*model.Object, spec *model.KustomizationSpec, flags model.Flags) {
@@ -137,6 +166,9 @@ var removedIn = map[string]int{
 func Unappliable(objects []*model.Object, version model.Version) []model.Failure {
 	var failures []model.Failure
 	for _, o := range objects {
+		if o.FluxSkips() {
+			continue // It is left out before the dry run (fluxcd/pkg, ssa/manager_apply.go).
+		}
 		// Before 0.18 the controller ran kubectl, which has a default.
 		if o.Scope == model.Namespaced && o.Namespace == "" && version.AtLeast(0, 18) {
 			failures = append(failures, model.NewFailure(o.At("metadata", "namespace"),

@@ -12,7 +12,7 @@ import (
 // container's variable into a number or a boolean. Labels and annotations are
 // left to the rule about them.
 func (r *reconciler) checkRetyped(before, after *model.Object, v variables) {
-	if !kinds.Lookup(after.GroupKind).Builtin {
+	if !kinds.Lookup(after.GroupKind).Builtin || after.FluxSkips() {
 		return
 	}
 	written, mark := origin.Of(before), r.Mark()

@@ -33,6 +33,8 @@ type Request struct {
 	Options []string
 	// Flux selects ResourceSet's dialect: << >> and an inputs function.
 	Flux bool
+	// KeepUnresolved leaves a template as it is if it uses a missing key.
+	KeepUnresolved bool
 }
 
 // Evaluate returns, for each set of parameters, the text of each template. A
@@ -67,6 +69,12 @@ func evaluate(r Request, _ worker.Host) *worker.Result {
 		}
 		base.Option(option)
 	}
+	for _, params := range r.Params {
+		restoreStrings(params)
+	}
+	if r.KeepUnresolved {
+		base.Option("missingkey=error")
+	}
 	texts := make([][]string, len(r.Params))
 	for index, text := range r.Templates {
 		t, err := base.New("template").Parse(text)
@@ -75,6 +83,11 @@ func evaluate(r Request, _ worker.Host) *worker.Result {
 			current = r.Params[i]
 			if strings.TrimSpace(text) != "" {
 				err = t.Execute(&out, current)
+			}
+			if r.KeepUnresolved && isMissingKey(err) {
+				err = nil
+				out.Reset()
+				out.WriteString(text)
 			}
 			texts[i] = append(texts[i], out.String())
 		}
