@@ -2,9 +2,11 @@ package rules
 
 import (
 	_ "embed"
+	"fmt"
 
 	"github.com/synclint/synclint/analyzer"
 	"github.com/synclint/synclint/internal/cluster/requirements"
+	"github.com/synclint/synclint/internal/model"
 )
 
 //go:embed namespace-metadata.md
@@ -23,4 +25,23 @@ func checkNamespaceMetadata(p *analyzer.Pass) {
 			reportShortfall(p, s)
 		}
 	}
+	// A severity that the configuration gives the rule would turn these notes
+	// into demands on the very namespaces that are exempt.
+	if configured := p.Cluster.Policy.Severities["namespace-metadata"]; configured > model.Note {
+		return
+	}
+	for _, exemption := range requirements.Exemptions(p.Cluster) {
+		p.Report(exemptionNote(exemption))
+	}
+}
+
+func exemptionNote(e requirements.Exemption) analyzer.Finding {
+	s := e.Namespace.Subject()
+	f := keyFinding(s, e.Want.Key, model.Note)
+	f.Key += " exempt"
+	f.Causes = nil
+	f.Message = fmt.Sprintf("%s will lack the %s, and is exempt from the requirement as a namespace that exists anyway", s, e.Want)
+	f.Related = relatedAt(model.Site{Position: e.At}, "required of the other namespaces")
+	f.Help = fmt.Sprintf(`add the key, or give the requirement names: ["*"] to demand it here too, or names: ["!%s"] to leave this one out`, s.Name)
+	return f
 }

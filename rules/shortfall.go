@@ -35,18 +35,21 @@ func reportUndecided(p *analyzer.Pass, d cluster.Demand, gap model.Gap) {
 }
 
 func shortfallFinding(c *cluster.Cluster, s requirements.Shortfall) analyzer.Finding {
-	f := keyFinding(s.Subject, s.Key, s.Severity)
+	f := keyFinding(s.Subject, s.Key, impactOf(s.Source))
 	f.Doubts = unseenWriter(s.Doubt)
 	f.Why, f.Related = s.Why, relatedAt(s.At, "needed by "+s.By)
 	who := subjectPhrase(s.Subject)
 	entry, present := s.Subject.Lookup(s.Key)
 	switch {
 	case s.Key == cluster.NameLabel:
-		f.Key, f.At, f.Related = s.Outcome, s.At, nil
+		f.Key = s.Identity
+		f.At = s.At
+		f.Related = nil
 		f.Message = fmt.Sprintf("%s is not among the admitted names, %s", who, s.Outcome)
 		f.Help = "admit the namespace there, or move the object to one that is admitted"
 	case !s.Settable():
-		f.Key, f.At = s.Outcome, s.Subject.AddAt
+		f.Key = s.Identity
+		f.At = s.Subject.AddAt
 		f.Message = fmt.Sprintf("%s will fail a check of labels or annotations, %s", who, s.Outcome)
 		f.Help = "change the metadata to satisfy the expression"
 		if s.Subject.AddAt.Object == nil {

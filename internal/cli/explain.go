@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/synclint/synclint/analyzer"
 	"github.com/synclint/synclint/internal/explain"
 	"github.com/synclint/synclint/internal/report"
-	"github.com/synclint/synclint/rules"
 )
 
 func explainCommand() *cobra.Command {
@@ -27,7 +27,7 @@ func explainCommand() *cobra.Command {
 	format := choose(cmd, "format", "the format for an object", "text", "json")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if !strings.Contains(args[0], "/") {
-			return writePage(cmd.OutOrStdout(), args[0])
+			return writePage(cmd.OutOrStdout(), ruleSet(cmd), args[0])
 		}
 		target, err := explain.ParseTarget(args[0])
 		if err != nil {
@@ -37,7 +37,7 @@ func explainCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		explanations, err := explain.Object(p.Clusters, rules.All(), target)
+		explanations, err := explain.Object(p.Clusters, ruleSet(cmd), target)
 		if err != nil {
 			return err
 		}
@@ -50,9 +50,9 @@ func explainCommand() *cobra.Command {
 	return cmd
 }
 
-func writePage(w io.Writer, name string) error {
+func writePage(w io.Writer, rules []*analyzer.Rule, name string) error {
 	var similar []string
-	for _, rule := range rules.All() {
+	for _, rule := range rules {
 		if rule.Name == name {
 			_, err := io.WriteString(w, rule.Doc)
 			return err
@@ -67,12 +67,12 @@ func writePage(w io.Writer, name string) error {
 	return fmt.Errorf("there is no rule %s; synclint rules lists them, and an object is written KIND/[NAMESPACE/]NAME", name)
 }
 
-func completeRules(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+func completeRules(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
 	if len(args) > 0 {
 		return nil, cobra.ShellCompDirectiveFilterDirs
 	}
 	var names []string
-	for _, rule := range ruleList() {
+	for _, rule := range describeRules(ruleSet(cmd)) {
 		names = append(names, cobra.CompletionWithDesc(rule.Name, rule.Summary))
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp

@@ -59,7 +59,9 @@ func TestInitWritesTheWorkflowOfTheManual(t *testing.T) {
 	require.Equal(t, exitPassed, run(t, "init", repo.Dir).status)
 	manual, err := os.ReadFile("../../docs/action.md")
 	require.NoError(t, err)
-	assert.Contains(t, strings.Replace(string(manual), "[main]", `["trunk"]`, 1), "```yaml\n"+repo.Read(workflowFile)+"```")
+	workflow, suggestion, _ := strings.Cut(repo.Read(workflowFile), "        # with:\n")
+	assert.Contains(t, strings.Replace(string(manual), "[main]", `["trunk"]`, 1), "```yaml\n"+workflow)
+	assert.Contains(t, suggestion, "#   strict: new")
 
 	useSuggestions(repo, ".synclint.yaml")
 	repo.Write(testrepo.Files{"clusters/prod/kustomization.yaml": "resources: []\n"})

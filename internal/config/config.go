@@ -4,6 +4,7 @@ package config
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/synclint/synclint/internal/model"
 )
@@ -90,6 +91,16 @@ func (c *Config) At(path ...string) model.Position {
 // show, such as a directory that does not exist.
 func (c *Config) Errorf(path model.Path, format string, args ...any) error {
 	return &Error{c.At(path...), fmt.Sprintf(format, args...)}
+}
+
+// dir returns the directory whose configuration this is, or "" for the top.
+func (c *Config) dir() string {
+	for _, name := range Names {
+		if dir, ok := strings.CutSuffix(c.file, "/"+name); ok {
+			return dir
+		}
+	}
+	return ""
 }
 
 func positionKey(path []string) string { return fmt.Sprintf("%q", path) }

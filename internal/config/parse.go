@@ -11,6 +11,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/source"
 	"github.com/synclint/synclint/internal/tree"
 )
 
@@ -55,7 +56,7 @@ func (v value) configuration(ruleNames []string) {
 		"require":     into(&c.Policy.Require, value.requirements),
 		"existing":    into(&c.Existing, listOf(value.repositoryPath)),
 		"repoURLs":    into(&c.RepoURLs, listOf(value.url)),
-		"sources":     into(&c.Sources, listOf(value.source)),
+		"sources":     into(&c.Sources, value.sources),
 		"roots":       into(&c.Roots, listOf(value.repositoryPath)),
 		"clusters":    into(&c.Clusters, value.clusters),
 		"substitute":  into(&c.Substitute, value.variables),
@@ -79,10 +80,39 @@ func (v value) formatVersion() {
 	}
 }
 
-func (v value) source() Source {
-	var s Source
-	v.object(fields{"url": into(&s.URL, value.url), "path": into(&s.Path, value.filePath)}, "url", "path")
-	return s
+func (v value) sources() []Source {
+	seen := map[string]bool{}
+	return listOf(func(v value) Source {
+		var s Source
+		sound := v.object(fields{"url": into(&s.URL, value.sourceURL), "path": into(&s.Path, value.filePath)}, "url", "path")
+		url := strings.TrimSuffix(strings.TrimRight(strings.ToLower(s.URL), "/"), ".git")
+		if sound && seen[url] {
+			v.failf("%s is listed twice, so one entry would never be used; keep one", source.Redact(s.URL))
+		}
+		seen[url] = true
+		return s
+	})(v)
+}
+
+// sourceSchemes are those by which Git, Helm and OCI sources and files are named.
+var sourceSchemes = []string{"https", "http", "ssh", "git", "git+ssh", "git+https", "oci"}
+
+// sourceURL refuses what no delivery's source could be equal to.
+func (v value) sourceURL() string {
+	url := v.url()
+	scheme, rest, hasScheme := strings.Cut(url, "://")
+	shown := source.Redact(url)
+	switch {
+	case strings.HasPrefix(url, "/") || strings.HasPrefix(url, "."):
+		v.failf("%s is a path; give the URL by which the deliveries name the source", shown)
+	case strings.ContainsAny(url, "*? \t"):
+		v.failf("%s can match no source; give the whole URL, without wildcards, a query or spaces", shown)
+	case hasScheme && !slices.Contains(sourceSchemes, strings.ToLower(scheme)):
+		v.failf("%s can match no source; sources are named by https, ssh or oci URLs", shown)
+	case hasScheme && strings.Contains(rest, "//"):
+		v.failf("%s names a directory of a repository; give the repository's URL, and its top as the path", shown)
+	}
+	return url
 }
 
 func (v value) clusters() []Cluster {

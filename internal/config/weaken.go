@@ -54,124 +54,11 @@ func inBase(pos model.Position) model.Position {
 	return pos
 }
 
-func (c *comparison) requirements() {
-	for _, old := range c.base.Policy.Require {
-		for _, key := range old.Keys {
-			c.requiredKey(old, key)
-		}
-	}
-}
-
-func (c *comparison) requiredKey(old model.Requirement, key model.RequiredKey) {
-	what := key.Section.Noun() + " " + key.Key
-	weakening := Weakening{inBase(key.At), fmt.Sprintf("the %s is no longer required of any %s", what, old.Kind)}
-	// A list of names may have been split over several requirements.
-	unmet := splitNames(old)
-	for _, now := range c.head.Policy.Require {
-		i := slices.IndexFunc(now.Keys, func(k model.RequiredKey) bool { return k.Section == key.Section && k.Key == key.Key })
-		if now.Kind != old.Kind || i < 0 {
-			continue
-		}
-		heir := now.Keys[i]
-		covered := func(part model.Requirement) bool { return covers(now, part) }
-		switch {
-		case !includes(key.Value, heir.Value) && covered(old):
-			weakening = Weakening{heir.At, fmt.Sprintf("the %s required of a %s may now be %q, not only %q", what, old.Kind, heir.Value, key.Value)}
-		case now.Severity < old.Severity && covered(old):
-			weakening = Weakening{heir.At, fmt.Sprintf("a %s without the %s is lowered from %s to %s", old.Kind, what, old.Severity, now.Severity)}
-		case weakening.Position.Base:
-			weakening = Weakening{heir.At, fmt.Sprintf("the %s is no longer required of every %s that needed it", what, old.Kind)}
-		}
-		if includes(key.Value, heir.Value) && now.Severity >= old.Severity {
-			unmet = slices.DeleteFunc(unmet, covered)
-		}
-	}
-	if len(unmet) > 0 {
-		c.found = append(c.found, weakening)
-	}
-}
-
-// splitNames returns one requirement for each pattern that adds names to r.
-func splitNames(r model.Requirement) []model.Requirement {
-	chosen, _ := partition(r.Names)
-	excluded := slices.DeleteFunc(slices.Clone(r.Names), func(p string) bool { return !strings.HasPrefix(p, "!") })
-	parts := make([]model.Requirement, len(chosen))
-	for i, name := range chosen {
-		parts[i] = r
-		parts[i].Names = append([]string{name}, excluded...)
-	}
-	return parts
-}
-
-// covers reports whether wide surely applies to all that narrow applies to.
-func covers(wide, narrow model.Requirement) bool {
-	for key, value := range wide.MatchLabels {
-		if other, ok := narrow.MatchLabels[key]; !ok || other != value {
-			return false
-		}
-	}
-	return selectsAll(wide.Names, narrow.Names) && selectsAll(wide.Namespaces, narrow.Namespaces) &&
-		selectsAll(wide.Clusters, narrow.Clusters)
-}
-
-// selectsAll reports whether the globs of wide surely choose all that those of narrow do.
-func selectsAll(wide, narrow []string) bool {
-	wideIn, wideOut := partition(wide)
-	narrowIn, narrowOut := partition(narrow)
-	for _, pattern := range narrowIn {
-		if !anyIncludes(wideIn, pattern) {
-			return false
-		}
-	}
-	for _, out := range wideOut {
-		if !anyIncludes(narrowOut, out) && slices.ContainsFunc(narrowIn, func(in string) bool { return mayOverlap(in, out) }) {
-			return false
-		}
-	}
-	return true
-}
-
-// partition separates the globs that choose from those that exclude.
-func partition(patterns []string) (chosen, excluded []string) {
-	for _, pattern := range patterns {
-		if rest, negated := strings.CutPrefix(pattern, "!"); negated {
-			excluded = append(excluded, rest)
-		} else {
-			chosen = append(chosen, pattern)
-		}
-	}
-	if len(chosen) == 0 {
-		chosen = []string{"*"}
-	}
-	return chosen, excluded
-}
-
-// includes reports whether the glob wide surely matches all that narrow does.
-func includes(wide, narrow string) bool {
-	if strings.Contains(wide, "?") && strings.Contains(narrow, "*") {
-		return wide == narrow
-	}
-	return model.Glob(wide, narrow)
-}
-
-func anyIncludes(wide []string, narrow string) bool {
-	return slices.ContainsFunc(wide, func(w string) bool { return includes(w, narrow) })
-}
-
-// mayOverlap is false only if no name matches both globs.
-func mayOverlap(a, b string) bool {
-	i, j := strings.IndexAny(a, "*?"), strings.IndexAny(b, "*?")
-	if i < 0 || j < 0 {
-		return model.Glob(a, b) || model.Glob(b, a)
-	}
-	return a[:min(i, j)] == b[:min(i, j)]
-}
-
 func (c *comparison) rules() {
 	for _, name := range slices.Sorted(maps.Keys(c.head.Rules)) {
 		old, stated := c.base.Rules[name]
 		switch now := c.head.Rules[name]; {
-		case stated && now >= old || now == model.Error:
+		case now == model.Error, stated && now >= old:
 		case now == model.Off:
 			c.notef(c.changed("rules", name), "the rule %s is turned off", name)
 		default:
@@ -257,7 +144,10 @@ func (c *comparison) podSecurity() {
 
 func (c *comparison) controllers() {
 	old, now := c.base.ArgoCD.Impersonation, c.head.ArgoCD.Impersonation
-	if old != nil && *old && (now == nil || !*now) || old == nil && now != nil && !*now {
+	wasOn := old != nil && *old
+	isOn := now != nil && *now
+	newlyStated := old == nil && now != nil
+	if !isOn && (wasOn || newlyStated) {
 		c.notef(c.changed("argocd", "impersonation"), "Argo CD is not taken to impersonate, so its accounts' permissions go unchecked")
 	}
 	if old := c.base.Flux.DefaultServiceAccount; old != "" && c.head.Flux.DefaultServiceAccount == "" {

@@ -1,10 +1,22 @@
 package model
 
+import (
+	"slices"
+	"strings"
+)
+
 // A Requirement is metadata that the configuration demands of some objects.
-// Names, Namespaces and Clusters are globs, of which those that begin with "!"
+// Names, Namespaces, Clusters and Paths are globs, of which those that begin with "!"
 // exclude; an empty list matches everything.
 type Requirement struct {
-	Kind        string // Pod means every pod, whatever makes it
+	Kind string // Pod means every pod, whatever makes it
+	// APIGroup narrows Kind to one group, "" being the core group. If it is nil,
+	// the name of a built-in kind means that kind, and any other name all groups.
+	APIGroup *string
+	// Paths are where the objects are delivered from. Only ** crosses directories.
+	Paths []string
+	// ConfigDir is the directory that Paths start in, if that is not the top.
+	ConfigDir   string
 	Names       []string
 	Namespaces  []string
 	Clusters    []string
@@ -18,7 +30,7 @@ type Requirement struct {
 type RequiredKey struct {
 	Section Section
 	Key     string
-	Value   string // a glob
+	Values  []string // globs, of which one must match
 	At      Position
 }
 
@@ -35,4 +47,11 @@ type Policy struct {
 	PodSecurity PodSecurityDefaults
 	// Severities replaces the severity of the findings of the rules that it names.
 	Severities map[string]Severity
+}
+
+// NamesNamespaces reports whether a requirement on namespaces chooses some by
+// name. One that does not exempts those that exist anyway, such as default.
+func (r Requirement) NamesNamespaces() bool {
+	chooses := func(pattern string) bool { return !strings.HasPrefix(pattern, "!") }
+	return slices.ContainsFunc(r.Names, chooses) || slices.ContainsFunc(r.Namespaces, chooses)
 }

@@ -47,10 +47,18 @@ func Files(r Repository) []File {
 	if r.Branch != "" && r.Branch != "main" {
 		text = strings.Replace(text, "[main]", "["+strconv.Quote(r.Branch)+"]", 1)
 	}
-	if r.Project != "." {
-		text += "        with:\n          path: " + strconv.Quote(r.Project) + "\n"
-	}
+	text += inputs(r.Project)
 	return []File{settings, {".github/workflows/synclint.yml", text, []string{".github/workflows/synclint.yaml"}}}
+}
+
+// inputs returns the Action's with block. It suggests strict: new, without
+// which a change that makes a chart unavailable passes the check.
+func inputs(project string) string {
+	const strict = "strict: new # also fail on what a change leaves unverified\n"
+	if project == "." {
+		return "        # with:\n        #   " + strict
+	}
+	return "        with:\n          path: " + strconv.Quote(project) + "\n          # " + strict
 }
 
 // configName keeps the configuration out of the way of a controller that

@@ -19,7 +19,8 @@ const Configuration = "the configuration"
 var allOf = cluster.Derive(func(c *cluster.Cluster) []cluster.Demand {
 	var demands []cluster.Demand
 	ask := func(s cluster.Subject) {
-		demands = append(append(demands, configured(c, s)...), admission.Demands(c, s)...)
+		demands = append(demands, configured(c, s)...)
+		demands = append(demands, admission.Demands(c, s)...)
 	}
 	for _, n := range c.Namespaces() {
 		if s := n.Subject(); s.Delivery() != nil || len(n.Objects)+len(n.Targeted) > 0 {
@@ -111,11 +112,12 @@ var shortfallsOf = cluster.Derive(func(c *cluster.Cluster) []Shortfall {
 		}
 		at := slot{subject: keyOf(d.Subject), key: d.Key}
 		if !d.Settable() {
-			at.by = d.Outcome
+			at.by = d.Identity
 		}
 		i, seen := index[at]
 		if !seen {
-			i, index[at] = len(groups), len(groups)
+			i = len(groups)
+			index[at] = i
 			groups = append(groups, nil)
 		}
 		groups[i] = append(groups[i], d)
@@ -129,7 +131,7 @@ var shortfallsOf = cluster.Derive(func(c *cluster.Cluster) []Shortfall {
 
 func gravest(group []cluster.Demand) Shortfall {
 	slices.SortStableFunc(group, func(a, b cluster.Demand) int {
-		return cmp.Or(cmp.Compare(b.Verdict, a.Verdict), cmp.Compare(b.Severity, a.Severity))
+		return cmp.Or(cmp.Compare(b.Verdict, a.Verdict), cmp.Compare(b.Rank(), a.Rank()))
 	})
 	s := Shortfall{Demand: group[0], Others: group[1:]}
 	if s.Verdict == model.Fails && s.Key != cluster.NameLabel && !s.Subject.Has(s.Key) {
