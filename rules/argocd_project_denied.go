@@ -32,7 +32,7 @@ func checkArgocdProjectDenied(p *analyzer.Pass) {
 		if project == nil {
 			unverified(id, model.Gap{
 				At:     app.Spec.At("spec", "project"),
-				Reason: fmt.Sprintf("what %s allows: it is not in the repository", id),
+				Reason: fmt.Sprintf("cannot check what %s allows: it is not in the repository", id),
 				Remedy: "list the AppProject under existing in the configuration",
 			})
 			continue
@@ -42,13 +42,13 @@ func checkArgocdProjectDenied(p *analyzer.Pass) {
 			case project.MayInherit && r.Inheritable():
 				unverified(id, model.Gap{
 					At:     app.Spec.At("spec", "project"),
-					Reason: fmt.Sprintf("what %s allows: it may inherit from a global project, and argocd-cm is not known", id),
+					Reason: fmt.Sprintf("cannot check what %s allows: it may inherit from a global project, and argocd-cm is not known", id),
 					Remedy: "list argocd-cm under existing in the configuration",
 				})
 			case r.Verdict == model.Unknown:
 				unverified(id, model.Gap{
 					At:     r.At,
-					Reason: fmt.Sprintf("whether %s allows %s: the answer rests on a name or a scope that is not known", id, r.What),
+					Reason: fmt.Sprintf("cannot check whether %s allows %s: the answer rests on a name or a scope that is not known", id, r.What),
 					Remedy: "list cluster Secrets and CustomResourceDefinitions under existing in the configuration",
 				})
 			default:
@@ -59,15 +59,14 @@ func checkArgocdProjectDenied(p *analyzer.Pass) {
 }
 
 func refusalFinding(app *model.Delivery, project *argocd.Project, r argocd.Refusal) analyzer.Finding {
-	forKind, outcome := r.Object != model.ID{}, "will not sync"
-	if r.Likely {
-		outcome = "is unlikely to sync"
-	}
+	forKind := r.Object != model.ID{}
+	outcome := "will not sync"
 	if forKind {
 		outcome += " " + r.Object.String()
 	}
 	f := analyzer.Finding{
 		Severity: model.Error,
+		Doubts:   r.Doubts,
 		Subject:  app.ID(),
 		Key:      project.Name + " " + r.What,
 		Causes:   []analyzer.Cause{{Object: app.ID()}},
@@ -79,23 +78,20 @@ func refusalFinding(app *model.Delivery, project *argocd.Project, r argocd.Refus
 	if r.Own {
 		f.Key = project.Name + " destination" // One template sends a set's Applications to many.
 	}
-	if r.Likely {
-		f.Severity = model.Warning
-		if forKind {
-			f.Why = fmt.Sprintf("CreateNamespace=true needs it unless namespace %s is made by other means", app.Target)
-		}
-	}
 	if project.Object == nil {
 		f.Help = "use a project whose spec." + r.Field + " allows it"
 		return f
 	}
+	f.With = []*model.Delivery{project.Object.Delivery}
 	// A project's list of kinds is the one cause for all its Applications.
 	list := project.Object.At("spec", r.Field).Key()
 	switch {
 	case forKind && project.Object.Delivery != nil:
-		f.At, f.Related = list, []analyzer.Related{{At: r.At, Message: "needed here"}}
+		f.At = list
+		f.Related = []analyzer.Related{{At: r.At, Message: "needed here"}}
 	case forKind:
-		f.At, f.Related = app.Spec.At("spec", "project"), []analyzer.Related{{At: list, Message: "the project's list"}, {At: r.At, Message: "needed here"}}
+		f.At = app.Spec.At("spec", "project")
+		f.Related = []analyzer.Related{{At: list, Message: "the project's list"}, {At: r.At, Message: "needed here"}}
 	default:
 		f.Related = []analyzer.Related{{At: list, Message: "the project's list"}}
 	}

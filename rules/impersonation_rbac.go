@@ -3,12 +3,15 @@ package rules
 import (
 	_ "embed"
 	"fmt"
+	"slices"
 
 	"github.com/synclint/synclint/analyzer"
+	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/cluster/argocd"
 	"github.com/synclint/synclint/internal/cluster/change"
 	"github.com/synclint/synclint/internal/cluster/flux"
 	"github.com/synclint/synclint/internal/cluster/rbac"
+	"github.com/synclint/synclint/internal/cluster/reach"
 	"github.com/synclint/synclint/internal/model"
 )
 
@@ -47,13 +50,13 @@ func newAccessCheck(p *analyzer.Pass, d *model.Delivery, account rbac.Account, a
 }
 
 func (c accessCheck) unverified(gap model.Gap) {
-	gap.At, gap.Reason = c.at, fmt.Sprintf("whether %s may apply %s: %s", c.principal.Account, c.delivery, gap.Reason)
-	c.Unverified(c.delivery.ID(), gap)
+	gap.At = c.at
+	c.CannotCheck(c.delivery.ID(), fmt.Sprintf("whether %s may apply %s", c.principal.Account, c.delivery), gap)
 }
 
 // denies reports the needs that the account is denied, if any, as one finding:
 // one binding usually cures them all. The cure also covers what is needed next.
-func (c accessCheck) denies(needs, next rbac.Needs, severity model.Severity, outcome string) bool {
+func (c accessCheck) denies(needs, next rbac.Needs, impact model.Severity, outcome string) bool {
 	denied, gaps := c.principal.Review(needs)
 	if len(denied) == 0 {
 		for _, gap := range gaps {
@@ -63,7 +66,7 @@ func (c accessCheck) denies(needs, next rbac.Needs, severity model.Severity, out
 	}
 	deniedNext, _ := c.principal.Review(next)
 	f := analyzer.Finding{
-		Severity: severity,
+		Severity: impact,
 		Subject:  c.delivery.ID(),
 		Key:      c.principal.Name,
 		Message:  fmt.Sprintf("%s %s: %s cannot %s", c.delivery, outcome, c.principal.Account, denied),
@@ -76,8 +79,7 @@ func (c accessCheck) denies(needs, next rbac.Needs, severity model.Severity, out
 		Via:      c.delivery,
 	}
 	if !c.principal.Bound && !c.principal.Declared {
-		f.Severity = model.Warning
-		f.Message = fmt.Sprintf("%s %s unless %s is bound outside the repository: it cannot %s", c.delivery, outcome, c.principal.Account, denied)
+		f.Doubts = []model.Doubt{model.Unless("the account is bound outside the repository")}
 		f.Help = "name an account of namespace " + c.principal.Namespace + ", bind this one, or list its bindings under existing in the configuration"
 	} else {
 		softenDenial(&f, c.principal)
@@ -86,11 +88,10 @@ func (c accessCheck) denies(needs, next rbac.Needs, severity model.Severity, out
 	return true
 }
 
-// softenDenial makes a warning of a denial that an unrendered source may lift.
+// softenDenial adds the doubt of an unrendered source that may bind the account.
 func softenDenial(f *analyzer.Finding, principal *rbac.Principal) {
-	if other := principal.Doubt(); other != nil {
-		f.Severity = model.Warning
-		f.Message += fmt.Sprintf(", unless %s, which was not rendered, grants that", other)
+	if binder, ok := reach.FindBinder(principal); ok {
+		f.Doubts = append(f.Doubts, model.Unless("%s, which was not rendered, grants that", binder.Delivery))
 	}
 }
 
@@ -109,19 +110,62 @@ func checkFluxAccount(p *analyzer.Pass, d *model.Delivery, account rbac.Account)
 	if d.Reconciled().KubeConfig != nil {
 		p.Unverified(d.ID(), model.Gap{
 			At:     at,
-			Reason: fmt.Sprintf("whether %s may apply %s: kubeConfig sends it to a cluster whose RBAC is not known", account, d),
+			Reason: fmt.Sprintf("cannot check whether %s may apply %s: kubeConfig sends it to a cluster whose RBAC is not known", account, d),
 			Remedy: "check the account's permissions on that cluster",
 		})
 		return
 	}
-	check, needs := newAccessCheck(p, d, account, at), flux.NeedsOf(p.Cluster, p.Base, d)
+	check := newAccessCheck(p, d, account, at)
+	if bindsElsewhere(p.Cluster) {
+		check.unverified(model.Gap{
+			Kind:   model.Outside,
+			Reason: "the repository declares and binds none of the accounts that it names",
+			Remedy: "list the accounts' bindings under existing in the configuration",
+		})
+		return
+	}
 	first, later := "will not apply", "will not be able to prune"
 	if d.Release != nil {
-		first, later = "will not install", "will not be able to upgrade or uninstall"
+		first = "will not install"
+		later = "will not be able to upgrade or uninstall"
 	}
-	if !check.denies(needs.First, needs.Later, model.Error, first) && !check.denies(needs.Change, needs.Later, model.Error, "will fail on this change") {
-		check.denies(needs.Later, nil, model.Warning, later)
+	// Only the gravest of the three is reported.
+	needs := flux.NeedsOf(p.Cluster, p.Base, d)
+	if check.denies(needs.First, needs.Later, model.Error, first) {
+		return
 	}
+	if check.denies(needs.Change, needs.Later, model.Error, "will fail on this change") {
+		return
+	}
+	check.denies(needs.Later, nil, model.Warning, later)
+}
+
+// bindsElsewhere reports whether a repository leaves the accounts of its Flux
+// objects to others, as a catalogue leaves them to its consumers. It does if it
+// knows none of them, and either does not install Flux or names them throughout.
+var bindsElsewhere = cluster.Derive(func(c *cluster.Cluster) bool {
+	const throughout = 3 // One or two deliveries may just have been forgotten.
+	impersonating := 0
+	installsFlux := false
+	for _, d := range c.Deliveries {
+		installsFlux = installsFlux || isFluxRoot(d)
+		account, ok := flux.Account(d)
+		if !ok {
+			continue
+		}
+		if principal := rbac.Of(c).Principal(account); principal.Bound || principal.Declared {
+			return false
+		}
+		impersonating++
+	}
+	return !installsFlux || impersonating >= throughout
+})
+
+// isFluxRoot reports whether a delivery is the Kustomization that bootstrapping
+// or a FluxInstance makes, or another that applies itself.
+func isFluxRoot(d *model.Delivery) bool {
+	isItself := func(o *model.Object) bool { return o.ID == d.ID() }
+	return d.Flux != nil && (d.Spec.Implied || slices.ContainsFunc(d.Objects, isItself))
 }
 
 // checkRemovedDeliveries judges the clean-up after a Kustomization or
@@ -150,7 +194,7 @@ func checkArgoAccount(p *analyzer.Pass, app *model.Delivery) {
 	case matches == model.Unknown, matches == model.Fails && project.MayInherit:
 		p.Unverified(app.ID(), model.Gap{
 			At:     at,
-			Reason: fmt.Sprintf("which account %s syncs as: its destination, or what its project inherits, is not known", app),
+			Reason: fmt.Sprintf("cannot check which account %s syncs as: its destination, or what its project inherits, is not known", app),
 			Remedy: "list the cluster's Secret and argocd-cm under existing in the configuration",
 		})
 	case matches == model.Fails && argocd.InsistsOnAccount(p.Cluster, app):
@@ -166,16 +210,17 @@ func checkArgoAccount(p *analyzer.Pass, app *model.Delivery) {
 			Via:  app,
 		}
 		if o := project.Object; o != nil && o.Delivery != nil {
-			f.At, f.Related = o.At("spec", "destinationServiceAccounts").Key(), []analyzer.Related{{At: f.At, Message: "needed here"}}
+			f.Related = []analyzer.Related{{At: f.At, Message: "needed here"}}
+			f.At = o.At("spec", "destinationServiceAccounts").Key()
 		}
 		p.Report(f)
 	case matches == model.Holds:
 		check := newAccessCheck(p, app, account, at)
-		certain, likely := argocd.SyncNeeds(p.Cluster, app)
+		certain, later := argocd.SyncNeeds(p.Cluster, app)
 		if !check.principal.Bound {
 			check.unverified(model.Gap{Reason: "the repository has no binding for it", Remedy: "list the account's bindings under existing in the configuration"})
-		} else if !check.denies(certain, likely, model.Error, "will not sync") {
-			check.denies(likely, nil, model.Warning, "may fail to sync")
+		} else if !check.denies(certain, later, model.Error, "will not sync") {
+			check.denies(later, nil, model.Warning, "may fail to sync")
 		}
 	}
 }

@@ -65,7 +65,9 @@ type csvDeploymentCheck struct {
 }
 
 func (c csvDeploymentCheck) report(f analyzer.Finding) {
-	f.Subject, f.Key, f.Via = c.d.Bundle.CSV.ID, c.d.Name+" "+f.Key, c.d.Bundle.Delivery
+	f.Subject = c.d.Bundle.CSV.ID
+	f.Key = c.d.Name + " " + f.Key
+	f.Via = c.d.Bundle.Delivery
 	f.Message = fmt.Sprintf("Deployment %s of %s %s", c.d.Name, c.d.Bundle.CSV.Name, f.Message)
 	f.Why = csvFieldsWhy
 	c.Report(f)
@@ -116,7 +118,7 @@ func (c csvDeploymentCheck) fluxLabels(install *olm.Install) {
 		if label.AnyValue {
 			want.Accepts = nil
 		}
-		c.demand(want, model.Error, "flux logs will not find it", nil)
+		c.demand(want, analyzer.Finding{Severity: model.Error}, "flux logs will not find it")
 	}
 }
 
@@ -136,39 +138,38 @@ func (c csvDeploymentCheck) requiredKeys(install *olm.Install) {
 				})
 				continue
 			}
-			severity, consequence := r.Severity, "the configuration requires it"
+			f := analyzer.Finding{Severity: r.Severity, Related: relatedAt(model.Site{Position: k.At}, "required here")}
 			if want.Key.Section == model.Annotations && install.Object == nil {
-				severity = min(severity, model.Warning) // Whoever subscribes can still add it.
+				f.Doubts = []model.Doubt{model.Unless("whoever subscribes adds it under spec.config.annotations")}
 			}
+			consequence := "the configuration requires it"
 			if r.Reason != "" {
 				consequence += ": " + r.Reason
 			}
-			c.demand(want, severity, consequence, []analyzer.Related{{At: model.Site{Position: k.At}, Message: "required here"}})
+			c.demand(want, f, consequence)
 		}
 	}
 }
 
-// demand reports a key that something needs and the Deployment will not have.
-func (c csvDeploymentCheck) demand(want cluster.Want, severity model.Severity, consequence string, related []analyzer.Related) {
+// demand completes and reports a finding, if the Deployment will not have a key
+// that something needs.
+func (c csvDeploymentCheck) demand(want cluster.Want, f analyzer.Finding, consequence string) {
 	if c.told[want.Key] || want.Check(c.subject.Metadata) != model.Fails {
 		return
 	}
 	c.told[want.Key] = true
-	f := analyzer.Finding{
-		Severity: severity,
-		Key:      want.Key.String(),
-		At:       c.labelAt(want.Key.Name),
-		Message:  fmt.Sprintf("will lack the %s, and %s", want, consequence),
-		Related:  related,
-		Help:     "set it under label in this entry, and in whatever generates the bundle",
-	}
+	f.Key = want.Key.String()
+	f.At = c.labelAt(want.Key.Name)
+	f.Message = fmt.Sprintf("will lack the %s, and %s", want, consequence)
+	f.Help = "set it under label in this entry, and in whatever generates the bundle"
 	original, inSource := c.source.Lookup(want.Key)
 	if inSource {
 		f.Related = append(f.Related, analyzer.Related{At: original.At, Message: "the source Deployment has it"})
 	}
 	switch {
 	case want.Key.Section == model.Annotations:
-		f.At, f.Help = c.d.At.At("name"), "a bundle cannot carry it: set it under the Subscription's spec.config.annotations"
+		f.At = c.d.At.At("name")
+		f.Help = "a bundle cannot carry it: set it under the Subscription's spec.config.annotations"
 	case inSource && want.Check(&c.source) == model.Holds:
 		f.Fix = []model.Edit{c.setLabel(want.Key.Name, original.Value)}
 	case want.Only != nil:

@@ -28,7 +28,8 @@ func checkSuggestedTemplates(p *analyzer.Pass) {
 			}
 			f := ignoredKeysFinding(n, keys, model.Warning,
 				fmt.Sprintf("%s suggests that for its namespace, but only the OpenShift console reads the suggestion", bundle.CSV.Name))
-			f.At, f.Via = placeOfKey(n.Subject(), keys[0]), n.Subject().Delivery()
+			f.At = placeOfKey(n.Subject(), keys[0])
+			f.Via = n.Subject().Delivery()
 			f.Related = []analyzer.Related{{At: bundle.CSV.At("metadata", "annotations", olm.SuggestedTemplate), Message: "suggested here"}}
 			f.Help = addKeyHelp(n.Subject(), keys[0])
 			p.Report(f)

@@ -14,8 +14,8 @@ import (
 type Refusal struct {
 	// Verdict is Fails, or Unknown if the repository does not decide.
 	Verdict model.Verdict
-	// Likely marks a failure that something outside the repository could avert.
-	Likely bool
+	// Doubts are what, outside the repository, could avert a failure.
+	Doubts []model.Doubt
 	// What completes "the project does not allow".
 	What string
 	// Field is the list in the project's spec that decides.
@@ -37,12 +37,17 @@ func (r Refusal) Inheritable() bool {
 func (p *Project) Refusals(c *cluster.Cluster, app *model.Delivery) []Refusal {
 	r := &refusals{Project: p, app: app, seen: map[string]bool{}, namespaces: map[string]model.Verdict{}}
 	r.to = app.App.Resolved
-	r.to.Name, r.to.Server = cmp.Or(r.to.Name, app.App.Destination.Name), cmp.Or(r.to.Server, app.App.Destination.Server)
+	r.to.Name = cmp.Or(r.to.Name, app.App.Destination.Name)
+	r.to.Server = cmp.Or(r.to.Server, app.App.Destination.Server)
 
 	if instance, certain := runner(c, app); app.Namespace != "" && app.Namespace != instance.Namespace {
 		verdict := p.sourceNamespaces.match(app.Namespace).Or(cluster.Equal(app.Namespace, instance.Namespace))
+		var doubts []model.Doubt
+		if !certain && p.Object == nil {
+			doubts = append(doubts, model.Unless("an Argo CD in namespace %s runs it", app.Namespace))
+		}
 		r.add(Refusal{
-			Verdict: verdict, Likely: !certain && p.Object == nil,
+			Verdict: verdict, Doubts: doubts,
 			What: "Applications from namespace " + app.Namespace, Field: "sourceNamespaces", At: app.Spec.At("spec", "project"),
 		})
 	}
@@ -56,12 +61,21 @@ func (p *Project) Refusals(c *cluster.Cluster, app *model.Delivery) []Refusal {
 			What:    "the source " + source.RepoURL, Field: "sourceRepos", At: app.Spec.At(paths[i].Join("repoURL")...),
 		})
 	}
-	r.destination(app.App.Destination.Namespace, app.Spec.At("spec", "destination", "namespace"))
+	r.destination(app.App.Destination.Namespace, app.Spec.At("spec", "destination", "namespace"), nil)
 	if r.namespaces[app.App.Destination.Namespace] == model.Fails {
 		return r.list // Its objects would only repeat this.
 	}
+	// Each thing is listed once, so the objects that are surely applied come first.
+	var doubtful []*model.Object
 	for _, o := range app.Objects {
-		r.object(o)
+		if mayBeExcluded(app, o) {
+			doubtful = append(doubtful, o)
+		} else {
+			r.object(o, nil)
+		}
+	}
+	for _, o := range doubtful {
+		r.object(o, []model.Doubt{model.Unless("argocd-cm excludes the kind %s, as it does by default from Argo CD 3.0 on", o.Kind)})
 	}
 	r.createdNamespace(c)
 	return r.list
@@ -92,7 +106,7 @@ func (r *refusals) allowsIn(namespace string) model.Verdict {
 	return verdict
 }
 
-func (r *refusals) destination(namespace string, at model.Ref) {
+func (r *refusals) destination(namespace string, at model.Ref, doubts []model.Doubt) {
 	verdict := r.allowsIn(namespace)
 	if verdict == model.Holds {
 		return
@@ -102,20 +116,20 @@ func (r *refusals) destination(namespace string, at model.Ref) {
 	if namespace == "" {
 		what = fmt.Sprintf("the destination %s with no namespace", on)
 	}
-	r.add(Refusal{Verdict: verdict, What: what, Field: "destinations", At: at, Own: namespace == r.app.Target})
+	r.add(Refusal{Verdict: verdict, Doubts: doubts, What: what, Field: "destinations", At: at, Own: namespace == r.app.Target})
 }
 
-func (r *refusals) object(o *model.Object) {
+func (r *refusals) object(o *model.Object, doubts []model.Doubt) {
 	verdict, field := r.allowsKind(o.ID, o.Namespace != "")
 	if o.Scope == model.ScopeGuessed {
 		if other, _ := r.allowsKind(o.ID, o.Namespace == ""); other != verdict {
 			verdict = model.Unknown
 		}
 	} else if o.Namespace != "" {
-		r.destination(o.Namespace, o.At("metadata", "namespace"))
+		r.destination(o.Namespace, o.At("metadata", "namespace"), doubts)
 	}
 	if verdict != model.Holds {
-		r.add(Refusal{Verdict: verdict, What: r.describe(o.ID), Field: field, At: o.At("kind"), Object: o.ID})
+		r.add(Refusal{Verdict: verdict, Doubts: doubts, What: r.describe(o.ID), Field: field, At: o.At("kind"), Object: o.ID})
 	}
 }
 
@@ -129,11 +143,18 @@ func (r *refusals) createdNamespace(c *cluster.Cluster) {
 		return
 	}
 	verdict, field := r.allowsKind(n.ID(), false)
-	if verdict == model.Holds || !managed && !n.AbsentBefore(r.app) && !deniedToAll(c)[n.Name] {
+	if verdict == model.Holds {
 		return
 	}
+	var doubts []model.Doubt
+	if !managed {
+		if !n.AbsentBefore(r.app) && !deniedToAll(c)[n.Name] {
+			return
+		}
+		doubts = append(doubts, model.Unless("namespace %s is made by other means, so that CreateNamespace=true has nothing to do", n.Name))
+	}
 	r.add(Refusal{
-		Verdict: verdict, Likely: !managed, Object: n.ID(),
+		Verdict: verdict, Doubts: doubts, Object: n.ID(),
 		What: r.describe(n.ID()), Field: field, At: cluster.CreateOption(r.app),
 	})
 }

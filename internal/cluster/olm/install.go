@@ -2,6 +2,7 @@ package olm
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/synclint/synclint/internal/cluster"
@@ -32,6 +33,10 @@ type Install struct {
 // Delivered reports whether the repository applies the install, so that it may
 // be faulted.
 func (in *Install) Delivered() bool { return in.Object != nil && in.Object.Delivery != nil }
+
+// NeedsGroup reports whether the install is a delivered Subscription, which OLM
+// acts on only beside exactly one OperatorGroup.
+func (in *Install) NeedsGroup() bool { return in.Delivered() && !in.V1 && in.Namespace != "" }
 
 func (in *Install) writer() string {
 	if in.Object == nil {
@@ -102,6 +107,17 @@ type Group struct {
 // Groups lists the distinct OperatorGroups in a namespace.
 func Groups(c *cluster.Cluster, namespace string) []Group { return groups(c)[namespace] }
 
+// AllGroups lists the distinct OperatorGroups that have a namespace, by namespace.
+func AllGroups(c *cluster.Cluster) []Group {
+	var all []Group
+	for _, namespace := range slices.Sorted(maps.Keys(groups(c))) {
+		if namespace != "" {
+			all = append(all, Groups(c, namespace)...)
+		}
+	}
+	return all
+}
+
 var groups = cluster.Derive(func(c *cluster.Cluster) map[string][]Group {
 	found := map[string][]Group{}
 	for _, o := range c.OfKind(operatorGroupKind) {
@@ -159,4 +175,10 @@ func (b *Bundle) Supported() []Mode {
 // namespace.
 func HasGlobalGroup(namespace string) bool {
 	return namespace == "operators" || namespace == "olm" || namespace == "openshift-operators"
+}
+
+// CompetesWithGlobalGroup reports whether a group is a second one beside that
+// which OpenShift keeps in openshift-operators.
+func CompetesWithGlobalGroup(g Group) bool {
+	return g.Delivery != nil && g.Namespace == "openshift-operators" && g.Name != "global-operators"
 }

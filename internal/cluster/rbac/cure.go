@@ -19,10 +19,12 @@ func (p *Principal) Cure(denied Needs, purpose string) string {
 	var docs []string
 	for _, namespace := range slices.Sorted(maps.Keys(byScope)) {
 		name := p.Name + "-" + purpose
-		kind, meta := RoleKind.Kind, fmt.Sprintf("{name: %s, namespace: %s}", name, namespace)
+		kind := RoleKind.Kind
+		meta := fmt.Sprintf("{name: %s, namespace: %s}", name, namespace)
 		if namespace == "" {
 			name = p.Namespace + "-" + name
-			kind, meta = ClusterRoleKind.Kind, fmt.Sprintf("{name: %s}", name)
+			kind = ClusterRoleKind.Kind
+			meta = fmt.Sprintf("{name: %s}", name)
 		} else if !p.auth.namespaces[namespace] {
 			// A binding cannot wait for the sync that it permits to create its namespace.
 			docs = append(docs, fmt.Sprintf("apiVersion: v1\nkind: Namespace\nmetadata: {name: %s}\n", namespace))

@@ -28,7 +28,8 @@ func (n Needs) permissions() []*permission {
 		p := byKey[key]
 		if p == nil {
 			p = &permission{group: key.Group, resource: key.Resource, namespace: key.Namespace, name: key.Name}
-			byKey[key], list = p, append(list, p)
+			byKey[key] = p
+			list = append(list, p)
 		}
 		if !slices.Contains(p.verbs, need.Verb) {
 			p.verbs = append(p.verbs, need.Verb)

@@ -20,7 +20,9 @@ func Escalation(o *model.Object, named bool) (Request, bool) {
 	case RoleKind, ClusterRoleKind:
 		r.Verb = "escalate"
 	case RoleBindingKind, ClusterRoleBindingKind:
-		r.Verb, target, named = "bind", BoundRole(o), true
+		r.Verb = "bind"
+		target = BoundRole(o)
+		named = true
 	default:
 		return Request{}, false
 	}
@@ -47,7 +49,8 @@ func (p *Principal) holdsAll(o *model.Object) Answer {
 	switch {
 	case o.GroupKind == RoleBindingKind || o.GroupKind == ClusterRoleBindingKind:
 		id := roleID(b.RoleRef, o.Namespace)
-		if granted = p.auth.roles[id]; granted == nil {
+		granted = p.auth.roles[id]
+		if granted == nil {
 			return Answer{Gap: missingRole(o.ID, id)}
 		}
 	case b.AggregationRule != nil && len(b.AggregationRule.ClusterRoleSelectors) > 0:
@@ -67,7 +70,8 @@ func (p *Principal) holdsAll(o *model.Object) Answer {
 	_, lacking := validation.Covers(held, granted.rules)
 	answer := Answer{Verdict: model.Holds}
 	for _, rule := range lacking {
-		if answer = p.couldHold(rule, o.Namespace); answer.Verdict == model.Fails {
+		answer = p.couldHold(rule, o.Namespace)
+		if answer.Verdict == model.Fails {
 			break
 		}
 	}

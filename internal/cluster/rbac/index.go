@@ -37,7 +37,8 @@ type Authorizer struct {
 	// vague lists the bindings that have a subject whose name is not known.
 	vague []*binding
 
-	// cluster and openGroups are unset for a real API server.
+	// These are unset for a real API server.
+	operated   []operatedGrant
 	cluster    *cluster.Cluster
 	openGroups func(group string) bool
 }

@@ -25,7 +25,9 @@ var authorizerOf = cluster.Derive(func(c *cluster.Cluster) *Authorizer {
 	if err != nil {
 		panic(err) // Listing built-in kinds from memory cannot fail.
 	}
-	a.cluster, a.openGroups = c, openGroups(c)
+	a.cluster = c
+	a.openGroups = openGroups(c)
+	a.operated = operatedGrants(c)
 	return a
 })
 
@@ -92,7 +94,9 @@ func typed(o *model.Object) runtime.Object {
 func openGroups(c *cluster.Cluster) func(string) bool {
 	settled := map[string]bool{rbacv1.APIGroupAll: true}
 	for _, crd := range c.OfKind(model.CRDKind) {
-		if _, group, ok := strings.Cut(crd.Name, "."); ok && (crd.Delivery == nil || crd.Delivery.Complete()) {
+		_, group, ok := strings.Cut(crd.Name, ".")
+		whollyKnown := crd.Delivery == nil || crd.Delivery.Complete()
+		if ok && whollyKnown {
 			settled[group] = true
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	rbacv1 "k8s.io/api/rbac/v1"
 
+	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/model"
 )
 
@@ -56,12 +57,15 @@ type Principal struct {
 	// Declared is true if the cluster holds the ServiceAccount, and Bound if a
 	// binding names it or the accounts of its namespace.
 	Declared, Bound bool
+	// Delivery is what the account is impersonated for, or nil.
+	Delivery *model.Delivery
 
 	auth   *Authorizer
 	grants []grant
-	// delivery is what the account is impersonated for, or nil.
-	delivery *model.Delivery
 }
+
+// Cluster returns the predicted cluster that the account belongs to.
+func (p *Principal) Cluster() *cluster.Cluster { return p.auth.cluster }
 
 // A grant is a binding that applies to a principal, or may.
 type grant struct {
@@ -76,7 +80,8 @@ type grant struct {
 func (a *Authorizer) Principal(account Account) *Principal {
 	p := &Principal{Account: account, Declared: a.accounts[account], auth: a}
 	for _, b := range slices.Concat(a.bindings[subject{name: account.User()}], a.ofGroup("system:serviceaccounts:"+account.Namespace)) {
-		p.grants, p.Bound = append(p.grants, grant{binding: b, personal: true}), true
+		p.grants = append(p.grants, grant{binding: b, personal: true})
+		p.Bound = true
 	}
 	for _, b := range slices.Concat(a.ofGroup("system:serviceaccounts"), a.ofGroup("system:authenticated")) {
 		p.grants = append(p.grants, grant{binding: b})
@@ -98,7 +103,7 @@ func (a *Authorizer) ofGroup(name string) []*binding {
 // without them, unless someone applies it by hand or the account may bind any role.
 func (a *Authorizer) Impersonated(account Account, d *model.Delivery) *Principal {
 	p := a.Principal(account)
-	p.delivery = d
+	p.Delivery = d
 	if d.AppliedByHand() && d.Release == nil {
 		return p
 	}
@@ -145,6 +150,9 @@ func (p *Principal) Can(r Request) Answer {
 		if gap, ok := p.mayAllow(g, r); ok {
 			return Answer{Gap: gap}
 		}
+	}
+	if gap, ok := p.mayBeOperated(r); ok {
+		return Answer{Gap: gap}
 	}
 	if model.IsUnknown(p.User()) {
 		return Answer{Gap: p.auth.cluster.Why(p.User())}
