@@ -20,7 +20,11 @@ func (s *session) withFixes(ctx context.Context, instances []instance) []Finding
 	if ctx.Err() != nil {
 		return nil
 	}
-	return s.merge(instances, true)
+	findings := s.merge(instances, false)
+	for i, f := range findings {
+		findings[i].Fix = s.commonFix(f.plan.instances)
+	}
+	return findings
 }
 
 // fixOf turns a finding's edits into a replacement of lines, if all can be made
