@@ -71,3 +71,15 @@ func (s *session) namespaceChanges(clusters []*cluster.Cluster, before map[*clus
 	slices.SortStableFunc(changes, func(a, b NamespaceChange) int { return strings.Compare(a.Name, b.Name) })
 	return changes
 }
+
+// An UnknownChange is a delivery that the change touches, and whose objects
+// cannot be compared because one revision of it was not wholly rendered.
+type UnknownChange struct {
+	// Object is the delivery.
+	Object   Object   `json:"object"`
+	Reason   string   `json:"reason"`
+	Remedy   string   `json:"remedy"`
+	Clusters []string `json:"clusters"`
+	// Objects are those that only the other revision is known to have.
+	Objects []Object `json:"objects"`
+}
