@@ -44,7 +44,8 @@ func mayNestDeeply(data []byte) bool {
 		case ']', '}':
 			open = max(open-1, 0)
 		}
-		if indent++; c != ' ' && c != '-' && c != '?' {
+		indent++
+		if c != ' ' && c != '-' && c != '?' {
 			indent = 0
 		}
 		if open+indent > maxDepth/2 {
@@ -78,7 +79,8 @@ func checkLimits(docs []*yaml.Node) error {
 }
 
 func (m *meter) measure(n *yaml.Node, depth int) (size, error) {
-	if m.nodes++; m.nodes > maxNodes {
+	m.nodes++
+	if m.nodes > maxNodes {
 		return size{}, exceeds(n, "%d nodes in a file", maxNodes)
 	}
 	if depth > maxDepth {
@@ -110,5 +112,7 @@ func (m *meter) measure(n *yaml.Node, depth int) (size, error) {
 }
 
 func exceeds(n *yaml.Node, format string, args ...any) error {
-	return &Error{Line: n.Line, Cause: "the file exceeds the limit of " + fmt.Sprintf(format, args...), Limit: true}
+	fault := newError(n.Line, "the file exceeds the limit of "+fmt.Sprintf(format, args...))
+	fault.Limit = true
+	return fault
 }

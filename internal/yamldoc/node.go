@@ -1,7 +1,6 @@
 package yamldoc
 
 import (
-	"encoding/json"
 	"iter"
 	"strconv"
 
@@ -19,8 +18,10 @@ func Deref(n *yaml.Node) *yaml.Node {
 // Child returns a mapping's entry or a list's item, following aliases and
 // merge keys. Of repeated keys the last counts. An item has no key node.
 func Child(n *yaml.Node, name string) (key, value *yaml.Node) {
-	switch n = Deref(n); {
+	n = Deref(n)
+	switch {
 	case n == nil:
+		return nil, nil
 	case n.Kind == yaml.SequenceNode:
 		if i, err := strconv.Atoi(name); err == nil && i >= 0 && i < len(n.Content) {
 			return nil, Deref(n.Content[i])
@@ -46,7 +47,8 @@ func merged(n *yaml.Node, name string) (key, value *yaml.Node) {
 			sources = sources[0].Content
 		}
 		for _, source := range sources {
-			if key, value = Child(source, name); key != nil {
+			key, value = Child(source, name)
+			if key != nil {
 				return key, value
 			}
 		}
@@ -64,7 +66,8 @@ func Get(n *yaml.Node, path ...string) *yaml.Node {
 
 // Scalar returns the text at path, or "" if there is none.
 func Scalar(n *yaml.Node, path ...string) string {
-	if n = Get(n, path...); n != nil && n.Kind == yaml.ScalarNode && n.Tag != "!!null" {
+	n = Get(n, path...)
+	if n != nil && n.Kind == yaml.ScalarNode && n.Tag != "!!null" {
 		return n.Value
 	}
 	return ""
@@ -72,7 +75,8 @@ func Scalar(n *yaml.Node, path ...string) string {
 
 // Items returns the items of the list at path.
 func Items(n *yaml.Node, path ...string) []*yaml.Node {
-	if n = Get(n, path...); n != nil && n.Kind == yaml.SequenceNode {
+	n = Get(n, path...)
+	if n != nil && n.Kind == yaml.SequenceNode {
 		return n.Content
 	}
 	return nil
@@ -112,24 +116,4 @@ func RepeatedKey(doc *yaml.Node) *yaml.Node {
 		}
 	}
 	return nil
-}
-
-// NodeJSON returns a node as JSON, or null if it has no such form.
-func NodeJSON(n *yaml.Node) []byte {
-	if n != nil {
-		if data, err := Marshal(n); err == nil {
-			return data
-		}
-	}
-	return []byte("null")
-}
-
-// Marshal returns a node as JSON, by YAML 1.2. It gives what kyaml's MarshalJSON
-// does, without printing the node and parsing it again.
-func Marshal(n *yaml.Node) ([]byte, error) {
-	var value any
-	if err := n.Decode(&value); err != nil {
-		return nil, err
-	}
-	return json.Marshal(value)
 }

@@ -16,7 +16,7 @@ func Text(data []byte) ([]byte, error) {
 	}
 	text, err := unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM).NewDecoder().Bytes(data)
 	if err != nil {
-		return nil, &Error{Line: 1, Cause: "the file is not valid UTF-16"}
+		return nil, newError(1, "the file is not valid UTF-16")
 	}
 	return text, nil
 }
@@ -46,21 +46,30 @@ type Chunk struct {
 // they parse it.
 func Split(text []byte) []Chunk {
 	var chunks []Chunk
-	start, first, offset, number := 0, 1, 0, 0
+	var start, offset, number int
+	firstLine := 1
 	for line := range bytes.Lines(text) {
 		number++
-		if rest, ok := bytes.CutPrefix(line, []byte("---")); ok {
-			if rest = bytes.TrimSpace(rest); len(rest) == 0 || rest[0] == '#' {
-				if offset > start {
-					chunks = append(chunks, Chunk{first, text[start:offset]})
-				}
-				start, first = offset+len(line), number+1
+		if isSeparator(line) {
+			if offset > start {
+				chunks = append(chunks, Chunk{firstLine, text[start:offset]})
 			}
+			start = offset + len(line)
+			firstLine = number + 1
 		}
 		offset += len(line)
 	}
 	if offset > start {
-		chunks = append(chunks, Chunk{first, text[start:]})
+		chunks = append(chunks, Chunk{firstLine, text[start:]})
 	}
 	return chunks
+}
+
+func isSeparator(line []byte) bool {
+	rest, ok := bytes.CutPrefix(line, []byte("---"))
+	if !ok {
+		return false
+	}
+	rest = bytes.TrimSpace(rest)
+	return len(rest) == 0 || rest[0] == '#'
 }

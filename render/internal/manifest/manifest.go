@@ -8,10 +8,13 @@ import (
 	"errors"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/synclint/synclint/internal/model"
 	"github.com/synclint/synclint/internal/tree"
 	"github.com/synclint/synclint/internal/yamldoc"
 	"github.com/synclint/synclint/render/internal/job"
+	"github.com/synclint/synclint/render/internal/origin"
 )
 
 // A Doc is one decoded document, or one item of a List.
@@ -44,11 +47,36 @@ func Decode(data []byte) ([]Doc, error) {
 		}
 		o, err := model.ParseObject(encoded)
 		if o.Kind == "" {
-			return docs, &yamldoc.Error{Line: chunk.Line + leadingComments(chunk.Text), Cause: "the document is no Kubernetes object, as it has no kind"}
+			const cause = "the document is no Kubernetes object, as it has no kind"
+			return docs, &yamldoc.Error{Line: chunk.Line + leadingComments(chunk.Text), Cause: cause}
 		}
 		docs = append(docs, flatten(Doc{Object: o, Err: err, line: chunk.Line})...)
 	}
 	return docs, nil
+}
+
+// decodeParsed is Decode for a file that is parsed already. It returns false if
+// the file has a fault, or anything else that only Decode handles.
+func decodeParsed(data []byte, parsed *origin.ParsedFile) ([]Doc, bool) {
+	if !parsed.Separable || !yamldoc.ParsersAgree(data) {
+		return nil, false
+	}
+	var docs []Doc
+	for _, n := range parsed.Docs {
+		if n.Style&yaml.FlowStyle != 0 {
+			return nil, false // It may be JSON, which keeps its spelling.
+		}
+		encoded, ok := yamldoc.KubernetesJSON(n)
+		if !ok {
+			return nil, false
+		}
+		o, err := model.ParseObject(encoded)
+		if o.Kind == "" {
+			return nil, false
+		}
+		docs = append(docs, flatten(Doc{Object: o, Err: err, line: n.Line})...)
+	}
+	return docs, true
 }
 
 func toJSON(text []byte) ([]byte, error) {
@@ -63,7 +91,8 @@ func toJSON(text []byte) ([]byte, error) {
 
 func leadingComments(text []byte) (n int) {
 	for line := range bytes.Lines(text) {
-		if line = bytes.TrimSpace(line); len(line) > 0 && line[0] != '#' {
+		line = bytes.TrimSpace(line)
+		if len(line) > 0 && line[0] != '#' {
 			break
 		}
 		n++
@@ -75,8 +104,11 @@ func flatten(doc Doc) []Doc {
 	var list struct {
 		Items []json.RawMessage `json:"items"`
 	}
-	if !strings.HasSuffix(doc.Object.Kind, "List") || doc.Object.Decode(&list) != nil || list.Items == nil && doc.Object.Name != "" {
+	if !strings.HasSuffix(doc.Object.Kind, "List") || doc.Object.Decode(&list) != nil {
 		return []Doc{doc}
+	}
+	if list.Items == nil && doc.Object.Name != "" {
+		return []Doc{doc} // An object whose kind only ends in "List".
 	}
 	var docs []Doc
 	for i, item := range list.Items {
@@ -99,6 +131,9 @@ func Read(env *job.Env, f *tree.File) ([]Doc, error) {
 		data, err := f.Read()
 		if err != nil {
 			return decoded{err: err}
+		}
+		if docs, ok := decodeParsed(data, env.Files.Parse(f)); ok {
+			return decoded{docs: docs}
 		}
 		docs, err := Decode(data)
 		return decoded{docs, err}

@@ -1,6 +1,7 @@
 package origin
 
 import (
+	"cmp"
 	"sort"
 	"strings"
 	"sync"
@@ -16,42 +17,64 @@ import (
 // Files opens the files of one revision as Docs, parsing each once.
 type Files struct {
 	// Base is true if the revision is the base.
-	Base   bool
-	parsed sync.Map // *tree.File to func() *parsedFile
+	Base bool
+	// Shared, if set, keeps the parsed files, so that revisions share them.
+	Shared *sync.Map
+	own    sync.Map
 }
 
-type parsedFile struct {
-	docs  []*yaml.Node
-	err   error
-	lines []string
+// A ParsedFile is a file's YAML. It is shared, and must not be changed.
+type ParsedFile struct {
+	// Docs are the documents up to the first fault, which is Err.
+	Docs []*yaml.Node
+	Err  error
+	// Separable is true if Docs are also what a tool finds that cuts the file
+	// at its "---" lines before it parses them.
+	Separable bool
 }
 
-func (fs *Files) parse(f *tree.File) *parsedFile {
-	load, _ := fs.parsed.LoadOrStore(f, sync.OnceValue(func() *parsedFile {
+type (
+	parsedKey struct{ file *tree.File }
+	linesKey  struct{ file *tree.File }
+)
+
+// once returns what compute returned for the first call with an equal key.
+func once[K comparable, V any](fs *Files, key K, compute func() V) V {
+	kept := cmp.Or(fs.Shared, &fs.own)
+	load, ok := kept.Load(key)
+	if !ok {
+		load, _ = kept.LoadOrStore(key, sync.OnceValue(compute))
+	}
+	return load.(func() V)()
+}
+
+// Parse returns a file's YAML.
+func (fs *Files) Parse(f *tree.File) *ParsedFile {
+	return once(fs, parsedKey{f}, func() *ParsedFile {
 		data, err := f.Read()
 		if err != nil {
-			return &parsedFile{err: err}
+			return &ParsedFile{Err: err}
 		}
 		docs, err := yamldoc.Parse(data)
-		return &parsedFile{docs, err, yamldoc.Lines(data)}
-	}))
-	return load.(func() *parsedFile)()
+		separable := err == nil && !yamldoc.IsUTF16(data) && yamldoc.Separable(data, docs)
+		return &ParsedFile{Docs: docs, Err: err, Separable: separable}
+	})
 }
 
 // Docs returns a file's documents, up to its first fault.
 func (fs *Files) Docs(f *tree.File) ([]Doc, error) {
-	parsed := fs.parse(f)
-	docs := make([]Doc, len(parsed.docs))
-	for i, root := range parsed.docs {
+	parsed := fs.Parse(f)
+	docs := make([]Doc, len(parsed.Docs))
+	for i, root := range parsed.Docs {
 		docs[i] = fs.Doc(f, root.Line)
 	}
-	return docs, parsed.err
+	return docs, parsed.Err
 }
 
 // Doc returns the first document that begins at or after a line.
 func (fs *Files) Doc(f *tree.File, line int) Doc {
 	root := func() *yaml.Node {
-		docs := fs.parse(f).docs
+		docs := fs.Parse(f).Docs
 		if i := sort.Search(len(docs), func(i int) bool { return docs[i].Line >= line }); i < len(docs) {
 			return docs[i]
 		}
@@ -83,7 +106,15 @@ func (fs *Files) Line(f *tree.File, line int) model.Place {
 }
 
 // Lines returns a file's lines.
-func (fs *Files) Lines(f *tree.File) []string { return fs.parse(f).lines }
+func (fs *Files) Lines(f *tree.File) []string {
+	return once(fs, linesKey{f}, func() []string {
+		data, err := f.Read()
+		if err != nil {
+			return nil
+		}
+		return yamldoc.Lines(data)
+	})
+}
 
 // A cursor descends through a file. Within a block scalar that holds YAML,
 // lines and columns are offset.
@@ -101,7 +132,8 @@ func (c cursor) find(n *yaml.Node, path model.Path) model.Site {
 			if inner == n || n.Style&yaml.LiteralStyle == 0 {
 				return c.inFolded(n, yamldoc.Scalar(inner, path[i:]...), Inexact(site))
 			}
-			c, n = c.enter(n), inner
+			c = c.enter(n)
+			n = inner
 		}
 		key, value := yamldoc.Child(n, name)
 		if value == nil {
@@ -110,7 +142,9 @@ func (c cursor) find(n *yaml.Node, path model.Path) model.Site {
 			}
 			return site
 		}
-		n, site.Key, site.Position = value, model.Position{}, c.span(value)
+		n = value
+		site.Key = model.Position{}
+		site.Position = c.span(value)
 		if key != nil {
 			site.Key = c.span(key)
 			if n.Kind != yaml.ScalarNode || n.Value == "" || n.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
