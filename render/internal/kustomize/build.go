@@ -1,5 +1,6 @@
-// Package kustomize builds kustomizations with Kustomize's own library, as a
-// controller has edited them, and traces the result back to files and patches.
+// Package kustomize builds kustomizations as a controller has edited them, and
+// traces the result back to files and patches. Package fast builds most of them.
+// Kustomize's own library builds the rest, and is the judge of every failure.
 package kustomize
 
 import (
@@ -10,12 +11,10 @@ import (
 	"sync"
 
 	"sigs.k8s.io/kustomize/api/konfig"
-	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/synclint/synclint/internal/model"
 	"github.com/synclint/synclint/internal/tree"
 	"github.com/synclint/synclint/render/internal/job"
-	"github.com/synclint/synclint/render/internal/origin"
 	"github.com/synclint/synclint/render/internal/worker"
 )
 
@@ -28,6 +27,8 @@ type Options struct {
 	// Flux writes a kustomization where there is none, and ignores the fields
 	// of the top one that it does not know.
 	Flux bool
+	// Decrypts is true if the controller decrypts SOPS files before the build.
+	Decrypts bool
 	// Forbids, if set, returns what forbids a feature, or "". It is asked only
 	// about those that the build uses.
 	Forbids    func(Feature) string
@@ -53,76 +54,90 @@ func (p *plan) forbids(f Feature) string {
 	return p.opts.Forbids(f)
 }
 
-// Edits are what a controller writes into the top kustomization. Names and the
-// namespace replace its own; lists and maps extend them.
-type Edits struct {
-	types.Kustomization
-	// Doc is the block that spells them, and NamespaceKey its name for the namespace.
-	Doc          origin.Doc
-	NamespaceKey string
-}
-
 // Build returns the objects of a kustomization, and records in j what went wrong.
 func Build(j *job.Job, opts Options) []*model.Object {
-	mark, charts := j.Mark(), len(j.Charts)
+	mark := j.Mark()
+	charts := len(j.Charts)
 	p := newPlan(j, opts)
 	p.markPatched(j.Charts[charts:])
-	if p.top == nil || p.hopeless || j.FailedSince(mark) {
+	if p.top == nil || j.FailedSince(mark) {
 		return nil
 	}
-	partial := !j.CompleteSince(mark)
-
+	results := p.buildWhatIsAvailable()
+	if j.FailedSince(mark) {
+		return nil
+	}
 	var objects []*model.Object
 	trace := newTrace(p)
-	mark = j.Mark()
-	for _, result := range p.runAll(p.pieces()) {
-		if result.Problem != nil {
-			// What was left out may be what a patch is for.
-			if !partial && j.CompleteSince(mark) {
-				p.diagnose(result.Problem)
-			}
-			return nil
-		}
-		for i := range result.Docs {
-			o, err := result.Object(i)
-			trace.attach(o)
-			if j.Valid(o, err) {
-				objects = append(objects, o)
-			}
+	for _, result := range results {
+		trace.attach(result.object)
+		if j.Valid(result.object, result.err) {
+			objects = append(objects, result.object)
 		}
 	}
-	if !j.Unique(objects) {
+	if len(objects) == 0 || !j.Unique(objects) {
 		return nil
 	}
 	p.warnOfUTF16()
 	return objects
 }
 
-// runAll builds each of the top kustomizations, at once.
-func (p *plan) runAll(tops [][]byte) []*worker.Result {
-	if len(tops) == 1 {
-		return []*worker.Result{p.run(tops[0])}
+// A built is one document of a build's output, with what decoding it returned.
+type built struct {
+	object *model.Object
+	err    error
+}
+
+// build builds one kustomization: directly if it can, and otherwise with Kustomize.
+func (p *plan) build(n *node) ([]built, *worker.Problem) {
+	p.starved = false
+	sources := len(n.spec.Resources) + len(n.spec.Components) + len(n.spec.Generators) + len(n.file.generators())
+	if p.opts.Flux && sources == 0 {
+		return nil, nil // Flux takes care that an empty kustomization builds.
 	}
-	results := make([]*worker.Result, len(tops))
+	if results, err := p.buildFast(n); err == nil {
+		return results, nil
+	}
+	var results []built
+	for _, result := range p.runAll(n) {
+		if result.Problem != nil {
+			return nil, result.Problem
+		}
+		for i := range result.Docs {
+			o, err := result.Object(i)
+			results = append(results, built{o, err})
+		}
+	}
+	return results, nil
+}
+
+// runAll has workers build the pieces of a kustomization, all at once.
+func (p *plan) runAll(n *node) []*worker.Result {
+	pieces := p.pieces(n)
+	if len(pieces) == 1 {
+		return []*worker.Result{p.run(n, pieces[0])}
+	}
+	results := make([]*worker.Result, len(pieces))
 	inputs := len(p.job.Inputs)
 	var wg sync.WaitGroup
-	for i, top := range tops {
-		wg.Go(func() { results[i] = p.run(top) })
+	for i, piece := range pieces {
+		wg.Go(func() { results[i] = p.run(n, piece) })
 	}
 	wg.Wait()
 	slices.Sort(p.job.Inputs[inputs:]) // They were read in any order.
 	return results
 }
 
-func (p *plan) run(top []byte) *worker.Result {
-	task := worker.NewTask(Task, request{Dir: p.top.path()})
+// run has a worker build a kustomization. spec, unless nil, replaces its file.
+func (p *plan) run(n *node, spec []byte) *worker.Result {
+	task := worker.NewTask(Task, request{Dir: n.path()})
 	// Tasks that differ in their edits are cached apart, so that they neither
 	// wait for nor evict each other.
-	task.Variant = top
-	topFile := path.Join(p.top.path(), p.top.fileName)
+	task.Variant = spec
+	file := path.Join(n.path(), n.fileName)
 	return p.job.Run(task, func(q worker.Query) worker.Answer {
-		if top != nil && q.Name == topFile {
-			return worker.Answer{Found: true, Path: topFile, Data: top, Digest: sha256.Sum256(top)}
+		if spec != nil && q.Name == file {
+			return worker.Answer{Found: true, Path: file, Data: spec, Digest: sha256.Sum256(spec)}
 		}
 		p.mu.Lock()
 		defer p.mu.Unlock()

@@ -1,6 +1,7 @@
 package kustomize
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -19,21 +20,37 @@ import (
 	"github.com/synclint/synclint/render/internal/worker"
 )
 
-// diagnose records why a build failed. Kustomize is the judge of that, but its
-// errors name no line and may quote Secrets, so the cause is looked for again.
-func (p *plan) diagnose(problem *worker.Problem) {
-	message := problem.Message
+// admit records a gap if a build failed for want of something that synclint does
+// not do, and reports whether it did.
+func (p *plan) admit(n *node, message string) bool {
+	mentions := func(texts ...string) bool {
+		return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(message, text) })
+	}
 	switch {
-	case problem.Remedy != "":
-		p.job.Gap(p.top.doc, problem.Remedy, "%s", tidy(message))
-	case strings.Contains(message, worker.ErrOffline.Error()) || strings.Contains(message, "no 'git' program"):
-		p.job.Gap(p.top.doc, "vendor what the kustomization downloads", "the build reads a URL in a place where it cannot be served from the cache")
-	case strings.Contains(message, "plugins disabled") || strings.Contains(message, "unable to load external plugin") || strings.Contains(message, "--enable-helm"):
-		p.job.Gap(p.top.doc, pluginRemedy, "the build needs a Kustomize plugin, which is not run")
-	case p.findBrokenFile(message), p.findAbsentFile(message):
+	case mentions(worker.ErrOffline.Error(), "no 'git' program"):
+		p.job.Gap(n.doc, "vendor what the kustomization downloads", "the build reads a URL in a place where it cannot be served from the cache")
+	case mentions("plugins disabled", "unable to load external plugin", "--enable-helm"):
+		p.job.Gap(n.doc, pluginRemedy, "the build needs a Kustomize plugin, which is not run")
 	default:
-		c := p.explain(message)
-		p.job.Fail(c.at, c.help, "%s", c.message)
+		return false
+	}
+	return true
+}
+
+// diagnose records why a build failed, unless what is missing from the build may
+// be the cause. Kustomize is the judge of a failure, but its errors name no line
+// and may quote Secrets, so the cause is looked for again.
+func (p *plan) diagnose(message string, missing shortage) {
+	if p.findBrokenFile(message) || p.findAbsentFile(message) {
+		return
+	}
+	c := p.explain(message)
+	if missing > c.holdsWithout {
+		return
+	}
+	p.job.Fail(c.at, c.help, "%s", cmp.Or(c.key, c.message))
+	if c.key != "" {
+		p.job.Failures[len(p.job.Failures)-1].Cause = c.message
 	}
 }
 
@@ -59,17 +76,21 @@ func (p *plan) badField(n *node, name string, err error) {
 }
 
 func (p *plan) findBrokenFile(message string) bool {
-	for _, n := range p.nodes {
-		for _, f := range n.files {
-			if p.checkFile(f, true, message) {
-				return true
-			}
+	return slices.ContainsFunc(p.nodes, func(n *node) bool { return p.findBrokenIn(n, message) })
+}
+
+// findBrokenIn records the first fault in a node's resources and patch files.
+func (p *plan) findBrokenIn(n *node, message string) bool {
+	for _, f := range n.files {
+		if p.checkFile(f, true, message) {
+			return true
 		}
-		for _, entry := range patchFiles(n.file) {
-			target := n.join(entry)
-			if f, err := n.tree.Open(target.name); err == nil && p.checkFile(resourceFile{entry, target.name, f}, false, message) {
-				return true
-			}
+	}
+	for _, entry := range patchFiles(n.file) {
+		target := n.join(entry)
+		f, err := n.tree.Open(target.name)
+		if err == nil && p.checkFile(resourceFile{entry, target.name, f}, false, message) {
+			return true
 		}
 	}
 	return false
@@ -88,13 +109,18 @@ func patchFiles(k *File) []string {
 
 // checkFile records a file's first fault, if it has one.
 func (p *plan) checkFile(f resourceFile, isResource bool, message string) bool {
-	data, _ := f.file.Read() // The build has read it.
-	docs, err := yamldoc.Parse(data)
-	if err != nil {
-		p.job.FileError(nil, "file", f.name, f.file, err)
+	data, err := f.file.Read()
+	parsed := p.job.Files.Parse(f.file)
+	fault, isFault := errors.AsType[*yamldoc.Error](parsed.Err)
+	isJSONPatch := !isResource && bytes.HasPrefix(data, []byte("[")) && json.Valid(data)
+	switch {
+	case err != nil, isFault && fault.Limit:
+		return false // A gap says that the file is not read.
+	case isFault && !isJSONPatch:
+		p.job.FileError(nil, "file", f.name, f.file, fault)
 		return true
 	}
-	for _, doc := range docs {
+	for _, doc := range parsed.Docs {
 		if key := yamldoc.RepeatedKey(doc); key != nil && strings.Contains(message, key.Value) && strings.Contains(message, "already") {
 			p.job.Fail(p.job.Files.Line(f.file, key.Line), "merge the two entries", "%s repeats the key %s, which Kustomize refuses", f.name, key.Value)
 			return true
@@ -133,7 +159,7 @@ func untypedKey(doc *yaml.Node) *yaml.Node {
 
 func lacking(doc *yaml.Node) string {
 	switch kind := yamldoc.Scalar(doc, "kind"); {
-	case doc.Kind == yaml.MappingNode && len(doc.Content) == 0:
+	case doc.Kind != yaml.ScalarNode && len(doc.Content) == 0:
 	case kind == "":
 		return "kind"
 	case !strings.HasSuffix(kind, "List") && yamldoc.Scalar(doc, "metadata", "name") == "":

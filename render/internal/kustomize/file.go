@@ -21,6 +21,7 @@ type File struct {
 	// err is why the file cannot be read at all, and unknown why Kustomize's
 	// strict decoder refuses it.
 	err, unknown error
+	uses         []string
 }
 
 type fileKey struct{ file *tree.File }
@@ -33,12 +34,14 @@ func Parse(env *job.Env, f *tree.File) *File {
 		if err == nil {
 			data, err = yamldoc.ToJSON(data)
 		}
-		if k.err = err; err == nil {
+		k.err = err
+		if err == nil {
 			decoder := json.NewDecoder(bytes.NewReader(data))
 			decoder.DisallowUnknownFields()
 			k.unknown = decoder.Decode(&k.Kustomization)
 		}
 		k.FixKustomization()
+		k.uses = uses(&k.Kustomization)
 		return k
 	})
 }
@@ -47,7 +50,10 @@ func Parse(env *job.Env, f *tree.File) *File {
 func (k *File) Includes() []string { return slices.Concat(k.Resources, k.Components) }
 
 // Uses lists the entries that the kustomization reads for any other purpose.
-func (k *File) Uses() []string {
+func (k *File) Uses() []string { return slices.Clip(k.uses) }
+
+func uses(spec *types.Kustomization) []string {
+	k := &File{Kustomization: *spec}
 	names := slices.Concat(k.Generators, k.Transformers, k.Validators, k.Crds, k.Configurations)
 	for _, patch := range slices.Concat(k.Patches, k.PatchesJson6902) {
 		names = append(names, patch.Path)

@@ -60,7 +60,8 @@ func (p *plan) answer(q worker.Query) worker.Answer {
 	}
 	resolved, err := at.tree.Resolve(at.name)
 	if err == nil {
-		at.name, f = resolved, at.tree.Entry(resolved)
+		at.name = resolved
+		f = at.tree.Entry(resolved)
 	}
 	if err == nil && f == nil {
 		return worker.Answer{Found: true, Path: at.path(), IsDir: true, Names: p.kustomizationFiles(at)}
@@ -78,9 +79,12 @@ func (p *plan) answer(q worker.Query) worker.Answer {
 		return worker.Answer{Found: true, Path: at.path(), Data: data, Digest: f.Digest()}
 	case errors.Is(err, fs.ErrNotExist):
 		p.absent = q.Name
-	case !p.refused[q.Name]:
+	default:
+		p.starved = true
+		if !p.refused[q.Name] {
+			p.job.FileError(nil, "file", at.name, f, err)
+		}
 		p.refused[q.Name] = true
-		p.job.FileError(nil, "file", at.name, f, err)
 	}
 	return worker.Answer{}
 }
@@ -90,7 +94,8 @@ func (p *plan) answer(q worker.Query) worker.Answer {
 func (p *plan) kustomizationFiles(dir location) []string {
 	var names []string
 	for _, name := range konfig.RecognizedKustomizationFileNames() {
-		if file := dir.join(name); dir.path() == p.top.path() && name == p.top.fileName || dir.tree.IsFile(file.name) {
+		file := dir.join(name)
+		if p.overlay[file.path()] != nil || dir.tree.IsFile(file.name) {
 			names = append(names, name)
 		}
 	}

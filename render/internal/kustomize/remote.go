@@ -15,7 +15,10 @@ import (
 
 var remotePrefix = regexp.MustCompile(`(?i)^(?:git::)?(?:[a-z][a-z0-9+]*://|[\w.-]+@[\w.-]+[:/]|github\.com[/:])`)
 
-func isRemote(entry string) bool { return remotePrefix.MatchString(entry) }
+func isRemote(entry string) bool {
+	mayBe := strings.ContainsAny(entry, ":@") || strings.HasPrefix(entry, "g") || strings.HasPrefix(entry, "G")
+	return mayBe && remotePrefix.MatchString(entry)
+}
 
 var (
 	repoEnd      = regexp.MustCompile(`^(.*?/_git/[^/]+|.*?\.git)(?:/+(.*))?$|^(.*?[^:/])//(.*)$`)
@@ -33,11 +36,13 @@ func parseRemote(entry string) (source.Ref, string) {
 	ref := source.Ref{Kind: source.Git, URL: address, Version: cmp.Or(query.Get("ref"), query.Get("version"))}
 	dir := ""
 	if m := repoEnd.FindStringSubmatch(address); m != nil {
-		ref.URL, dir = m[1]+m[3], m[2]+m[4]
+		ref.URL = m[1] + m[3]
+		dir = m[2] + m[4]
 	} else if strings.HasPrefix(entry, "http") && !query.Has("ref") && (!forge.MatchString(address) || download.MatchString(address)) {
 		return source.Ref{Kind: source.File, URL: entry}, source.FileName
 	} else if m := ownerAndRepo.FindStringSubmatch(address); m != nil {
-		ref.URL, dir = m[1], m[2]
+		ref.URL = m[1]
+		dir = m[2]
 	}
 	if rest, ok := strings.CutPrefix(ref.URL, "github.com"); ok {
 		ref.URL = "https://github.com/" + rest[1:]
@@ -55,9 +60,10 @@ func (p *plan) remote(n *node, entry string) (location, string) {
 	ref, name := parseRemote(entry)
 	t := p.job.Local(ref)
 	if t == nil || ref.Kind != source.Git {
-		if t = p.job.Fetched(at, ref); t == nil {
-			return location{}, ""
-		}
+		t = p.job.Fetched(at, ref)
+	}
+	if t == nil {
+		return location{}, ""
 	}
 	sum := sha256.Sum256([]byte(ref.URL + "\x00" + ref.Version))
 	target := p.mount(fmt.Sprintf("%s%x", mountPrefix, sum[:8]), t).join(name)
@@ -92,7 +98,9 @@ func (p *plan) localize(n *node) {
 	for i, patch := range k.Patches {
 		if patch.Path != "" {
 			k.Patches[i].Path = local(patch.Path)
-			p.hopeless = p.hopeless || k.Patches[i].Path == ""
+			if k.Patches[i].Path == "" {
+				n.lack(everything)
+			}
 		}
 	}
 	k.ConfigMapGenerator = slices.Clone(k.ConfigMapGenerator)
@@ -103,6 +111,7 @@ func (p *plan) localize(n *node) {
 			if listed := local(name); listed != "" {
 				return key + "=" + listed
 			}
+			n.lack(someFields)
 			return ""
 		})
 	}

@@ -16,14 +16,10 @@ const pieceSize = 32
 // when it changes another's namespace.
 var namespaceReference = regexp.MustCompile(`ServiceAccount|Service\b|Webhook`)
 
-// pieces returns the top kustomizations to build, whose outputs together are
-// the whole. nil stands for the file as it is.
-func (p *plan) pieces() [][]byte {
-	top := p.top
-	if p.opts.Flux && len(top.spec.Resources)+len(top.spec.Components)+len(top.spec.Generators)+len(top.file.generators()) == 0 {
-		return nil // Flux takes care that an empty kustomization builds.
-	}
-	free := p.independentFiles()
+// pieces returns the kustomizations for workers to build, whose outputs together
+// are that of top. nil stands for the file as it is.
+func (p *plan) pieces(top *node) [][]byte {
+	free := p.independentFiles(top)
 	if len(free) <= 2*pieceSize {
 		if top.changed {
 			return [][]byte{encode(top.spec)}
@@ -43,7 +39,9 @@ func (p *plan) pieces() [][]byte {
 	}
 	for entries := range slices.Chunk(free, pieceSize) {
 		piece := top.spec
-		piece.Resources, piece.ConfigMapGenerator, piece.SecretGenerator = entries, nil, nil
+		piece.Resources = entries
+		piece.ConfigMapGenerator = nil
+		piece.SecretGenerator = nil
 		pieces = append(pieces, encode(piece))
 	}
 	return pieces
@@ -51,12 +49,12 @@ func (p *plan) pieces() [][]byte {
 
 // independentFiles lists the top's resource files whose objects come out the
 // same whatever else is in the build.
-func (p *plan) independentFiles() []string {
-	k := p.top.spec
+func (p *plan) independentFiles(top *node) []string {
+	k := top.spec
 	wholeBuild := len(k.Components)+len(k.Generators)+len(k.Transformers)+len(k.Validators)+len(k.Replacements)+
 		len(k.Replicas)+len(k.PatchesStrategicMerge)+len(k.PatchesJson6902) > 0 ||
 		slices.ContainsFunc(k.Patches, func(patch types.Patch) bool { return patch.Target == nil || patch.Options != nil })
-	if len(p.top.files) <= 2*pieceSize || wholeBuild {
+	if len(top.files) <= 2*pieceSize || wholeBuild {
 		return nil
 	}
 	var generated [][]byte
@@ -71,10 +69,11 @@ func (p *plan) independentFiles() []string {
 		}
 	}
 	var free []string
-	for _, f := range p.top.files {
+	for _, f := range top.files {
 		data, err := f.file.Read()
 		mentions := func(name []byte) bool { return bytes.Contains(data, name) }
-		if err == nil && !slices.ContainsFunc(generated, mentions) && (!namespaced || !namespaceReference.Match(data)) {
+		mayBeUpdated := slices.ContainsFunc(generated, mentions) || (namespaced && namespaceReference.Match(data))
+		if err == nil && !mayBeUpdated {
 			free = append(free, f.entry)
 		}
 	}

@@ -130,7 +130,9 @@ func selectorOf(doc origin.Doc) *types.Selector {
 		return nil
 	}
 	s := &types.Selector{LabelSelector: doc.Text("labelSelector"), AnnotationSelector: doc.Text("annotationSelector")}
-	s.Kind, s.Name, s.Namespace = doc.Text("kind"), doc.Text("name"), doc.Text("namespace")
+	s.Kind = doc.Text("kind")
+	s.Name = doc.Text("name")
+	s.Namespace = doc.Text("namespace")
 	return s
 }
 

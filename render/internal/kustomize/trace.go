@@ -85,7 +85,8 @@ func (t *trace) stageOf(n *node) *stage {
 func (t *trace) own(n *node, budget *int) []*stage {
 	var stages []*stage
 	for _, c := range n.components {
-		if *budget--; *budget > 0 {
+		*budget--
+		if *budget > 0 {
 			stages = append(stages, t.own(c, budget)...)
 		}
 	}
@@ -93,21 +94,29 @@ func (t *trace) own(n *node, budget *int) []*stage {
 }
 
 func (t *trace) collect(n *node, outer []*stage, all *[]*document, budget *int) {
-	if *budget--; *budget < 0 {
+	*budget--
+	if *budget < 0 {
 		return
 	}
 	stages := slices.Concat(t.own(n, budget), outer)
 	add := func(d document, name string) {
-		d.stages, d.names, d.written = stages, []string{name}, d.namespace
+		d.stages = stages
+		d.names = []string{name}
+		d.written = d.namespace
 		t.rename(&d)
-		*all, *budget = append(*all, &d), *budget-1
+		*all = append(*all, &d)
+		*budget--
 	}
-	for _, f := range n.files {
+	for _, f := range slices.Concat(n.files, n.decryptedFiles) {
 		docs, _ := t.plan.job.Files.Docs(f.file)
 		for _, doc := range flatten(docs) {
 			base := func(rendered []byte) model.Origin { return origin.Aligned(doc, rendered) }
 			add(document{kind: doc.Text("kind"), text: doc, namespace: doc.Text("metadata", "namespace"), base: base}, doc.Text("metadata", "name"))
 		}
+	}
+	for _, doc := range n.decryptedSecrets {
+		base := func([]byte) model.Origin { return doc.Origin() }
+		add(document{kind: "Secret", namespace: doc.Text("metadata", "namespace"), base: base}, doc.Text("metadata", "name"))
 	}
 	for _, o := range n.charts {
 		add(document{kind: o.Kind, namespace: o.Namespace, base: func([]byte) model.Origin { return o.Origin }}, o.Name)
@@ -116,9 +125,11 @@ func (t *trace) collect(n *node, outer []*stage, all *[]*document, budget *int) 
 		t.collect(base, stages, all, budget)
 	}
 	for i, g := range n.file.generators() {
-		kind, entry := "ConfigMap", n.doc.At("configMapGenerator", model.Index(i))
+		kind := "ConfigMap"
+		entry := n.doc.At("configMapGenerator", model.Index(i))
 		if i >= len(n.file.ConfigMapGenerator) {
-			kind, entry = "Secret", n.doc.At("secretGenerator", model.Index(i-len(n.file.ConfigMapGenerator)))
+			kind = "Secret"
+			entry = n.doc.At("secretGenerator", model.Index(i-len(n.file.ConfigMapGenerator)))
 		}
 		base := func([]byte) model.Origin { return t.generated(n, g, entry) }
 		add(document{kind: kind, namespace: g.Namespace, base: base, merges: mergesInto(g.Behavior)}, g.Name)
@@ -167,7 +178,8 @@ func (t *trace) rename(d *document) {
 func (t *trace) generated(n *node, g types.GeneratorArgs, entry origin.Doc) model.Origin {
 	return origin.Func(func(field model.Path) model.Site {
 		if field.HasPrefix("metadata", "labels") || field.HasPrefix("metadata", "annotations") {
-			own, shared := entry.At("options").At(field[1:]...), n.doc.At("generatorOptions").At(field[1:]...)
+			own := entry.At("options").At(field[1:]...)
+			shared := n.doc.At("generatorOptions").At(field[1:]...)
 			if own.Node() == nil && shared.Node() != nil {
 				return shared.Locate()
 			}
@@ -193,7 +205,8 @@ func (t *trace) generated(n *node, g types.GeneratorArgs, entry origin.Doc) mode
 
 // attach gives a built object its origin.
 func (t *trace) attach(o *model.Object) {
-	id, rendered := o.ID, o.JSON
+	id := o.ID
+	rendered := o.JSON
 	o.Origin = origin.Stack(rendered, func() (model.Origin, []origin.Layer) {
 		d := t.match(id)
 		if d == nil {
@@ -227,7 +240,8 @@ func (t *trace) match(id model.ID) *document {
 			}
 		}
 		if d.kind == id.Kind && score > bestScore {
-			best, bestScore = d, score
+			best = d
+			bestScore = score
 		}
 	}
 	return best
