@@ -4,14 +4,16 @@ import (
 	"slices"
 
 	"github.com/synclint/synclint/internal/cluster"
+	"github.com/synclint/synclint/internal/model"
 )
 
 // predecessors maps each cluster of the head to the same cluster in the base.
 // A new cluster has no entry.
 type predecessors = map[*cluster.Cluster]*cluster.Cluster
 
-// pair finds each cluster's predecessor: by name, else by its root, else as the
-// only one of each revision that is left, as when a directory is renamed.
+// pair finds each cluster's predecessor: by name, else by its root, else by a
+// delivery that they share, else as the only one of each revision that is left,
+// as when a directory is renamed.
 func pair(head, base []*cluster.Cluster) predecessors {
 	before := predecessors{}
 	head = slices.Clone(head)
@@ -28,10 +30,23 @@ func pair(head, base []*cluster.Cluster) predecessors {
 	}
 	match(func(h, b *cluster.Cluster) bool { return h.Name == b.Name })
 	match(func(h, b *cluster.Cluster) bool { return h.Key == b.Key })
+	match(shareADelivery)
 	if len(head) == 1 && len(base) == 1 {
 		match(func(h, b *cluster.Cluster) bool { return !h.Remote && !b.Remote && !h.Bare && !b.Bare })
 	}
 	return before
+}
+
+// shareADelivery reports whether one file declares the same delivery for two
+// clusters. They are then one cluster, whose name came from another root.
+func shareADelivery(head, base *cluster.Cluster) bool {
+	return head.Remote == base.Remote && slices.ContainsFunc(head.Deliveries, func(d *model.Delivery) bool {
+		old := base.Delivery(d.ID())
+		if d.Spec == nil || old == nil || old.Spec == nil {
+			return false
+		}
+		return old.Spec.At().Locate().File == d.Spec.At().Locate().File
+	})
 }
 
 // counterparts returns the base's clusters that the run is about.

@@ -59,6 +59,10 @@ func start(ctx context.Context, opts Options) (*session, error) {
 		s.close()
 		return nil, err
 	}
+	if s.base != nil {
+		// A change that breaks a root must not pass by making the root a guess.
+		s.head.rendered.KeepStandings(s.base.rendered)
+	}
 	_ = s.eachRevision(func(r *revision) error {
 		policy := r.config.Policy
 		policy.Severities = r.config.Rules
