@@ -2,7 +2,10 @@ package model
 
 // A Chart is one use of a Helm chart.
 type Chart struct {
-	Name, Version      string
+	Name, Version string
+	// VersionAt is the line that chooses the version: a field of the release or of
+	// its source, an entry among a chart's dependencies, or a local Chart.yaml.
+	VersionAt          Place
 	Release, Namespace string
 	// Values holds what the repository passes to the chart, merged, as a
 	// document of its own. It is never nil.
@@ -12,4 +15,35 @@ type Chart struct {
 	// Patched is true if it was unavailable and a kustomization changes the
 	// settings that it makes, so that Values do not tell them.
 	Patched bool
+	// Keys is nil if the chart was unavailable.
+	Keys ChartKeys
 }
+
+// ChartKeys says what a chart makes of the keys in Chart.Values. It does its
+// work when it is asked.
+type ChartKeys interface {
+	// Digest identifies the chart's templates, defaults and schema, and its dependencies'.
+	Digest() string
+	// Use says how the chart reads a key, going by its text.
+	Use(key Path) KeyUse
+	// Matters renders the release without a key, and reports whether that changes
+	// its objects. It is Unknown if the release cannot be rendered in full.
+	Matters(key Path) Verdict
+	// HoldsAnchor reports whether the value of the key at a position defines a YAML anchor.
+	HoldsAnchor(key Position) bool
+}
+
+// A KeyUse says how a chart reads a key of its values.
+type KeyUse uint8
+
+// The uses.
+const (
+	// KeyUnknown is a key that the chart's values.yaml and schema lack, and that no template names.
+	KeyUnknown KeyUse = iota
+	// KeySelected is a key that the chart knows. If it holds a map, templates name
+	// each key that they read there.
+	KeySelected
+	// KeyTakenWhole is a key whose value is printed, ranged over or handed on, so
+	// that any key beneath it may have an effect.
+	KeyTakenWhole
+)

@@ -26,7 +26,8 @@ type Secrets struct {
 // Add records a value. Masking a very short one or a boolean would garble
 // messages and hide nothing.
 func (s *Secrets) Add(value string) {
-	if value = strings.TrimSpace(value); len(value) < 4 || value == "true" || value == "false" || IsUnknown(value) {
+	value = strings.TrimSpace(value)
+	if len(value) < 4 || value == "true" || value == "false" || IsUnknown(value) {
 		return
 	}
 	s.mu.Lock()
@@ -36,13 +37,28 @@ func (s *Secrets) Add(value string) {
 	}
 	if !s.values[value] {
 		quoted, _ := json.Marshal(value) // Strings always encode.
-		s.values[value], s.values[string(quoted[1:len(quoted)-1])] = true, true
+		s.values[value] = true
+		s.values[string(quoted[1:len(quoted)-1])] = true
 	}
 }
 
 // In reports whether text holds a recorded value, as it is or within JSON.
 func (s *Secrets) In(text []byte) bool {
 	return slices.ContainsFunc(s.sorted(), func(value string) bool { return bytes.Contains(text, []byte(value)) })
+}
+
+// IsEmpty reports whether no value is recorded.
+func (s *Secrets) IsEmpty() bool { return len(s.sorted()) == 0 }
+
+// Within lists the recorded values that text holds.
+func (s *Secrets) Within(text string) []string {
+	var found []string
+	for _, value := range s.sorted() {
+		if strings.Contains(text, value) {
+			found = append(found, value)
+		}
+	}
+	return found
 }
 
 // Mask replaces every recorded value in text. A short one inside a longer word
@@ -55,8 +71,11 @@ func (s *Secrets) Mask(text string) string {
 	for _, value := range s.sorted() {
 		for from := 0; strings.Contains(text[from:], value); {
 			start := from + strings.Index(text[from:], value)
-			if from = start + len(value); len(value) >= short || !inWord(start-1) && !inWord(from) {
-				text, from = text[:start]+Masked+text[from:], start+len(Masked)
+			from = start + len(value)
+			standsAlone := !inWord(start-1) && !inWord(from)
+			if len(value) >= short || standsAlone {
+				text = text[:start] + Masked + text[from:]
+				from = start + len(Masked)
 			}
 		}
 	}

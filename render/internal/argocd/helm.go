@@ -15,12 +15,14 @@ import (
 	"github.com/synclint/synclint/internal/tree"
 	"github.com/synclint/synclint/render/internal/helm"
 	"github.com/synclint/synclint/render/internal/job"
+	"github.com/synclint/synclint/render/internal/kustomize"
 	"github.com/synclint/synclint/render/internal/origin"
 )
 
 type helmOptions struct {
 	ReleaseName             string          `json:"releaseName"`
 	Namespace               string          `json:"namespace"`
+	Version                 string          `json:"version"`
 	ValueFiles              []string        `json:"valueFiles"`
 	IgnoreMissingValueFiles bool            `json:"ignoreMissingValueFiles"`
 	Values                  string          `json:"values"`
@@ -34,10 +36,9 @@ type helmOptions struct {
 		Name string `json:"name"`
 		Path string `json:"path"`
 	} `json:"fileParameters"`
-	SkipCRDs             bool        `json:"skipCrds"`
-	SkipSchemaValidation bool        `json:"skipSchemaValidation"`
-	KubeVersion          model.Value `json:"kubeVersion"`
-	APIVersions          []string    `json:"apiVersions"`
+	SkipCRDs             bool `json:"skipCrds"`
+	SkipSchemaValidation bool `json:"skipSchemaValidation"`
+	capabilityOptions
 }
 
 func (a *application) remoteChart(s *appSource) []*model.Object {
@@ -45,9 +46,11 @@ func (a *application) remoteChart(s *appSource) []*model.Object {
 	if !strings.Contains(url, "://") {
 		url = "oci://" + url
 	}
-	c := helm.Remote(a.Job, source.Ref{Kind: source.Chart, URL: url, Name: s.Chart, Version: s.TargetRevision.Text}, s.doc.At("chart"))
+	ref := source.Ref{Kind: source.Chart, URL: url, Name: s.Chart, Version: s.TargetRevision.Text, PartialTags: true}
+	c := helm.Remote(a.Job, ref, s.doc.At("chart"))
 	if c != nil {
-		s.repo, s.dir = job.Repo{Tree: c.Tree}, c.Dir
+		s.repo = job.Repo{Tree: c.Tree}
+		s.dir = c.Dir
 	}
 	return a.chart(s, c)
 }
@@ -55,25 +58,81 @@ func (a *application) remoteChart(s *appSource) []*model.Object {
 // chart renders a Helm source. c is nil if the chart is not available.
 func (a *application) chart(s *appSource, c *helm.Chart) []*model.Object {
 	var opts helmOptions
-	if !a.options(s, "helm", s.Helm, &opts) || c == nil && s.Chart == "" {
+	failedToLoad := c == nil && s.Chart == ""
+	if !a.options(s, "helm", s.Helm, &opts) || failedToLoad {
 		return nil
 	}
+	r := helm.Release{Chart: c, Name: path.Base(s.Chart), Version: s.TargetRevision.Text, At: s.doc}
+	r.Release = cmp.Or(opts.ReleaseName, a.object.Name)
+	r.Namespace = cmp.Or(opts.Namespace, a.spec.Destination.Namespace, "default")
+	r.Helm = helm.OfArgoCD(a.target.Home.ArgoVersion())
+	r.Kubernetes, r.View = a.capabilities(opts.capabilityOptions)
+	r.APIs = opts.APIVersions
+	r.CRDs = !opts.SkipCRDs
+	r.SkipSchema = opts.SkipSchemaValidation
+	if s.Chart != "" {
+		r.VersionAt = s.doc.At("targetRevision")
+	}
+	var nameAt model.Place = a.object.At("metadata", "name")
+	if opts.ReleaseName != "" {
+		nameAt = s.doc.At("helm", "releaseName")
+	}
+
 	mark := a.Mark()
-	values := a.values(s, opts)
+	a.checkHelmVersion(opts.Version, r.Helm, s.doc.At("helm", "version"))
+	helm.CheckName(a.Job, r.Release, nameAt)
+	r.Values = a.values(s, opts)
 	if !a.CompleteSince(mark) {
 		return nil
 	}
-	r := helm.Release{
-		Chart: c, Name: path.Base(s.Chart), Version: s.TargetRevision.Text, Values: values, View: a.target.Cluster, At: s.doc,
-		Settings: helm.Settings{
-			Release: cmp.Or(opts.ReleaseName, a.object.Name), Namespace: cmp.Or(opts.Namespace, a.spec.Destination.Namespace, "default"),
-			Kubernetes: a.target.Kubernetes, APIs: opts.APIVersions, CRDs: !opts.SkipCRDs, SkipSchema: opts.SkipSchemaValidation,
-		},
-	}
-	if v, ok := model.ParseVersion(opts.KubeVersion.Text); ok {
-		r.Kubernetes = v
-	}
 	return helm.Render(a.Job, r)
+}
+
+// checkHelmVersion follows NewCmd in Argo CD's util/helm/cmd.go.
+func (a *application) checkHelmVersion(asked string, bundled model.Version, at model.Place) {
+	isBundled := asked == "v4" && bundled.Major == 4
+	if asked != "" && asked != "v3" && !isBundled && !model.IsUnknown(asked) {
+		a.Fail(at, "remove the field", "Argo CD does not support the Helm version %s", asked)
+	}
+}
+
+// capabilityOptions are what a Helm or Kustomize source may tell charts in place
+// of the cluster's own version and APIs.
+type capabilityOptions struct {
+	KubeVersion model.Value `json:"kubeVersion"`
+	APIVersions []string    `json:"apiVersions"`
+}
+
+// capabilities returns the Kubernetes version that charts see, and the view whose
+// CRDs they see. That is nil if the source lists the APIs itself.
+func (a *application) capabilities(opts capabilityOptions) (model.Version, job.View) {
+	version, isGiven := model.ParseVersion(opts.KubeVersion.Text)
+	if !isGiven {
+		version = a.target.Kubernetes
+	}
+	if len(opts.APIVersions) > 0 {
+		return version, nil
+	}
+	return version, a.target.Cluster
+}
+
+// chartOptions returns what the helmCharts of a source's kustomization are rendered
+// with. Argo CD tells Kustomize about the cluster, and a plugin's command does not.
+func (a *application) chartOptions(s *appSource, byPlugin bool) kustomize.ChartOptions {
+	version := a.target.Home.ArgoVersion()
+	options := kustomize.ChartOptions{
+		Helm:             helm.OfArgoCD(version),
+		NamespaceReaches: !version.AtLeast(3, 3), // Argo CD 3.3 brought Kustomize 5.8.
+		IsAssumed:        !version.Stated,
+		Target:           a.spec.Destination.Namespace,
+	}
+	if !byPlugin {
+		var opts capabilityOptions
+		_ = json.Unmarshal(s.Kustomize, &opts) // What has the right type is enough.
+		options.Kubernetes, options.View = a.capabilities(opts)
+		options.APIs = opts.APIVersions
+	}
+	return options
 }
 
 var unescapedComma = regexp.MustCompile(`(^|[^\\]),`)
@@ -96,7 +155,8 @@ func (a *application) values(s *appSource, opts helmOptions) *helm.Values {
 				values.AddFile(a.Job, t, name, at)
 			} else if !opts.IgnoreMissingValueFiles {
 				mark := a.Mark()
-				if a.exists(func() { a.Open(t, at, "values file", name) }); s.repo.Guessed {
+				a.exists(func() { a.Open(t, at, "values file", name) })
+				if s.repo.Guessed {
 					a.Doubt(mark, job.OtherRepository)
 				}
 			}
@@ -107,13 +167,14 @@ func (a *application) values(s *appSource, opts helmOptions) *helm.Values {
 		values.AddJSON(opts.ValuesObject, values.AddAt)
 	} else if opts.Values != "" {
 		values.AddAt = block.At("values").Origin()
-		if err := values.AddYAML(opts.Values, values.AddAt); err != nil {
+		if err := values.AddText(opts.Values, values.AddAt); err != nil {
 			a.Fail(origin.FaultIn(block.At("values"), err), "correct the YAML", "helm.values is not valid: %s", err)
 		}
 	}
 
 	for i, p := range opts.Parameters {
-		text, at := a.expand(s, p.Value.Text), block.At("parameters", model.Index(i), "value")
+		text := a.expand(s, p.Value.Text)
+		at := block.At("parameters", model.Index(i), "value")
 		if !strings.HasPrefix(text, "{") || !strings.HasSuffix(text, "}") {
 			// A match consumes the character before its comma, so a run needs two passes.
 			text = unescapedComma.ReplaceAllString(unescapedComma.ReplaceAllString(text, `$1\,`), `$1\,`)
@@ -127,8 +188,7 @@ func (a *application) values(s *appSource, opts helmOptions) *helm.Values {
 		t, names := a.valueFiles(s, p.Path, at)
 		for _, name := range names {
 			if _, data, ok := a.Open(t, at, "file", name); ok {
-				text := strings.NewReplacer(`\`, `\\`, ",", `\,`, "{", `\{`).Replace(string(data))
-				_ = values.Set(p.Name+"="+text, true, at) // Only the name can be at fault, and Helm then says so.
+				_ = values.SetLiteral(p.Name, string(data), at) // Only the name can be at fault, and Helm then says so.
 			}
 		}
 	}
@@ -138,12 +198,14 @@ func (a *application) values(s *appSource, opts helmOptions) *helm.Values {
 // valueFiles resolves an entry of valueFiles. It returns no names if the tree
 // is not available.
 func (a *application) valueFiles(s *appSource, entry string, at model.Place) (*tree.Tree, []string) {
-	t, name := s.repo.Tree, ""
+	t := s.repo.Tree
+	name := ""
 	variable, rest, _ := strings.Cut(entry, "/")
 	sources, _ := a.spec.ActiveSources()
 	switch i := slices.IndexFunc(sources, func(other model.AppSource) bool { return other.Ref != "" && "$"+other.Ref == variable }); {
 	case strings.HasPrefix(entry, "https://") || strings.HasPrefix(entry, "http://"):
-		t, name = a.Fetched(at, source.Ref{Kind: source.File, URL: entry}), source.FileName
+		t = a.Fetched(at, source.Ref{Kind: source.File, URL: entry})
+		name = source.FileName
 	case strings.Contains(entry, "://"):
 		a.Gap(at, "check the source by other means", "values file %s is read by a Helm plugin, which is not run", source.Redact(entry))
 		return nil, nil

@@ -22,7 +22,8 @@ import (
 func NewRelease(object *model.Object, spec model.HelmReleaseSpec) *model.Release {
 	r := &model.Release{Spec: spec, Name: spec.ReleaseName, Storage: cmp.Or(spec.StorageNamespace, object.Namespace)}
 	if r.Name == "" {
-		if r.Name = object.Name; spec.TargetNamespace != "" {
+		r.Name = object.Name
+		if spec.TargetNamespace != "" {
 			r.Name = spec.TargetNamespace + "-" + object.Name
 		}
 	}
@@ -36,13 +37,16 @@ func NewRelease(object *model.Object, spec model.HelmReleaseSpec) *model.Release
 // HelmRelease fills j with the objects of a HelmRelease, and completes release.
 func HelmRelease(j *job.Job, target job.Target, object *model.Object, release *model.Release) {
 	r := &reconciler{Job: j, target: target, object: object}
-	spec, settings := &release.Spec, target.Home.Flux()
-	if release.Helm3 = settings.Helm3Defaults(); spec.Install.ServerSideApply != nil && settings.Version.AtLeast(2, 8) {
+	spec := &release.Spec
+	settings := target.Home.Flux()
+	release.Helm3 = settings.Helm3Defaults()
+	if spec.Install.ServerSideApply != nil && settings.Version.AtLeast(2, 8) {
 		release.Helm3 = !*spec.Install.ServerSideApply
 	}
 	var doc struct {
 		Spec struct {
 			actions
+			ValuesFrom    []valuesReference `json:"valuesFrom"`
 			PostRenderers []struct {
 				Kustomize edits `json:"kustomize"`
 			} `json:"postRenderers"`
@@ -55,7 +59,7 @@ func HelmRelease(j *job.Job, target job.Target, object *model.Object, release *m
 
 	rel := helm.Release{View: target.Cluster, Settings: helm.Settings{
 		Release: release.Name, Namespace: cmp.Or(spec.TargetNamespace, object.Namespace), Kubernetes: target.Kubernetes,
-		Route: helm.Kustomize, Helm3: settings.Version.Stated && !settings.Version.AtLeast(2, 8),
+		Route: helm.Kustomize, Helm: helm.OfFlux(settings),
 		CRDs: !spec.Install.SkipCRDs && spec.Install.CRDs != "Skip", SkipSchema: spec.Install.DisableSchemaValidation,
 		PostRenderersHooks: postRendersHooks(spec, settings),
 	}}
@@ -66,7 +70,11 @@ func HelmRelease(j *job.Job, target job.Target, object *model.Object, release *m
 	r.findChart(&rel, spec, settings.Helm)
 	release.ChartName = rel.Name
 	mark := j.Mark()
-	if rel.Values = r.values(spec, settings.Version); !j.CompleteSince(mark) || len(j.Failures) > 0 {
+	if spec.ReleaseName != "" {
+		helm.CheckName(j, spec.ReleaseName, object.At("spec", "releaseName"))
+	}
+	rel.Values = r.values(doc.Spec.ValuesFrom, spec.Values, settings.Version)
+	if !j.CompleteSince(mark) || len(j.Failures) > 0 {
 		return
 	}
 
@@ -74,10 +82,12 @@ func HelmRelease(j *job.Job, target job.Target, object *model.Object, release *m
 	job.Anchor(objects, j.At)
 	for _, o := range objects {
 		var applied bool
-		if o.Stage, applied = doc.Spec.stage(o); !applied {
+		o.Stage, applied = doc.Spec.stage(o)
+		if !applied {
 			continue
 		}
-		if o.Stage == model.MainStage || o.Stage.IsHook() && rel.PostRenderersHooks {
+		isPostRenderedHook := o.Stage.IsHook() && rel.PostRenderersHooks
+		if o.Stage == model.MainStage || isPostRenderedHook {
 			r.tracePostRenderers(o, rel.PostRenderers)
 			addCommonMetadata(o, object, spec.CommonMetadata)
 		}
@@ -108,12 +118,14 @@ type tests struct {
 
 // runs reports whether the test with a name is run.
 func (t tests) runs(name string) bool {
-	onlySome, included := false, false
+	onlySome := false
+	included := false
 	for _, f := range t.Filters {
 		if f.Exclude && f.Name == name {
 			return false
 		}
-		onlySome, included = onlySome || !f.Exclude, included || f.Name == name
+		onlySome = onlySome || !f.Exclude
+		included = included || f.Name == name
 	}
 	return t.Enable && (included || !onlySome)
 }
@@ -162,7 +174,8 @@ func (r *reconciler) tracePostRenderers(o *model.Object, renderers []types.Kusto
 	if len(renderers) == 0 {
 		return
 	}
-	base, id := o.Origin, o.ID
+	base := o.Origin
+	id := o.ID
 	o.Origin = origin.Stack(o.JSON, func() (model.Origin, []origin.Layer) {
 		var layers []origin.Layer
 		for i, k := range slices.Backward(renderers) {
@@ -181,15 +194,18 @@ func (r *reconciler) findChart(rel *helm.Release, spec *model.HelmReleaseSpec, f
 	}
 	if spec.Chart != nil {
 		at := r.object.At("spec", "chart", "spec")
-		r.At, rel.At = at.At("chart"), at.At("chart")
+		r.At = at.At("chart")
+		rel.At = at.At("chart")
 		if r.permitted(SourceID(spec.Chart.Spec.SourceRef, r.object.Namespace), flags, at.At("sourceRef")) {
 			r.fromTemplate(rel, spec.Chart.Spec, r.object.Namespace, at)
 		}
 		return
 	}
 
-	id, at := SourceID(*spec.ChartRef, r.object.Namespace), r.object.At("spec", "chartRef")
-	r.At, rel.At = at.At("name"), at.At("name")
+	id := SourceID(*spec.ChartRef, r.object.Namespace)
+	at := r.object.At("spec", "chartRef")
+	r.At = at.At("name")
+	rel.At = at.At("name")
 	if !r.permitted(id, flags, at) {
 		return
 	}
@@ -207,14 +223,28 @@ func (r *reconciler) findChart(rel *helm.Release, spec *model.HelmReleaseSpec, f
 	default:
 		source, _ := model.SpecOf[sourceSpec](o)
 		ref := ociRef(source)
-		rel.Name, rel.Version = path.Base(ref.URL), ref.Version+ref.Range
+		rel.Name = path.Base(ref.URL)
+		rel.Version = ref.Version + ref.Range
+		rel.VersionAt = versionOfArtifact(o)
 		rel.Chart = helm.Remote(r.Job, ref, rel.At)
 	}
 }
 
+// versionOfArtifact returns the field of an OCIRepository that chooses the version.
+func versionOfArtifact(o *model.Object) model.Place {
+	ref := origin.Of(o).At("spec", "ref")
+	for _, field := range []string{"digest", "semver", "tag"} {
+		if ref.Text(field) != "" {
+			return o.At("spec", "ref", field)
+		}
+	}
+	return o.At("spec", "ref")
+}
+
 func (r *reconciler) loadChart(rel *helm.Release, repo job.Repo, name string) {
 	if repo.IsFile(name) || r.Dir(repo, rel.At, name) {
-		if rel.Chart = helm.Load(r.Job, repo.Tree, name, rel.At); rel.Chart != nil {
+		rel.Chart = helm.Load(r.Job, repo.Tree, name, rel.At)
+		if rel.Chart != nil {
 			rel.Name = rel.Chart.Name()
 		}
 	}
@@ -222,7 +252,11 @@ func (r *reconciler) loadChart(rel *helm.Release, repo job.Repo, name string) {
 
 func (r *reconciler) fromTemplate(rel *helm.Release, t model.ChartTemplate, namespace string, at model.Ref) {
 	id := SourceID(t.SourceRef, namespace)
-	rel.Name, rel.Version = path.Base(t.Chart), t.Version.Text
+	rel.Name = path.Base(t.Chart)
+	rel.Version = t.Version.Text
+	if id.Kind == "HelmRepository" {
+		rel.VersionAt = at.At("version")
+	}
 	if id.Kind != "HelmRepository" {
 		if repo, ok := r.artifact(id, at.At("sourceRef", "name"), t.Chart); ok {
 			r.loadChart(rel, repo, job.CleanPath(t.Chart))
@@ -241,10 +275,12 @@ func (r *reconciler) fromTemplate(rel *helm.Release, t model.ChartTemplate, name
 	rel.Defaults = &helm.Values{}
 	mark := r.Mark()
 	for i, name := range append([]string{t.ValuesFile}, t.ValuesFiles...) {
-		if name = job.CleanPath(name); name != "." && (!t.IgnoreMissingValuesFiles || rel.Chart.Tree.IsFile(name)) {
+		name = job.CleanPath(name)
+		if name != "." && (!t.IgnoreMissingValuesFiles || rel.Chart.Tree.IsFile(name)) {
 			rel.Defaults.AddFile(r.Job, rel.Chart.Tree, name, at.At("valuesFiles", model.Index(i-1)))
 		}
 	}
+	rel.Defaults = rel.Defaults.FirstDocuments() // source-controller merges these files itself.
 	if !r.CompleteSince(mark) {
 		rel.Chart = nil
 	}

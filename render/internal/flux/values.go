@@ -2,11 +2,13 @@ package flux
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"strings"
 
 	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/yamldoc"
 	"github.com/synclint/synclint/render/internal/helm"
 	"github.com/synclint/synclint/render/internal/origin"
 )
@@ -15,13 +17,20 @@ const valuesRemedy = "list the object, with stand-ins for secret values, under e
 
 var ciphertext = regexp.MustCompile(`ENC\[[^\]]*\]`)
 
+// A valuesReference is an entry of valuesFrom.
+type valuesReference struct {
+	model.DataReference
+	Literal bool `json:"literal"`
+}
+
 // values merges a release's values as fluxcd/pkg chartutil v1.27.1 does.
-func (r *reconciler) values(spec *model.HelmReleaseSpec, version model.Version) *helm.Values {
+func (r *reconciler) values(references []valuesReference, inline []byte, version model.Version) *helm.Values {
 	values := &helm.Values{AddAt: origin.Of(r.object).At("spec", "values").Origin()}
 	var late []func()
-	for i, ref := range spec.ValuesFrom {
+	for i, ref := range references {
 		at := r.object.At("spec", "valuesFrom", model.Index(i), "name")
-		id, key := dataID(ref, r.object.Namespace), cmp.Or(ref.ValuesKey, "values.yaml")
+		id := dataID(ref.DataReference, r.object.Namespace)
+		key := cmp.Or(ref.ValuesKey, "values.yaml")
 		text, from, ok := r.data(id, key, ref.Optional, at)
 		if !ok {
 			continue
@@ -30,7 +39,8 @@ func (r *reconciler) values(spec *model.HelmReleaseSpec, version model.Version) 
 			r.addValues(values, id, text, from, at)
 			continue
 		}
-		set := func() { r.setValue(values, id, ref.TargetPath, text, origin.First(from, at)) }
+		ref.Literal = ref.Literal && version.AtLeast(2, 9) // An older Flux lacks the field.
+		set := func() { r.setValue(values, id, ref, text, origin.First(from, at)) }
 		// It is documented to beat inline values, but does so only by writing
 		// into their own map, which it gets when no earlier entry has one there.
 		parts := strings.Split(ref.TargetPath, ".")
@@ -40,7 +50,7 @@ func (r *reconciler) values(spec *model.HelmReleaseSpec, version model.Version) 
 			set()
 		}
 	}
-	values.AddJSON(spec.Values, values.AddAt)
+	values.AddJSON(inline, values.AddAt)
 	for _, set := range late {
 		set()
 	}
@@ -71,7 +81,31 @@ func (r *reconciler) data(id model.ID, key string, optional bool, at model.Place
 	if from.Node() == nil {
 		from = origin.Of(o).At("stringData", key)
 	}
+	if id.GroupKind == model.SecretKind {
+		text = withoutSOPSMetadata(text)
+	}
 	return ciphertext.ReplaceAllStringFunc(text, func(string) string { return unknown("is encrypted") }), from, true
+}
+
+// withoutSOPSMetadata gives a file that SOPS has encrypted the shape that it has
+// once kustomize-controller has decrypted it. Any other text stays as it is.
+func withoutSOPSMetadata(text string) string {
+	if !ciphertext.MatchString(text) {
+		return text
+	}
+	var file map[string]json.RawMessage
+	data, err := yamldoc.ToJSON([]byte(text))
+	if err != nil || json.Unmarshal(data, &file) != nil || !ciphertext.Match(file["sops"]) {
+		return text
+	}
+	delete(file, "sops")
+	// SOPS stores a file of no known format as one value.
+	var whole string
+	if len(file) == 1 && json.Unmarshal(file["data"], &whole) == nil {
+		return whole
+	}
+	data, _ = json.Marshal(file) // It came from JSON.
+	return string(data)
 }
 
 func (r *reconciler) addValues(values *helm.Values, id model.ID, text string, from origin.Doc, at model.Place) {
@@ -87,13 +121,19 @@ func (r *reconciler) addValues(values *helm.Values, id model.ID, text string, fr
 	}
 }
 
-func (r *reconciler) setValue(values *helm.Values, id model.ID, path, text string, at model.Place) {
-	quoted := len(text) > 1 && (text[0] == '\'' || text[0] == '"') && text[len(text)-1] == text[0]
-	if quoted {
-		text = strings.Trim(text, `'"`)
+func (r *reconciler) setValue(values *helm.Values, id model.ID, ref valuesReference, text string, at model.Place) {
+	isQuoted := len(text) > 1 && (text[0] == '\'' || text[0] == '"') && text[len(text)-1] == text[0]
+	var err error
+	switch {
+	case ref.Literal:
+		err = values.SetLiteral(ref.TargetPath, text, at)
+	case isQuoted:
+		err = values.Set(ref.TargetPath+"="+strings.Trim(text, `'"`), true, at)
+	default:
+		err = values.Set(ref.TargetPath+"="+text, false, at)
 	}
-	if err := values.Set(path+"="+text, quoted, at); err != nil {
-		r.Fail(at, "escape commas in the value", "the value from %s cannot be set at %s: %s", id, path, err)
+	if err != nil {
+		r.Fail(at, "escape commas in the value", "the value from %s cannot be set at %s: %s", id, ref.TargetPath, err)
 	} else if id.GroupKind == model.SecretKind {
 		values.Conceal(r.Env)
 	}

@@ -37,16 +37,25 @@ type Request struct {
 	KeepUnresolved bool
 }
 
+// A task is a Request, and the texts in it that come from Secrets.
+type task struct {
+	Request
+	Secrets []string
+}
+
 // Evaluate returns, for each set of parameters, the text of each template. A
 // problem's Line is the index of the template at fault.
 func Evaluate(j *job.Job, r Request) ([][]string, *worker.Problem) {
 	if len(r.Templates) == 0 || len(r.Params) == 0 {
 		return make([][]string, len(r.Params)), nil
 	}
-	task := worker.NewTask(Task, r)
+	work := worker.NewTask(Task, task{Request: r})
+	if j.Secrets.In(work.Body) {
+		work = worker.NewTask(Task, task{r, j.Secrets.Within(fmt.Sprint(r))})
+	}
 	// The output is not made of objects, so a Secret in it would go unnoticed.
-	task.Private = bytes.Contains(task.Body, []byte("Secret"))
-	result := j.Run(task, func(worker.Query) worker.Answer { return worker.Answer{} })
+	work.Private = bytes.Contains(work.Body, []byte("Secret"))
+	result := j.Run(work, func(worker.Query) worker.Answer { return worker.Answer{} })
 	texts := make([][]string, len(result.Docs))
 	for i, doc := range result.Docs {
 		_ = json.Unmarshal(doc.Data, &texts[i]) // The handler encoded it.
@@ -57,9 +66,12 @@ func Evaluate(j *job.Job, r Request) ([][]string, *worker.Problem) {
 // Handler returns the worker's side of Evaluate.
 func Handler() worker.Handler { return worker.Handle(evaluate) }
 
-func evaluate(r Request, _ worker.Host) *worker.Result {
+func evaluate(r task, _ worker.Host) *worker.Result {
 	var current Params
-	base := template.New("template").Funcs(functions())
+	trail := NewTrail(r.Secrets)
+	watched := functions()
+	trail.Watch(watched)
+	base := template.New("template").Funcs(watched)
 	if r.Flux {
 		base.Delims("<<", ">>").Funcs(template.FuncMap{"inputs": func() Params { return current }})
 	}
@@ -92,10 +104,14 @@ func evaluate(r Request, _ worker.Host) *worker.Result {
 			texts[i] = append(texts[i], out.String())
 		}
 		if err != nil {
-			return &worker.Result{Problem: &worker.Problem{Message: errorPrefix.ReplaceAllString(err.Error(), "the template "), Line: index}}
+			message := errorPrefix.ReplaceAllString(err.Error(), "the template ")
+			if trail != nil {
+				message = "the template fails; its error is not shown, as it may quote values that come from a Secret"
+			}
+			return &worker.Result{Problem: &worker.Problem{Message: message, Line: index}}
 		}
 	}
-	result := &worker.Result{}
+	result := &worker.Result{Derived: trail.Derived()}
 	for _, row := range texts {
 		data, _ := json.Marshal(row) // Strings always encode.
 		result.Docs = append(result.Docs, worker.Doc{Data: data})
@@ -115,7 +131,10 @@ func functions() template.FuncMap {
 		f[name] = func(...any) string { return model.Varying }
 	}
 	f["now"] = func() time.Time { return time.Time{} }
-	f["normalize"], f["slugify"] = Normalize, slugify
+	f["keys"] = SortedKeys
+	f["values"] = SortedValues
+	f["normalize"] = Normalize
+	f["slugify"] = slugify
 	f["toYaml"] = func(v any) (string, error) {
 		text, err := yaml.Marshal(v)
 		return strings.TrimSuffix(string(text), "\n"), err
@@ -146,7 +165,9 @@ func Normalize(text string) string {
 // slugify takes an optional length, an optional choice to cut at a word's end,
 // and last the text.
 func slugify(args ...any) string {
-	slug, limit, wholeWords := "", 50, true
+	slug := ""
+	limit := 50
+	wholeWords := true
 	for _, arg := range args {
 		switch arg := arg.(type) {
 		case string:

@@ -2,16 +2,15 @@ package helm
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
+	"go.yaml.in/yaml/v3"
 	"sigs.k8s.io/kustomize/api/konfig"
-	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/provider"
 	"sigs.k8s.io/kustomize/api/resource"
-	"sigs.k8s.io/kustomize/api/types"
-	"sigs.k8s.io/kustomize/kyaml/filesys"
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/synclint/synclint/internal/model"
@@ -20,9 +19,21 @@ import (
 	"github.com/synclint/synclint/render/internal/worker"
 )
 
+// A decoder reads what templates print. It keeps the large documents, which are
+// mostly CRDs and the same in every release of a chart.
+type decoder struct {
+	direct, viaKustomize, marked memo[decodedChunk]
+}
+
+type decodedChunk struct {
+	// docs are the JSON forms of the objects.
+	docs [][]byte
+	err  error
+}
+
 // decode splits what the templates printed into documents, and reads them by
 // the release's route.
-func decode(printed []worker.Doc, s Settings) *worker.Result {
+func (d *decoder) decode(printed []worker.Doc, s Settings) *worker.Result {
 	var docs, rerendered []worker.Doc
 	for _, file := range printed {
 		if yamldoc.IsUTF16(file.Data) && !isCRDFile(file.Source) {
@@ -30,11 +41,11 @@ func decode(printed []worker.Doc, s Settings) *worker.Result {
 			return &worker.Result{Problem: &worker.Problem{Source: file.Source, Line: 1, Message: name + " is in UTF-16, and Helm reads templates as UTF-8"}}
 		}
 		for _, chunk := range split(file) {
-			decoded, viaKustomize, err := decodeChunk(chunk.Text, file.Source, s)
-			if err != nil {
-				return &worker.Result{Problem: unreadable(file.Source, chunk, err)}
+			decoded, viaKustomize := d.decodeChunk(chunk.Text, file.Source, s)
+			if decoded.err != nil {
+				return &worker.Result{Problem: unreadable(file.Source, chunk, decoded.err)}
 			}
-			for _, data := range decoded {
+			for _, data := range decoded.docs {
 				if doc := (worker.Doc{Source: file.Source, Data: data}); viaKustomize {
 					rerendered = append(rerendered, doc)
 				} else {
@@ -45,62 +56,129 @@ func decode(printed []worker.Doc, s Settings) *worker.Result {
 	}
 	for i, k := range s.PostRenderers {
 		var err error
-		if rerendered, err = postRender(rerendered, k); err != nil {
-			return &worker.Result{Problem: &worker.Problem{Message: fmt.Sprintf("post-renderer %d: %s", i+1, err), PostRenderer: i + 1}}
+		rerendered, err = postRender(rerendered, k)
+		if err != nil {
+			return &worker.Result{Problem: &worker.Problem{Message: fmt.Sprintf("post-renderer %d: %s", i+1, withoutQuotations(err)), PostRenderer: i + 1}}
 		}
 	}
 	return &worker.Result{Docs: append(docs, rerendered...)}
 }
 
-func decodeChunk(text []byte, source string, s Settings) (decoded [][]byte, viaKustomize bool, err error) {
-	if isBlank(text) {
-		return nil, false, nil
+func (d *decoder) decodeChunk(text []byte, source string, s Settings) (decoded decodedChunk, viaKustomize bool) {
+	switch {
+	case isBlank(text):
+		return decodedChunk{}, false
+	case s.Route == Inflated && s.KeepsNamespaces:
+		return readOnce(&d.marked, text, readMarked), true
+	case s.Route == Inflated:
+		return readOnce(&d.viaKustomize, text, readAsKustomize), true
+	case s.Route == Direct || isCRDFile(source):
+		return readOnce(&d.direct, text, readAsKubectl), false
 	}
-	if err := yamldoc.Check(text); err != nil {
-		return nil, false, err
-	}
-	viaKustomize = s.Route == Inflated || s.Route == Kustomize && !isCRDFile(source)
-	if !viaKustomize || s.Route == Kustomize && bytes.Contains(text, []byte(HookAnnotation)) {
-		docs, err := manifest.Decode(text)
-		for _, doc := range docs {
-			decoded = append(decoded, doc.Object.JSON)
-			if stage, applied := Stage(doc.Object); stage.IsHook() && (!applied || !s.PostRenderersHooks) {
-				viaKustomize = false
-			}
-		}
-		if err != nil || !viaKustomize {
-			return decoded, false, err
+	if bytes.Contains(text, []byte(HookAnnotation)) {
+		decoded = readAsKubectl(text)
+		if decoded.err != nil || escapesPostRenderers(decoded.docs, s) {
+			return decoded, false
 		}
 	}
-	resources, err := provider.NewDefaultDepProvider().GetResourceFactory().SliceFromBytes(text)
-	if err != nil {
-		return nil, false, err
-	}
-	for _, r := range resources {
-		// This keeps the namespace transformer off a chart's objects, as in Kustomize 5.8.
-		if s.Route == Inflated && err == nil {
-			err = r.PipeE(kyaml.SetAnnotation(konfig.HelmGeneratedAnnotation, "true"))
-		}
-	}
-	if err == nil {
-		decoded, err = marshal(resources)
-	}
-	return decoded, true, err
+	return readOnce(&d.viaKustomize, text, readAsKustomize), true
 }
 
-func marshal(resources []*resource.Resource) (docs [][]byte, err error) {
-	docs = make([][]byte, len(resources))
-	for i, r := range resources {
-		if docs[i], err = yamldoc.Marshal(r.YNode()); err != nil {
-			return nil, err
+// escapesPostRenderers reports whether the objects are hooks that helm-controller
+// does not pass through Kustomize.
+func escapesPostRenderers(docs [][]byte, s Settings) bool {
+	return slices.ContainsFunc(docs, func(data []byte) bool {
+		o, _ := model.ParseObject(data) // The parent reports a fault.
+		stage, applied := Stage(o)
+		return stage.IsHook() && (!applied || !s.PostRenderersHooks)
+	})
+}
+
+func readOnce(m *memo[decodedChunk], text []byte, read func([]byte) decodedChunk) decodedChunk {
+	const large = 8 << 10
+	if len(text) < large {
+		return read(text)
+	}
+	return m.get(string(text), func(string) decodedChunk { return read(text) })
+}
+
+// onlyObject returns the one object of a document that has no list of objects,
+// no anchor and no fault. Otherwise it returns nil.
+func onlyObject(text []byte) *yaml.Node {
+	docs, err := yamldoc.Parse(text)
+	if err != nil || len(docs) != 1 {
+		return nil
+	}
+	kind := yamldoc.Scalar(docs[0], "kind")
+	if kind == "" || strings.HasSuffix(kind, "List") || yamldoc.Scalar(docs[0], "metadata", "name") == "" {
+		return nil
+	}
+	for n := range yamldoc.Walk(docs[0]) {
+		if n.Anchor != "" || n.Tag == "!!merge" {
+			return nil
 		}
 	}
-	return docs, nil
+	return docs[0]
+}
+
+func readAsKubectl(text []byte) decodedChunk {
+	objects, err := manifest.Decode(text)
+	decoded := decodedChunk{err: err}
+	for _, doc := range objects {
+		decoded.docs = append(decoded.docs, doc.Object.JSON)
+	}
+	return decoded
+}
+
+// resourcesIn reads a document as Kustomize does. Kustomize copies every map to
+// expand anchors, which an ordinary object is spared.
+func resourcesIn(text []byte) ([]*resource.Resource, error) {
+	if object := onlyObject(text); object != nil {
+		return []*resource.Resource{{RNode: *kyaml.NewRNode(object)}}, nil
+	}
+	if err := yamldoc.Check(text); err != nil {
+		return nil, err
+	}
+	return provider.NewDefaultDepProvider().GetResourceFactory().SliceFromBytes(text)
+}
+
+func readAsKustomize(text []byte) decodedChunk {
+	resources, err := resourcesIn(text)
+	if err != nil {
+		return decodedChunk{err: err}
+	}
+	return marshal(resources)
+}
+
+// readMarked adds the annotation by which Kustomize 5.8 keeps a kustomization's
+// namespace off the objects of a chart.
+func readMarked(text []byte) decodedChunk {
+	resources, err := resourcesIn(text)
+	for _, r := range resources {
+		err = errors.Join(err, r.PipeE(kyaml.SetAnnotation(konfig.HelmGeneratedAnnotation, "true")))
+	}
+	if err != nil {
+		return decodedChunk{err: err}
+	}
+	return marshal(resources)
+}
+
+func marshal(resources []*resource.Resource) decodedChunk {
+	var decoded decodedChunk
+	for _, r := range resources {
+		data, err := yamldoc.Marshal(r.YNode())
+		if err != nil {
+			return decodedChunk{err: err}
+		}
+		decoded.docs = append(decoded.docs, data)
+	}
+	return decoded
 }
 
 func isBlank(text []byte) bool {
 	for line := range bytes.Lines(text) {
-		if line = bytes.TrimSpace(line); len(line) > 0 && line[0] != '#' {
+		line = bytes.TrimSpace(line)
+		if len(line) > 0 && line[0] != '#' {
 			return false
 		}
 	}
@@ -134,38 +212,4 @@ func unreadable(source string, chunk yamldoc.Chunk, err error) *worker.Problem {
 	}
 	p.Message = file + " prints a document that is no Kubernetes object with a kind and a name"
 	return p
-}
-
-// postRender applies one of a HelmRelease's Kustomize post-renderers.
-func postRender(docs []worker.Doc, k types.Kustomization) ([]worker.Doc, error) {
-	if len(docs) == 0 {
-		return nil, nil
-	}
-	var input bytes.Buffer
-	sources := map[string]string{}
-	for _, doc := range docs {
-		fmt.Fprintf(&input, "---\n%s\n", doc.Data)
-		sources[identify(doc.Data)] = doc.Source
-	}
-	k.Resources = []string{"chart.yaml"}
-	config, err := json.Marshal(k)
-	files := filesys.MakeFsInMemory()
-	if err := errors.Join(err, files.WriteFile("/kustomization.yaml", config), files.WriteFile("/chart.yaml", input.Bytes())); err != nil {
-		return nil, err
-	}
-	built, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(files, "/")
-	if err != nil {
-		return nil, err
-	}
-	decoded, err := marshal(built.Resources())
-	out := make([]worker.Doc, 0, len(decoded))
-	for _, data := range decoded {
-		out = append(out, worker.Doc{Source: sources[identify(data)], Data: data})
-	}
-	return out, err
-}
-
-func identify(data []byte) string {
-	o, _ := model.ParseObject(data)
-	return o.Kind + "/" + o.Name
 }

@@ -11,18 +11,6 @@ import (
 	"github.com/synclint/synclint/render/internal/origin"
 )
 
-// use records that a release uses a chart. If the chart was not rendered and is
-// of a known shape, it returns the objects that the values imply.
-func use(j *job.Job, r Release, name, version string, values *model.Object, rendered bool) []*model.Object {
-	j.Charts = append(j.Charts, model.Chart{
-		Name: name, Version: version, Release: r.Release, Namespace: r.Namespace, Values: values, Rendered: rendered,
-	})
-	if rendered {
-		return nil
-	}
-	return Imply(name, r.Namespace, values)
-}
-
 // The charts whose values are understood without the chart.
 const (
 	ArgoCDChart       = "argo-cd"

@@ -12,7 +12,8 @@ import (
 // toAdd finds where a value would supply a field that is not there.
 func (s *search) toAdd(local bool) model.Site {
 	all := s.valuesAlong(s.prefix)
-	references, section := s.references(all), sectionOf(s.field)
+	references := s.references(all)
+	section := sectionOf(s.field)
 	if section == "" {
 		if s.depth > 0 && len(references) == 1 && strings.EqualFold(lastOf(references[0]), s.field[s.depth-1]) {
 			return s.addValue(references[0].Join(s.field[s.depth:]...))
@@ -20,7 +21,8 @@ func (s *search) toAdd(local bool) model.Site {
 		return model.Site{}
 	}
 	at := slices.Index(s.field, section)
-	ofPod, rest := slices.Contains(s.field[:at], "template"), s.field[at+1:]
+	ofPod := slices.Contains(s.field[:at], "template")
+	rest := s.field[at+1:]
 	selecting := s.selecting(all)
 	references = slices.DeleteFunc(references, func(path model.Path) bool {
 		return !takesKeys(all, path, section) || slices.ContainsFunc(selecting, func(other model.Path) bool { return slices.Equal(path, other) })
@@ -54,7 +56,8 @@ func (s *search) selecting(all *Values) []model.Path {
 		return nil
 	}
 	selector := *s
-	if selector.outline, selector.depth = s.document.Find(model.Path{"spec", "selector", "matchLabels"}); selector.depth < 2 {
+	selector.outline, selector.depth = s.document.Find(model.Path{"spec", "selector", "matchLabels"})
+	if selector.depth < 2 {
 		return nil
 	}
 	return selector.references(all)
@@ -88,7 +91,8 @@ func (t *tracer) addValue(path model.Path) model.Site {
 	if site.File == "" {
 		site = t.release.withDefaults(t.env).Locate(path)
 	}
-	site.InValues, site.Value = true, path
+	site.InValues = true
+	site.Value = path
 	return site
 }
 
@@ -106,11 +110,8 @@ func sectionOf(field model.Path) string {
 // annotations, if it has a usual name.
 func conventional(env *job.Env, c *bound, section string) model.Path {
 	usual := "pod" + strings.ToUpper(section[:1]) + section[1:]
-	if f := c.files["values.yaml"]; f != nil {
-		defaults, _ := readValues(env, f)
-		if _, ok := defaults[usual]; ok {
-			return model.Path{usual}
-		}
+	if c.defaults(env).Has(usual) {
+		return model.Path{usual}
 	}
 	if c.Name() == "app-template" {
 		return model.Path{"defaultPodOptions", section}

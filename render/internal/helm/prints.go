@@ -25,15 +25,21 @@ type programsKey struct{ file *tree.File }
 func programsIn(env *job.Env, f *tree.File) map[string]program {
 	return job.Memo(env, programsKey{f}, func() map[string]program {
 		data, _ := f.Read() // The chart has been loaded.
-		text, trees := string(data), map[string]*parse.Tree{}
-		parser := &parse.Tree{Mode: parse.SkipFuncCheck}
-		_, _ = parser.Parse(text, "", "", trees) // What does not parse prints nothing.
+		text := string(data)
 		programs := map[string]program{}
-		for name, t := range trees {
+		for name, t := range parseLeniently(text) {
 			programs[name] = program{f, text, t.Root}
 		}
 		return programs
 	})
+}
+
+// parseLeniently accepts any function, and returns what it has parsed before a fault.
+func parseLeniently(text string) map[string]*parse.Tree {
+	trees := map[string]*parse.Tree{}
+	parser := &parse.Tree{Mode: parse.SkipFuncCheck}
+	_, _ = parser.Parse(text, "", "", trees) // What does not parse prints nothing.
+	return trees
 }
 
 // helpersOf returns the helpers of a chart and its dependencies. As in Helm, a
@@ -87,7 +93,8 @@ const maxParts = 256
 
 func (o *operand) add(other operand) {
 	if len(o.paths)+len(o.helpers) < maxParts {
-		o.paths, o.helpers = slices.Concat(o.paths, other.paths), slices.Concat(o.helpers, other.helpers)
+		o.paths = slices.Concat(o.paths, other.paths)
+		o.helpers = slices.Concat(o.helpers, other.helpers)
 	}
 }
 
@@ -104,17 +111,18 @@ func (o operand) values() []model.Path {
 
 // printedBy works out what each line of a template prints. It runs nothing: it
 // takes every branch, and takes a function to pass all its arguments on.
-func printedBy(template program, helpers map[string]program) map[int]operand {
+func printedBy(body program, helpers map[string]program) map[int]operand {
 	const maxCalls = 2000
-	lines, top := map[int]operand{}, operand{paths: []model.Path{{}}}
+	lines := map[int]operand{}
+	top := operand{paths: []model.Path{{}}}
 	f := frame{helpers: helpers, calls: new(maxCalls), dot: top, variables: map[string]operand{"$": top}}
 	f.print = func(n parse.Node, o operand) {
-		line := template.line(n)
+		line := body.line(n)
 		all := lines[line]
 		all.add(o)
 		lines[line] = all
 	}
-	f.walk(template.root)
+	f.walk(body.root)
 	return lines
 }
 
@@ -148,7 +156,8 @@ func (f frame) walk(list *parse.ListNode) {
 			f.branch(&n.BranchNode, f.pipe(n.Pipe))
 		case *parse.RangeNode:
 			// A loop that prints its keys prints the map. Its items have no one path.
-			if f.pipe(n.Pipe); len(n.Pipe.Decl) > 0 {
+			f.pipe(n.Pipe)
+			if len(n.Pipe.Decl) > 0 {
 				delete(f.variables, n.Pipe.Decl[len(n.Pipe.Decl)-1].Ident[0])
 			}
 			f.branch(&n.BranchNode, operand{})
@@ -198,7 +207,8 @@ func (f frame) command(args []parse.Node) (result operand) {
 	}
 	for i, arg := range args {
 		o := f.operand(arg)
-		if result.add(o); result.entries != nil && i%2 == 1 {
+		result.add(o)
+		if result.entries != nil && i%2 == 1 {
 			result.entries[literal(args[i-1])] = o
 		}
 	}
@@ -232,9 +242,12 @@ func (f frame) operand(n parse.Node) operand {
 // its argument, as those do that merge a list of maps.
 func (f frame) call(name string, argument operand) (printed operand) {
 	helper, defined := f.helpers[name]
-	if *f.calls--; defined && name != "" && *f.calls > 0 && !slices.Contains(f.active, name) {
+	*f.calls--
+	if defined && name != "" && *f.calls > 0 && !slices.Contains(f.active, name) {
 		printed.helpers = []program{helper}
-		f.active, f.dot, f.variables = append(slices.Clip(f.active), name), argument, map[string]operand{"$": argument}
+		f.active = append(slices.Clip(f.active), name)
+		f.dot = argument
+		f.variables = map[string]operand{"$": argument}
 		f.print = func(_ parse.Node, o operand) { printed.add(o) }
 		f.walk(helper.root)
 	}

@@ -55,9 +55,11 @@ func spelledAt(template, output []string) int {
 	opening := ""
 	for i, line := range template {
 		text, _, _ := strings.Cut(line, "{{")
-		if text = strings.TrimRight(text, " \r"); text != "" && strings.HasPrefix(output[len(output)-1], text) && len(text) >= len(opening) {
+		text = strings.TrimRight(text, " \r")
+		if text != "" && strings.HasPrefix(output[len(output)-1], text) && len(text) >= len(opening) {
 			if len(text) > len(opening) {
-				opening, candidates = text, nil
+				opening = text
+				candidates = nil
 			}
 			candidates = append(candidates, i)
 		}

@@ -37,7 +37,8 @@ func (c *compiled) Load(url string) (any, error) {
 		return nil, errors.ErrUnsupported
 	}
 	a := c.ask(worker.Query{Op: worker.URL, Name: url})
-	c.urls, c.digests = append(c.urls, url), append(c.digests, a.Digest)
+	c.urls = append(c.urls, url)
+	c.digests = append(c.digests, a.Digest)
 	if !a.Found {
 		c.missing = url
 		return nil, errors.ErrUnsupported
@@ -81,9 +82,9 @@ type schemaError struct {
 func (e *schemaError) Error() string { return e.message }
 
 // validate checks the values of a chart, which lie at prefix, and of its subcharts.
-func (s schemas) validate(a *attempt, c *chart.Chart, values map[string]any, prefix model.Path, ask worker.Host) error {
+func (s schemas) validate(a *attempt, c *chart.Chart, values map[string]any, prefix model.Path) error {
 	if c.Schema != nil {
-		found := s.compile(c.Schema, ask)
+		found := s.compile(c.Schema, a.ask)
 		var faults []schemaError
 		if found.missing == "" && found.schema != nil {
 			faults = violations(found.schema, values)
@@ -110,7 +111,7 @@ func (s schemas) validate(a *attempt, c *chart.Chart, values map[string]any, pre
 	}
 	for _, sub := range c.Dependencies() {
 		if subValues, ok := values[sub.Name()].(map[string]any); ok {
-			if err := s.validate(a, sub, subValues, prefix.Join(sub.Name()), ask); err != nil {
+			if err := s.validate(a, sub, subValues, prefix.Join(sub.Name())); err != nil {
 				return err
 			}
 		}
@@ -140,11 +141,14 @@ func violations(schema *jsonschema.Schema, values map[string]any) []schemaError 
 			value, _ := descend(instance, e.InstanceLocation)
 			text, _ := value.(string)
 			// An unknown value may also be a key, or choose the branch of the schema.
-			excused = excused || model.IsUnknown(text+offender(e).String()) || model.IsUnknown(string(data)) && inBranch.MatchString(e.SchemaURL)
+			isUnknown := model.IsUnknown(text + offender(e).String())
+			branchIsUnknown := inBranch.MatchString(e.SchemaURL) && model.IsUnknown(string(data))
+			excused = excused || isUnknown || branchIsUnknown
 			faults = append(faults, schemaError{offender(e), describe(e)})
 		}
 	}
-	if collect(failure); excused {
+	collect(failure)
+	if excused {
 		return nil
 	}
 	slices.SortFunc(faults, func(a, b schemaError) int { return strings.Compare(a.message, b.message) })

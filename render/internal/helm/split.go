@@ -18,7 +18,8 @@ func split(file worker.Doc) []yamldoc.Chunk {
 		return yamldoc.Split(file.Data)
 	}
 	var chunks []yamldoc.Chunk
-	rest, line := file.Data, 1
+	rest := file.Data
+	line := 1
 	advance := func(to []byte) {
 		line += bytes.Count(rest[:len(rest)-len(to)], []byte("\n"))
 		rest = to

@@ -43,7 +43,8 @@ func (b *bound) chartOf(name string) (c *bound, subcharts model.Path, file strin
 	subcharts, file = splitSource(name)
 	c = b
 	for _, sub := range subcharts {
-		if c = c.child(sub); c == nil {
+		c = c.child(sub)
+		if c == nil {
 			break
 		}
 	}
@@ -64,7 +65,8 @@ func (t *tracer) printedBy(f *tree.File) map[int]operand {
 func (t *tracer) valuesBlock() model.Place {
 	return origin.Lazy(func() model.Site {
 		site := origin.Inexact(origin.First(t.release.Values.Locate(nil), t.release.At).Locate())
-		site.InValues, site.Value = true, nil
+		site.InValues = true
+		site.Value = nil
 		return site
 	})
 }
@@ -74,14 +76,15 @@ func (t *tracer) valuesBlock() model.Place {
 func (t *tracer) valuesAlong(path model.Path) *Values {
 	all := t.release.withDefaults(t.env)
 	for c, depth := t.root, 1; depth <= len(path); depth++ {
-		if c = c.child(path[depth-1]); c == nil {
+		c = c.child(path[depth-1])
+		if c == nil {
 			break
 		}
 		f := c.files["values.yaml"]
 		if f == nil {
 			continue
 		}
-		defaults, _ := readValues(t.env, f) // Loading the chart has checked it.
+		defaults := c.defaults(t.env).merged
 		for _, name := range slices.Backward(path[:depth]) {
 			defaults = map[string]any{name: defaults}
 		}
@@ -91,13 +94,15 @@ func (t *tracer) valuesAlong(path model.Path) *Values {
 			}
 			return t.env.Files.Doc(f, 1).At(field[depth:]...).Locate()
 		})
-		all.merged, all.layers = merge(defaults, all.merged), slices.Insert(all.layers, 0, layer{defaults, from})
+		all.merged = merge(defaults, all.merged)
+		all.layers = slices.Insert(all.layers, 0, layer{values: defaults, origin: from})
 	}
 	return all
 }
 
 func (t *tracer) origin(o *model.Object, source string) model.Origin {
-	rendered, id := origin.Untraced(o.JSON), o.ID
+	rendered := origin.Untraced(o.JSON)
+	id := o.ID
 	return origin.Func(func(field model.Path) model.Site {
 		s := search{tracer: t, source: source, field: field, want: rendered.At(field...).Node()}
 		s.file, s.prefix = t.template(source)
@@ -152,7 +157,8 @@ func (s *search) findOutline(id model.ID) {
 			score++
 		}
 		if score > best {
-			best, s.document = score, doc
+			best = score
+			s.document = doc
 			s.outline, s.depth = doc.Find(s.field)
 		}
 	}

@@ -2,13 +2,14 @@ package helm
 
 import (
 	"bytes"
-	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"text/template/parse"
 
 	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/tree"
+	"github.com/synclint/synclint/internal/yamldoc"
 	"github.com/synclint/synclint/render/internal/job"
 	"github.com/synclint/synclint/render/internal/origin"
 )
@@ -17,20 +18,22 @@ import (
 // and equal to nothing. Where a chart branches on one, or on what lookup finds,
 // the branch that was taken proves nothing. This file finds that output.
 
-// A template is a file of a chart or of one of its dependencies.
-type template struct {
-	chart *Chart
-	name  string
-	text  []byte
+// A templateFile is a template of a chart or of one of its dependencies.
+type templateFile struct {
+	name string
+	file *tree.File
 }
 
-func (t template) isHelper() bool { return strings.HasPrefix(path.Base(t.name), "_") }
+func (t templateFile) text() []byte {
+	data, _ := t.file.Read() // Loading the chart has read it.
+	return data
+}
 
-func (b *bound) templates() []template {
-	var all []template
+func (b *bound) templates() []templateFile {
+	var all []templateFile
 	for _, f := range b.content {
 		if strings.HasPrefix(f.Name, "templates/") && !strings.HasSuffix(f.Name, "NOTES.txt") {
-			all = append(all, template{b.Chart, f.Name, f.Data})
+			all = append(all, templateFile{f.Name, b.files[f.Name]})
 		}
 	}
 	for _, dep := range b.deps {
@@ -39,20 +42,19 @@ func (b *bound) templates() []template {
 	return all
 }
 
-// templateOf returns the file that the engine calls source.
-func (b *bound) templateOf(source string) (template, bool) {
+// templateOf returns the template that the engine calls source.
+func (b *bound) templateOf(source string) (templateFile, bool) {
 	c, _, name := b.chartOf(source)
-	if c == nil || c.files[name] == nil {
-		return template{}, false
+	if c == nil || c.files[name] == nil || isCRDFile(source) {
+		return templateFile{}, false
 	}
-	text, _ := c.files[name].Read() // Loading the chart has read it.
-	return template{c.Chart, name, text}, true
+	return templateFile{name, c.files[name]}, true
 }
 
 // undecided returns a test for the objects that rest on something unknown, and
 // records the gaps.
 func undecided(j *job.Job, r Release, root *bound) func(o *model.Object, source string) bool {
-	var branching []template
+	var branching []templateFile
 	everything := false
 	templates := sync.OnceValue(root.templates)
 	defaults := sync.OnceValue(func() map[string]any {
@@ -63,22 +65,28 @@ func undecided(j *job.Job, r Release, root *bound) func(o *model.Object, source 
 		if !model.IsWhollyUnknown(text) {
 			continue
 		}
-		found, anywhere := branchesOn(templates(), field, isSwitch(defaults(), field))
-		if branching, everything = append(branching, found...), everything || anywhere; anywhere || found != nil {
+		found, anywhere := branchesOn(j.Env, templates(), field, isSwitch(defaults(), field))
+		branching = append(branching, found...)
+		everything = everything || anywhere
+		if anywhere || found != nil {
 			why := j.Placeholders.Why(text)
 			j.Gap(origin.First(r.Values.Locate(field), r.At), why.Remedy, "what the chart makes depends on its value %s, and %s", field, why.Reason)
 		}
 	}
+	mayLookUp := r.Route == Kustomize // Only Flux lets a chart look objects up.
 	return func(o *model.Object, source string) bool {
-		if everything || branching == nil && r.Route != Kustomize { // Only Flux lets a chart look objects up.
-			return everything
+		if everything {
+			return true
+		}
+		if branching == nil && !mayLookUp {
+			return false
 		}
 		t, ok := root.templateOf(source)
-		if ok && r.Route == Kustomize && looksUp(t, o) {
+		if ok && mayLookUp && looksUp(j.Env, t, o) {
 			j.Gap(o.At(), "check it by other means", "%s depends on what its chart looks up in the cluster", o.ID)
 			return true
 		}
-		return slices.ContainsFunc(branching, func(b template) bool { return b.chart == t.chart && b.name == t.name })
+		return slices.Contains(branching, t)
 	}
 }
 
@@ -86,39 +94,48 @@ func undecided(j *job.Job, r Release, root *bound) func(o *model.Object, source 
 func isSwitch(defaults map[string]any, field model.Path) bool {
 	value, depth := descend(defaults, field)
 	_, isBool := value.(bool)
-	return isBool && depth == len(field) || slices.Contains([]string{"enabled", "enable", "create"}, field[len(field)-1])
+	hasBoolDefault := isBool && depth == len(field)
+	return hasBoolDefault || slices.Contains([]string{"enabled", "enable", "create"}, lastOf(field))
 }
 
-var (
-	action    = regexp.MustCompile(`(?s)\{\{.*?\}\}`)
-	condition = regexp.MustCompile(`^\{\{-?\s*(?:else\s+)?if\b`)
-	// spoiler matches the functions that compare a placeholder, or after which it
-	// is not recognised any more.
-	spoiler = regexp.MustCompile(`[\s(|{](?:eq|ne|lt|le|gt|ge|has|contains|hasPrefix|hasSuffix|regexMatch|semverCompare|ternary|` +
-		`int|int64|atoi|float64|add|add1|sub|mul|div|title|substr|urlParse|trunc\s+(?:\d|1[0-6]))[\s)|}]`)
-)
+// spoilers are the functions that compare a placeholder, or after which it is
+// not recognised any more.
+var spoilers = strings.Fields(`eq ne lt le gt ge has contains hasPrefix hasSuffix regexMatch semverCompare ternary
+	int int64 atoi float64 add add1 sub mul div title substr urlParse`)
+
+// spoils reports whether an action calls a spoiler, or cuts a placeholder short.
+func (a action) spoils() bool {
+	for command := range a.commands {
+		if functionName(command.Args[0]) != "trunc" || len(command.Args) < 2 {
+			continue
+		}
+		length, isNumber := command.Args[1].(*parse.NumberNode)
+		if isNumber && length.Int64 >= 0 && length.Int64 < int64(len(model.Varying)) {
+			return true
+		}
+	}
+	return a.calls(spoilers...)
+}
 
 // branchesOn lists the templates whose shape a value decides: those that
 // compare or convert it, and those that test it, if it is a switch or is never printed.
 // anywhere is true if that cannot be narrowed down.
-func branchesOn(templates []template, field model.Path, isSwitch bool) (found []template, anywhere bool) {
-	name := "." + strings.Join(field[max(0, len(field)-2):], ".")
-	if len(field) == 1 {
-		name = ".Values" + name
-	}
-	mention := regexp.MustCompile(regexp.QuoteMeta(name) + `\b`)
-	var testing []template
+func branchesOn(env *job.Env, templates []templateFile, field model.Path, isSwitch bool) (found []templateFile, anywhere bool) {
+	// A template may reach the value through a variable, so only the last two keys count.
+	rooted := model.Path{"Values"}.Join(field...)
+	lastTwo := rooted[len(rooted)-2:]
+	var testing []templateFile
 	printed := false
 	for _, t := range templates {
-		if !bytes.Contains(t.text, []byte(name)) {
+		if !bytes.Contains(t.text(), []byte(lastTwo.String())) {
 			continue
 		}
-		for _, a := range action.FindAll(t.text, -1) {
+		for _, a := range actionsIn(env, t.file) {
 			switch {
-			case !mention.Match(a):
-			case spoiler.Match(a):
+			case !a.mentions(lastTwo...):
+			case a.spoils():
 				found = append(found, t)
-			case condition.Match(a):
+			case a.node.Type() == parse.NodeIf:
 				testing = append(testing, t)
 			default:
 				printed = true
@@ -128,22 +145,33 @@ func branchesOn(templates []template, field model.Path, isSwitch bool) (found []
 	if isSwitch || !printed {
 		found = append(found, testing...)
 	}
-	return found, slices.ContainsFunc(found, template.isHelper) || isSwitch && found == nil && !printed
+	inHelper := slices.ContainsFunc(found, func(t templateFile) bool { return isHelper(t.name) })
+	isUnseenSwitch := isSwitch && found == nil && !printed
+	return found, inHelper || isUnseenSwitch
 }
 
 // looksUp reports whether the document that prints an object branches on lookup.
 // Charts commonly do so to keep stored data, on which no rule depends.
-func looksUp(t template, o *model.Object) bool {
-	if o.GroupKind == model.SecretKind || o.GroupKind == model.ConfigMapKind || o.Kind == "PersistentVolumeClaim" || !bytes.Contains(t.text, []byte("lookup")) {
+func looksUp(env *job.Env, t templateFile, o *model.Object) bool {
+	storesData := o.GroupKind == model.SecretKind || o.GroupKind == model.ConfigMapKind || o.Kind == "PersistentVolumeClaim"
+	if storesData || !bytes.Contains(t.text(), []byte("lookup")) {
 		return false
 	}
-	return slices.ContainsFunc(bytes.Split(t.text, []byte("\n---")), func(doc []byte) bool {
-		kind := literalKind.FindSubmatch(doc)
-		return steeredByLookup.Match(doc) && kind != nil && string(kind[1]) == o.Kind
+	return slices.ContainsFunc(actionsIn(env, t.file), func(a action) bool {
+		steers := a.isControl() || a.assigns()
+		return steers && a.calls("lookup") && kindAround(t.text(), int(a.node.Position())) == o.Kind
 	})
 }
 
-var (
-	steeredByLookup = regexp.MustCompile(`\{\{[^}]*(?:\b(?:if|with|range)\b|=)[^}]*\blookup\s`)
-	literalKind     = regexp.MustCompile(`(?m)^kind: *(\w+)`)
-)
+// kindAround returns the kind of the template's document that holds an offset.
+func kindAround(text []byte, offset int) string {
+	separator := []byte("\n---")
+	start := bytes.LastIndex(text[:offset], separator) + 1
+	document, _, _ := bytes.Cut(text[start:], separator)
+	for _, outline := range origin.Outlines(yamldoc.Lines(document)) {
+		if kind, depth := outline.Find(model.Path{"kind"}); depth == 1 {
+			return strings.TrimSpace(kind.Value)
+		}
+	}
+	return ""
+}

@@ -1,11 +1,8 @@
 package helm
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
-	"iter"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,7 +23,10 @@ type Values struct {
 	Sensitive bool
 
 	merged map[string]any
-	layers []layer
+	// firstOnly is merged without the later documents of any file. It is nil if
+	// no file has several.
+	firstOnly map[string]any
+	layers    []layer
 	// files are those that AddFile has read.
 	files []*tree.File
 }
@@ -35,12 +35,37 @@ type Values struct {
 type layer struct {
 	values map[string]any
 	origin model.Origin
+	// isLater is true for a document that is not the first of its file.
+	isLater bool
 }
 
 // Add merges a map over the values so far, as Helm does with a values file.
 func (v *Values) Add(values map[string]any, from model.Origin) {
-	v.merged = merge(v.merged, values)
-	v.layers = append(v.layers, layer{values, from})
+	v.addLayer(layer{values: values, origin: from})
+}
+
+func (v *Values) addLayer(l layer) {
+	switch {
+	case l.isLater && v.firstOnly == nil:
+		v.firstOnly = merge(v.merged, nil)
+	case !l.isLater && v.firstOnly != nil:
+		v.firstOnly = merge(v.firstOnly, l.values)
+	}
+	v.merged = merge(v.merged, l.values)
+	v.layers = append(v.layers, l)
+}
+
+// FirstDocuments returns the values as Helm 3 reads them, which is only the first
+// document of each file.
+func (v *Values) FirstDocuments() *Values {
+	if v.firstOnly == nil {
+		return v
+	}
+	first := *v
+	first.merged = v.firstOnly
+	first.firstOnly = nil
+	first.layers = slices.DeleteFunc(slices.Clone(v.layers), func(l layer) bool { return l.isLater })
+	return &first
 }
 
 // AddJSON is Add for a map in JSON. Anything else is ignored.
@@ -51,7 +76,7 @@ func (v *Values) AddJSON(data []byte, from model.Origin) {
 	}
 }
 
-// AddYAML is Add for a map in YAML text.
+// AddYAML is Add for the first document of a YAML text.
 func (v *Values) AddYAML(text string, from model.Origin) error {
 	values, err := parseValues([]byte(text))
 	if err == nil {
@@ -60,22 +85,13 @@ func (v *Values) AddYAML(text string, from model.Origin) error {
 	return err
 }
 
-type valuesKey struct{ file *tree.File }
-
-type parsedValues struct {
-	values map[string]any
-	err    error
-}
-
-func readValues(env *job.Env, f *tree.File) (map[string]any, error) {
-	p := job.Memo(env, valuesKey{f}, func() (p parsedValues) {
-		data, err := f.Read()
-		if p.err = err; err == nil {
-			p.values, p.err = parseValues(data)
-		}
-		return p
-	})
-	return p.values, p.err
+// AddText is Add for a text that Helm is given as a values file.
+func (v *Values) AddText(text string, from model.Origin) error {
+	file := parseValuesFile([]byte(text))
+	if file.err == nil {
+		v.addDocuments(file, func(int) model.Origin { return from })
+	}
+	return file.err
 }
 
 // AddFile is Add for a file of a tree, named at at. It records a fault.
@@ -87,29 +103,23 @@ func (v *Values) AddFile(j *job.Job, t *tree.Tree, name string, at model.Place) 
 	if !ok {
 		return
 	}
-	values, err := readValues(j.Env, f)
-	if err != nil {
+	if err := readValues(j.Env, f).err; err != nil {
 		j.FileError(at, "values file", name, f, err)
 		return
 	}
-	v.Add(values, j.Files.Doc(f, 1).Origin())
+	v.addFile(j.Env, f)
+}
+
+func (v *Values) addFile(env *job.Env, f *tree.File) {
+	v.addDocuments(readValues(env, f), func(line int) model.Origin { return env.Files.Doc(f, line).Origin() })
 	v.files = append(v.files, f)
 }
 
-// warnOfUTF16 finds the values files that Helm 3 reads and Helm 4 does not. It
-// cuts them into lines first, which breaks little-endian UTF-16.
-func (r Release) warnOfUTF16(j *job.Job) {
-	files := r.Values.files
-	if own := r.Chart.files["values.yaml"]; own != nil && r.Defaults == nil {
-		files = append([]*tree.File{own}, files...)
+func (v *Values) addDocuments(file valuesFile, originAt func(line int) model.Origin) {
+	v.Add(file.first, originAt(1))
+	for _, doc := range file.later {
+		v.addLayer(layer{values: doc.values, origin: originAt(doc.line), isLater: true})
 	}
-	mark := j.Mark()
-	for _, f := range files {
-		if data, err := f.Read(); err == nil && bytes.HasPrefix(data, []byte("\xff\xfe")) && f.Source != "" && !r.Helm3 {
-			j.Fail(j.Files.Line(f, 1), "save the file as UTF-8", "%s is in UTF-16, which Helm 4 cannot read", f.Source)
-		}
-	}
-	j.Doubt(mark, "the controller runs Helm 3")
 }
 
 // Set applies an assignment in the syntax of helm --set, or of --set-string.
@@ -118,12 +128,24 @@ func (v *Values) Set(assignment string, asString bool, at model.Place) error {
 	if asString {
 		parse = strvals.ParseIntoString
 	}
-	own, merged := map[string]any{}, clone(v.merged)
-	if err := errors.Join(parse(assignment, own), parse(assignment, merged)); err != nil {
+	own := map[string]any{}
+	merged := clone(v.merged)
+	if errors.Join(parse(assignment, own), parse(assignment, merged)) != nil {
 		return errors.New("it is not in the syntax of helm --set") // The library would quote the value.
 	}
-	v.merged, v.layers = merged, append(v.layers, layer{own, origin.Everything(at)})
+	if v.firstOnly != nil {
+		v.firstOnly = clone(v.firstOnly)
+		_ = parse(assignment, v.firstOnly) // It has been parsed twice.
+	}
+	v.merged = merged
+	v.layers = append(v.layers, layer{values: own, origin: origin.Everything(at)})
 	return nil
+}
+
+// SetLiteral is Set for a text in which no character has a meaning.
+func (v *Values) SetLiteral(path, text string, at model.Place) error {
+	escaped := strings.NewReplacer(`\`, `\\`, ",", `\,`, "{", `\{`).Replace(text)
+	return v.Set(path+"="+escaped, true, at)
 }
 
 // Has reports whether the values so far hold a path.
@@ -136,93 +158,34 @@ func (v *Values) Has(path ...string) bool {
 func (v *Values) Conceal(env *job.Env) {
 	v.Sensitive = true
 	for _, leaf := range leaves(v.layers[len(v.layers)-1].values) {
-		if text, ok := leaf.(string); ok {
-			env.Conceal(text)
-		}
+		env.Conceal(leafText(leaf))
 	}
 }
 
-// merge returns top laid over bottom, sharing what it does not have to change.
-func merge(bottom, top map[string]any) map[string]any {
-	out := make(map[string]any, len(bottom)+len(top))
-	maps.Copy(out, bottom)
-	for key, value := range top {
-		upper, isMap := value.(map[string]any)
-		if lower, both := out[key].(map[string]any); isMap && both {
-			value = merge(lower, upper)
-		}
-		out[key] = value
+// secrets lists the texts among the values that come from Secrets, also by way
+// of a variable.
+func (v *Values) secrets(env *job.Env) []string {
+	if env.Secrets.IsEmpty() {
+		return nil
 	}
-	return out
+	var found []string
+	for _, leaf := range leaves(v.merged) {
+		found = append(found, env.Secrets.Within(leafText(leaf))...)
+	}
+	return found
 }
 
-func clone(values map[string]any) map[string]any {
-	return mapLeaves(values, func(leaf any) any { return leaf }).(map[string]any)
-}
-
-// mapLeaves returns a deep copy of a value with each scalar passed through f.
-func mapLeaves(value any, f func(any) any) any {
-	switch value := value.(type) {
-	case map[string]any:
-		out := make(map[string]any, len(value))
-		for key, child := range value {
-			out[key] = mapLeaves(child, f)
-		}
-		return out
-	case []any:
-		out := make([]any, len(value))
-		for i, child := range value {
-			out[i] = mapLeaves(child, f)
-		}
-		return out
+// leafText returns a string or a number as it is written, and otherwise "".
+func leafText(leaf any) string {
+	switch leaf := leaf.(type) {
+	case string:
+		return leaf
+	case int64:
+		return strconv.FormatInt(leaf, 10)
+	case float64:
+		return strconv.FormatFloat(leaf, 'f', -1, 64)
 	}
-	return f(value)
-}
-
-// leaves yields each scalar with its path, in order.
-func leaves(value any) iter.Seq2[model.Path, any] {
-	var walk func(any, model.Path, func(model.Path, any) bool) bool
-	walk = func(value any, path model.Path, yield func(model.Path, any) bool) bool {
-		switch value := value.(type) {
-		case map[string]any:
-			for _, key := range slices.Sorted(maps.Keys(value)) {
-				if !walk(value[key], path.Join(key), yield) {
-					return false
-				}
-			}
-		case []any:
-			for i, item := range value {
-				if !walk(item, path.Join(model.Index(i)), yield) {
-					return false
-				}
-			}
-		default:
-			return yield(path, value)
-		}
-		return true
-	}
-	return func(yield func(model.Path, any) bool) { walk(value, nil, yield) }
-}
-
-// descend returns the last value on the way to path, and how far along it is.
-func descend(value any, path model.Path) (any, int) {
-	for depth, name := range path {
-		var next any
-		found := false
-		switch parent := value.(type) {
-		case map[string]any:
-			next, found = parent[name]
-		case []any:
-			if i, err := strconv.Atoi(name); err == nil && i >= 0 && i < len(parent) {
-				next, found = parent[i], true
-			}
-		}
-		if !found {
-			return value, depth
-		}
-		value = next
-	}
-	return value, len(path)
+	return ""
 }
 
 // Locate implements model.Origin: the strongest layer that holds a path, or
@@ -233,8 +196,10 @@ func (v *Values) Locate(path model.Path) model.Site {
 	for _, l := range slices.Backward(v.layers) {
 		if _, depth := descend(l.values, path); depth > bestDepth {
 			// A --set can be pointed at, but nothing can be added to it.
-			if site := l.origin.Locate(path); site.File != "" && (depth == len(path) || site.Field != nil || depth > 0) {
-				best, bestDepth = site, depth
+			site := l.origin.Locate(path)
+			if site.File != "" && (depth == len(path) || site.Field != nil || depth > 0) {
+				best = site
+				bestDepth = depth
 			}
 		}
 	}
@@ -254,27 +219,4 @@ func (v *Values) document(under ...string) *model.Object {
 	return &model.Object{JSON: data, Origin: origin.Func(func(field model.Path) model.Site {
 		return v.Locate(model.Path(under).Join(field...))
 	})}
-}
-
-// JSON turns every number into a float, as a values file does, but --set makes
-// integers, which templates print differently. They cross as marked strings.
-const integerMark = "\x00integer:"
-
-func encodeValues(values map[string]any) map[string]any {
-	return mapLeaves(values, func(leaf any) any {
-		if n, ok := leaf.(int64); ok {
-			return integerMark + strconv.FormatInt(n, 10)
-		}
-		return leaf
-	}).(map[string]any)
-}
-
-func decodeValues(values map[string]any) map[string]any {
-	return mapLeaves(values, func(leaf any) any {
-		if text, ok := leaf.(string); ok && strings.HasPrefix(text, integerMark) {
-			n, _ := strconv.ParseInt(text[len(integerMark):], 10, 64)
-			return n
-		}
-		return leaf
-	}).(map[string]any)
 }

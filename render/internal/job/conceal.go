@@ -2,27 +2,52 @@ package job
 
 import (
 	"bytes"
+	"encoding/base64"
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 	"unicode"
 
+	"github.com/synclint/synclint/internal/model"
 	"github.com/synclint/synclint/internal/tree"
 )
 
 // Conceal keeps a value from a Secret out of all output, unless it is a word
 // that ordinary manifests spell too. Values files are often kept in Secrets
 // whole, and masking words such as "namespace" would hide only the messages.
+//
+// It also conceals the forms that a value takes on its way: in base64, line by
+// line when it is indented, and without line ends when Flux substitutes it.
 func (e *Env) Conceal(value string) {
-	if !plainWord.MatchString(value) || !Memo(e, wordsKey{e.Tree}, func() map[string]bool { return publicWords(e.Tree) })[value] {
-		e.Secrets.Add(value)
+	// minLine leaves out the lines of a file that say nothing alone, such as "[default]".
+	const minLine = 12
+	if model.IsUnknown(value) || e.isPublicWord(value) {
+		return
 	}
+	e.Secrets.Add(value)
+	if len(value) > len("false") {
+		e.Secrets.Add(base64.StdEncoding.EncodeToString([]byte(value)))
+	}
+	if !strings.Contains(value, "\n") {
+		return
+	}
+	e.Secrets.Add(strings.ReplaceAll(value, "\n", ""))
+	for line := range strings.Lines(value) {
+		if len(strings.TrimSpace(line)) >= minLine {
+			e.Secrets.Add(line)
+		}
+	}
+}
+
+func (e *Env) isPublicWord(value string) bool {
+	return plainWord.MatchString(value) && Memo(e, wordsKey{e.Tree}, func() map[string]bool { return publicWords(e.Tree) })[value]
 }
 
 type wordsKey struct{ tree *tree.Tree }
 
-// plainWord leaves out what looks at all like a password.
-var plainWord = regexp.MustCompile(`^[a-z]+(?:-[a-z]+)*$`)
+// plainWord matches a word or a small number, and nothing that looks at all like a password.
+var plainWord = regexp.MustCompile(`^(?:[a-z]+(?:-[a-z]+)*|[0-9]{1,5})$`)
 
 func outsideWord(r rune) bool { return r != '-' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 
@@ -56,7 +81,8 @@ func isManifest(data []byte) bool {
 // holdsSecret tells a Secret, or its generator, from a reference to one.
 func holdsSecret(data []byte) bool {
 	has := func(text string) bool { return bytes.Contains(data, []byte(text)) }
-	return has("secretGenerator") || has("SecretGenerator") || has("stringData") || has("Secret") && secretData.Match(data)
+	hasData := has("Secret") && secretData.Match(data)
+	return hasData || has("secretGenerator") || has("SecretGenerator") || has("stringData")
 }
 
 var secretData = regexp.MustCompile(`\bdata["']?\s*:`)

@@ -189,7 +189,11 @@ func (j *Job) Read(f *tree.File) {
 // Run runs a task in a worker.
 func (j *Job) Run(task worker.Task, host worker.Host) *worker.Result {
 	task.Sensitive = task.Sensitive || j.Secrets.In(task.Body) || j.Secrets.In(task.Variant)
-	return j.Pool.Run(j.Context, task, host)
+	result := j.Pool.Run(j.Context, task, host)
+	for _, text := range result.Derived {
+		j.Conceal(text)
+	}
+	return result
 }
 
 var whitespace = regexp.MustCompile(`\s+`)

@@ -32,10 +32,13 @@ type Op uint8
 
 // The questions that a worker can ask.
 const (
-	Path  Op = iota // what is at this path?
-	API             // does the cluster serve this API?
-	URL             // what is the cached content of this URL?
-	Chart           // what are the files of the chart with this digest?
+	Path      Op = iota // what is at this path?
+	API                 // does the cluster serve this API?
+	APIs                // which APIs do the cluster's CRDs define?
+	URL                 // what is the cached content of this URL?
+	Chart               // what are the templates and values of the chart with this digest?
+	ChartFile           // what is in this other file of a chart?
+	ChartGlob           // which other files of a chart match this pattern?
 )
 
 // A Query is a question to the parent.
@@ -50,7 +53,7 @@ type Answer struct {
 	// Path is where a Path query leads once links are followed.
 	Path  string
 	IsDir bool
-	Names []string // in a directory
+	Names []string // in a directory, or that were asked for
 	Data  []byte
 	Files []File // of a chart
 	// Digest identifies Data. The host may leave it zero if Data is nil.
@@ -72,6 +75,8 @@ type Result struct {
 	Docs    []Doc
 	Problem *Problem
 	Caveats []Caveat
+	// Derived lists what templates made of the values that came from Secrets.
+	Derived []string
 
 	// interrupted is true if the parent, not the task, made the result, as on a
 	// timeout. Another run may fare better, so it is not kept on disk.

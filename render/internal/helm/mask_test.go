@@ -20,12 +20,3 @@ func TestMaskDifferences(t *testing.T) {
 		assert.Equal(t, tc.want, strings.ReplaceAll(maskDifferences(tc.first, tc.second), model.Varying, "?"))
 	}
 }
-
-func TestMayVary(t *testing.T) {
-	for template, want := range map[string]bool{
-		`{{ randAlphaNum 5 }}`: true, `{{now | date "2006"}}`: true, `{{- $ca := genCA "x" 1 }}`: true,
-		`{{ .Values.random }}`: false, `# now {{ .Values.now }}`: false, `{{ include "known" . }}`: false,
-	} {
-		assert.Equal(t, want, mayVary([]byte(template)), template)
-	}
-}

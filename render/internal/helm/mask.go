@@ -1,41 +1,21 @@
 package helm
 
 import (
-	"bytes"
-	"regexp"
 	"slices"
 	"strings"
-
-	"helm.sh/helm/v3/pkg/chart"
 
 	"github.com/synclint/synclint/internal/model"
 )
 
-// volatileCall matches a template action that may give another result each time.
-var volatileCall = regexp.MustCompile(`\{\{[^}]*[^\w.$"](?:rand[A-Z]\w*|uuidv4|now|shuffle|gen[A-Z]\w*|htpasswd|bcrypt|encryptAES)\b|\{\{(?:rand[A-Z]|uuidv4|now\b)`)
-
-var volatileWords = []string{"rand", "uuidv4", "now", "shuffle", "genCA", "genPrivateKey", "SignedCert", "htpasswd", "bcrypt", "encryptAES"}
-
-func mayVary(text []byte) bool {
-	return slices.ContainsFunc(volatileWords, func(w string) bool { return bytes.Contains(text, []byte(w)) }) && volatileCall.Match(text)
-}
-
-func isVolatile(f *chart.File) bool { return !strings.HasPrefix(f.Name, "crds/") && mayVary(f.Data) }
-
-func valuesAreVolatile(values map[string]any) bool {
-	for _, leaf := range leaves(values) {
-		if text, ok := leaf.(string); ok && strings.Contains(text, "{{") && mayVary([]byte(text)) {
-			return true
-		}
-	}
-	return false
-}
-
 // maskDifferences replaces the words in which two renders of a template differ
 // by model.Varying, so that they reach no finding and no fingerprint.
 func maskDifferences(first, second string) string {
-	a, b := strings.Split(first, "\n"), strings.Split(second, "\n")
-	if first == second || len(a) != len(b) {
+	if first == second {
+		return first
+	}
+	a := strings.Split(first, "\n")
+	b := strings.Split(second, "\n")
+	if len(a) != len(b) {
 		return first
 	}
 	if slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b))) {
@@ -50,7 +30,7 @@ func maskDifferences(first, second string) string {
 }
 
 func maskLine(a, b string) string {
-	start, tail := 0, 0
+	var start, tail int
 	for start < min(len(a), len(b)) && a[start] == b[start] {
 		start++
 	}

@@ -1,0 +1,119 @@
+package helm
+
+import (
+	"encoding/json"
+	"errors"
+	"maps"
+	"strings"
+	"text/template"
+
+	"github.com/Masterminds/sprig/v3"
+	"helm.sh/helm/v3/pkg/chart"
+	"helm.sh/helm/v3/pkg/chartutil"
+	"helm.sh/helm/v3/pkg/engine"
+	"sigs.k8s.io/yaml"
+
+	"github.com/synclint/synclint/internal/yamldoc"
+	"github.com/synclint/synclint/render/internal/gotemplate"
+)
+
+// functions returns what Helm 3.22 offers a template. Those that charts call
+// most are written for speed, and the rare ones call Helm.
+func (x *execution) functions() template.FuncMap {
+	f := sprig.TxtFuncMap()
+	delete(f, "env")
+	delete(f, "expandenv")
+	maps.Copy(f, x.chance.functions())
+	maps.Copy(f, template.FuncMap{
+		"include":       x.include,
+		"tpl":           x.tpl,
+		"required":      required,
+		"lookup":        func(_, _, _, _ string) map[string]any { return map[string]any{} },
+		"getHostByName": func(string) string { return "" },
+		"keys":          gotemplate.SortedKeys,
+		"values":        gotemplate.SortedValues,
+		"deepCopy":      quickCopy(f["deepCopy"].(func(any) any)),
+		"toYaml":        x.toYAML,
+		"fromYaml": func(text string) (any, error) {
+			return decodeOrAskHelm[map[string]any]("fromYaml", text, x.asJSON(text))
+		},
+		"fromYamlArray": func(text string) (any, error) { return decodeOrAskHelm[[]any]("fromYamlArray", text, x.asJSON(text)) },
+		"fromJson":      func(text string) (any, error) { return decodeOrAskHelm[map[string]any]("fromJson", text, []byte(text)) },
+		"fromJsonArray": func(text string) (any, error) { return decodeOrAskHelm[[]any]("fromJsonArray", text, []byte(text)) },
+	})
+	for _, name := range []string{"toYamlPretty", "toToml", "fromToml"} {
+		f[name] = func(argument any) (any, error) { return askHelm(name, argument, nil) }
+	}
+	return f
+}
+
+func required(message string, value any) (any, error) {
+	if value == nil || value == "" {
+		return nil, errors.New(message)
+	}
+	return value, nil
+}
+
+// askHelm has Helm's engine call a function, or a method of .Files, with one argument.
+func askHelm(function string, argument any, files []*chart.File) (any, error) {
+	call := `{{ $_ := set .Values "result" (` + function + ` .Values.argument) }}`
+	c := &chart.Chart{
+		Metadata:  &chart.Metadata{Name: "call"},
+		Templates: []*chart.File{{Name: "templates/call", Data: []byte(call)}},
+		Files:     files,
+	}
+	values := map[string]any{"argument": argument}
+	_, err := engine.Render(c, chartutil.Values{"Values": values})
+	return values["result"], err
+}
+
+// decodeOrAskHelm decodes the JSON form of a text. Helm has its own way to answer
+// a text that does not decode.
+func decodeOrAskHelm[T any](function, text string, data []byte) (any, error) {
+	var value T
+	if json.Unmarshal(data, &value) != nil {
+		return askHelm(function, text, nil)
+	}
+	return value, nil
+}
+
+// asJSON converts YAML, or returns nil.
+func (x *execution) asJSON(text string) []byte {
+	return x.jsonForms.get(text, func(text string) []byte {
+		data, _ := yamldoc.ToJSON([]byte(text))
+		return data
+	})
+}
+
+// toYAML gives "" for what has no YAML form, as Helm's does.
+func (x *execution) toYAML(value any) string {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return ""
+	}
+	return x.yamlForms.get(string(data), func(string) string {
+		text, _ := yaml.JSONToYAML(data)
+		return strings.TrimSuffix(string(text), "\n")
+	})
+}
+
+// quickCopy returns a deepCopy that copies plain values itself, and leaves the
+// rest to Sprig's, which works by reflection.
+func quickCopy(general func(any) any) func(any) any {
+	copyLeaf := func(leaf any) any {
+		switch leaf.(type) {
+		case nil, string, bool, float64, int, int64:
+			return leaf
+		}
+		return general(leaf)
+	}
+	return func(value any) any {
+		if values, ok := value.(chartutil.Values); ok && values != nil {
+			return chartutil.Values(mapLeaves(map[string]any(values), copyLeaf).(map[string]any))
+		}
+		if value == nil {
+			return general(value) // It fails.
+		}
+		return mapLeaves(value, copyLeaf)
+	}
+}
