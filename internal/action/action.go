@@ -101,6 +101,7 @@ func (r *run) lint(ctx context.Context, ch *change, path string, e event) (found
 			BaseIsExact:   true,
 			Branch:        e.branch(),
 			DefaultBranch: e.Repository.DefaultBranch,
+			GitAccess:     ch.repo.Access,
 			Cluster:       r.in.cluster,
 			Fetch:         r.in.fetch,
 			CacheDir:      r.CacheDir,

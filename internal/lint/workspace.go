@@ -125,7 +125,8 @@ func (w *workspace) readDirectory(opts Options) error {
 }
 
 func (w *workspace) readCheckout(ctx context.Context, opts Options) error {
-	if opts.Fetch {
+	w.git.Access = opts.GitAccess
+	if opts.Fetch && opts.GitAccess == nil {
 		w.git.Access = &git.Access{}
 	}
 	var wg sync.WaitGroup
