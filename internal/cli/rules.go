@@ -8,7 +8,6 @@ import (
 
 	"github.com/synclint/synclint/analyzer"
 	"github.com/synclint/synclint/internal/display"
-	"github.com/synclint/synclint/rules"
 )
 
 func rulesCommand() *cobra.Command {
@@ -57,5 +56,3 @@ func ruleTable(list []ruleEntry) string {
 	}
 	return b.String() + "\nsynclint explain RULE prints a rule's page.\n"
 }
-
-func ruleList() []ruleEntry { return describeRules(rules.All()) }

@@ -12,7 +12,7 @@ import (
 
 // merge makes one finding of the instances that share a cause: a rule, a key
 // and the line to edit, at which a chart may take each in a value of its own.
-func (s *session) merge(instances []instance, withFixes bool) []Finding {
+func (s *session) merge(instances []instance) []Finding {
 	type cause struct {
 		rule, key, file, value string
 		line                   int
@@ -27,9 +27,6 @@ func (s *session) merge(instances []instance, withFixes bool) []Finding {
 		slices.SortStableFunc(group, func(a, b instance) int { return cmp.Compare(a.Subject.String(), b.Subject.String()) })
 		findings[i] = s.finding(group)
 		findings[i].plan.instances = group
-		if withFixes {
-			findings[i].Fix = s.commonFix(group)
-		}
 	}
 	slices.SortStableFunc(findings, func(a, b Finding) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Message, b.Message))

@@ -27,6 +27,8 @@ type Report struct {
 	// Old are the findings that the base has too, and Fixed those that only it has.
 	Old, Fixed []Finding         `json:"-"`
 	Namespaces []NamespaceChange `json:"-"`
+	// UnknownChanges are the deliveries that the change touches and that cannot be compared.
+	UnknownChanges []UnknownChange `json:"-"`
 }
 
 // A Location is a span of a file, with the text of its line.

@@ -52,8 +52,8 @@ func (s *session) reportNew(ctx context.Context, report *Report, clusters []*clu
 
 	compared := s.compare(head, base, before)
 	report.Findings = s.withFixes(ctx, s.inScope(compared.fresh))
-	report.Old = s.merge(s.inScope(compared.old), false)
-	report.Fixed = s.merge(s.inScope(compared.fixed), false)
+	report.Old = s.merge(s.inScope(compared.old))
+	report.Fixed = s.merge(s.inScope(compared.fixed))
 	report.Unverified = s.mergeUnverified(head.unexplained(), isNewUnverified(base.unverified, before))
 	report.Weakened = s.weakenings(head, base, before)
 	s.describeChange(report, clusters, before)

@@ -131,12 +131,11 @@ func unevaluated(policy *model.Object, clause string) model.Gap {
 
 // enforcement describes the demands of a policy that refuses or only reports.
 func enforcement(policy *model.Object, at model.Place, refuses bool, message string) cluster.Source {
-	source := cluster.Source{By: policy.String(), At: at, Why: message, Severity: model.Warning}
+	source := cluster.Source{By: policy.String(), At: at, Why: message}
 	source.Outcome = "so " + source.By + " will report a violation"
 	source.Identity = "so " + source.By + " will report a violation"
 	if refuses {
 		source.Breaks = true
-		source.Severity = model.Error
 		source.Outcome = "so " + source.By + " will deny admission"
 		source.Identity = "so " + source.By + " will deny admission"
 	}

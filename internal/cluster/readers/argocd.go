@@ -29,7 +29,7 @@ func operatedInstances(c *cluster.Cluster) []cluster.Demand {
 			continue
 		}
 		demands = append(demands, c.Demand(n.Subject(), cluster.WantValue(argoManagedBy, instance.Namespace), cluster.Source{
-			At: d.Spec.At("spec", "destination", "namespace"), Severity: model.Warning,
+			At:      d.Spec.At("spec", "destination", "namespace"),
 			Outcome: "so " + instance.Operator.String() + " may not sync " + d.String() + " into it",
 			Why:     "the operator grants a namespace-scoped instance access to the namespaces that carry this label",
 		}))

@@ -64,7 +64,7 @@ func ipTargets(c *cluster.Cluster) []cluster.Demand {
 	var demands []cluster.Demand
 	for _, at := range slices.Concat(settings.ipIngresses(c), settings.ipServices(c), ipBindings(c)) {
 		demands = append(demands, demandOfNamespace(c, at.Object, [][]cluster.Want{wants}, cluster.Source{
-			At: at, Severity: model.Warning,
+			At:       at,
 			Outcome:  "so rollouts behind " + at.Object.String() + " can drop requests",
 			Identity: "so rollouts behind " + at.Object.String() + " can drop requests",
 			Why:      "with IP targets, only a readiness gate keeps old pods until the load balancer finds the new ones healthy",
@@ -200,7 +200,7 @@ func fargateConfig(c *cluster.Cluster) []cluster.Demand {
 		return nil
 	}
 	return demandOfNamespace(c, o, [][]cluster.Want{{cluster.WantValue(fargateLogging, "enabled")}}, cluster.Source{
-		At: o.At("metadata", "name"), Severity: model.Error, Breaks: true,
+		At: o.At("metadata", "name"), Breaks: true,
 		Outcome: "so Fargate will ignore ConfigMap aws-logging and ship no logs",
 	})
 }

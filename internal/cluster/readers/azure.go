@@ -22,7 +22,7 @@ func annotatedAccounts(c *cluster.Cluster) []cluster.Demand {
 			continue
 		}
 		demands = append(demands, c.Demand(p.Subject(), cluster.WantValue(azureUse, "true"), cluster.Source{
-			At: account.At("metadata", "annotations", azureClientID.Name), Severity: model.Warning,
+			At:      account.At("metadata", "annotations", azureClientID.Name),
 			Outcome: "so they will get no Azure token for " + id.String(),
 			Why:     "the webhook of Azure Workload Identity selects pods by this label",
 		}))

@@ -85,7 +85,7 @@ func gatewayListeners(c *cluster.Cluster) []cluster.Demand {
 				}
 				gateway := gatewayKind.ID(cmp.Or(parent.Namespace, route.Namespace), parent.Name)
 				demands = append(demands, demandOfNamespace(c, route, parent.selectorsFor(route, listeners[gateway]), cluster.Source{
-					At: route.At("spec", "parentRefs", model.Index(i), "name"), Severity: model.Error, Breaks: true,
+					At: route.At("spec", "parentRefs", model.Index(i), "name"), Breaks: true,
 					Outcome:  "so " + gateway.String() + " will not accept " + route.String(),
 					Identity: "so " + gateway.String() + " will not accept " + route.String(),
 					Why:      "a listener takes routes only from the namespaces that its allowedRoutes admits",

@@ -122,7 +122,7 @@ func meshPolicies(c *cluster.Cluster) []cluster.Demand {
 		}
 		if p, covered := firstOutside(c, o.Namespace, spec.Selector); p != nil {
 			d := c.Demand(c.Namespace(o.Namespace).Subject(), cluster.WantValue(istioInjection, "enabled"), cluster.Source{
-				At: o.At("metadata", "name"), Severity: model.Warning,
+				At:      o.At("metadata", "name"),
 				Outcome: "so " + o.String() + " will not protect " + p.String(),
 				Why:     "only an Istio proxy enforces the policy, and nothing puts the pods in the mesh",
 			})

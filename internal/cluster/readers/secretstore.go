@@ -50,7 +50,7 @@ func secretStoreConditions(c *cluster.Cluster) []cluster.Demand {
 		for _, use := range storesOf(o) {
 			if use.Kind == storeKind.Kind {
 				demands = append(demands, demandOfNamespace(c, o, stores[use.Name], cluster.Source{
-					At: use.at, Severity: model.Error, Breaks: true,
+					At: use.at, Breaks: true,
 					Outcome:  "so ClusterSecretStore " + use.Name + " will refuse " + o.String(),
 					Identity: "so ClusterSecretStore " + use.Name + " will refuse " + o.String(),
 					Why:      "the store serves only the namespaces that one of its conditions admits",

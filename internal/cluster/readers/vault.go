@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/synclint/synclint/internal/cluster"
-	"github.com/synclint/synclint/internal/model"
 )
 
 // vaultSecrets and vaultLogins follow hashicorp/vault-k8s v1.7.6 agent-inject/agent/agent.go.
@@ -27,7 +26,7 @@ func vaultSecrets(c *cluster.Cluster) []cluster.Demand {
 			want.Only = new("true") // Without a role, that edit would get the pods refused.
 		}
 		demands = append(demands, c.Demand(p.Subject(), want, cluster.Source{
-			At: p.Annotations[first].At, Severity: model.Warning,
+			At:      p.Annotations[first].At,
 			Outcome: "so the secret " + strings.TrimPrefix(first, vaultSecret.Name) + " will not be injected",
 		}))
 	}
@@ -49,7 +48,7 @@ func vaultLogins(c *cluster.Cluster) []cluster.Demand {
 			continue
 		}
 		demands = append(demands, c.Demand(p.Subject(), cluster.Want{Key: vaultRole}, cluster.Source{
-			At: inject.At, Severity: model.Warning,
+			At:      inject.At,
 			Outcome: "so the Vault injector will refuse them",
 			Why:     "Kubernetes authentication, the injector's default, needs a role",
 		}))
