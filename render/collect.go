@@ -29,6 +29,9 @@ func (r *run) collect(walks []*walk) *Result {
 		}
 		for _, n := range w.roots {
 			result.Standings[&n.delivery] = n.root.Standing()
+			if n.root.Form == roots.Unreadable {
+				result.Unread = append(result.Unread, n.root.Files...)
+			}
 		}
 		result.Notices = append(result.Notices, w.likenessNotices()...)
 	}

@@ -18,40 +18,70 @@ func (r *run) walkOutermost(candidates []*roots.Candidate) []*walk {
 		depth := strings.Count(path.Join("/", c.Path, "x"), "/")
 		byDepth[depth] = append(byDepth[depth], c)
 	}
-	var walks []*walk
-	delivered := deliverers{byFile: map[string][]*walk{}, dropped: map[*walk]bool{}}
+	o := outermost{run: r, byFile: map[string][]*walk{}, dropped: map[*walk]bool{}}
 	for _, depth := range slices.Sorted(maps.Keys(byDepth)) {
-		var remaining []*roots.Candidate
-		for _, c := range byDepth[depth] {
-			if rest := delivered.remainder(c, nil); rest != nil {
-				remaining = append(remaining, rest)
-			}
-		}
-		for _, w := range r.walkEach(remaining) {
-			parts := []*walk{w}
-			if alternatives := w.root().Parts(); w.clash && alternatives != nil {
-				parts = r.walkEach(alternatives)
-			}
-			for _, part := range parts {
-				delivered.add(part)
-			}
-			walks = append(walks, parts...)
+		o.add(byDepth[depth])
+	}
+	o.dropDelivered()
+
+	// What delivered a candidate may since have been dropped itself.
+	skipped := o.skipped
+	o.skipped = nil
+	for _, c := range skipped {
+		o.add([]*roots.Candidate{c})
+	}
+	return slices.DeleteFunc(o.walks, func(w *walk) bool { return o.dropped[w] })
+}
+
+// outermost is the search for the candidates that no other delivers.
+type outermost struct {
+	*run
+	walks []*walk
+	// byFile tells which walks' deliveries read each file or directory.
+	byFile map[string][]*walk
+	// dropped holds the walks that turned out to be no roots.
+	dropped map[*walk]bool
+	// skipped lists the candidates that others deliver entirely.
+	skipped []*roots.Candidate
+}
+
+// add walks what the walks so far leave of some candidates.
+func (o *outermost) add(candidates []*roots.Candidate) {
+	var remaining []*roots.Candidate
+	for _, c := range candidates {
+		if rest := o.remainder(c, nil); rest != nil {
+			remaining = append(remaining, rest)
+		} else {
+			o.skipped = append(o.skipped, c)
 		}
 	}
+	for _, w := range o.walkEach(remaining) {
+		parts := []*walk{w}
+		if alternatives := w.root().Parts(); w.clash && alternatives != nil {
+			parts = o.walkEach(alternatives)
+		}
+		for _, part := range parts {
+			o.noteDelivered(part)
+		}
+		o.walks = append(o.walks, parts...)
+	}
+}
 
-	// A candidate may also be delivered by one that was walked after it.
-	for i, w := range slices.Backward(walks) {
-		rest := delivered.remainder(w.root(), w)
+// dropDelivered drops, or trims, the candidates that one walked after them delivers.
+func (o *outermost) dropDelivered() {
+	for i, w := range slices.Backward(o.walks) {
+		rest := o.remainder(w.root(), w)
 		if rest == w.root() {
 			continue
 		}
-		delivered.dropped[w] = true
-		if rest != nil {
-			walks[i] = r.walkAlone(rest)
-			delivered.add(walks[i])
+		o.dropped[w] = true
+		if rest == nil {
+			o.skipped = append(o.skipped, w.root())
+			continue
 		}
+		o.walks[i] = o.walkAlone(rest)
+		o.noteDelivered(o.walks[i])
 	}
-	return slices.DeleteFunc(walks, func(w *walk) bool { return delivered.dropped[w] })
 }
 
 func (r *run) walkEach(candidates []*roots.Candidate) []*walk {
@@ -106,27 +136,20 @@ func (w *walk) revealedNamespace() string {
 	return ""
 }
 
-// deliverers tells which walks' deliveries read each file or directory.
-type deliverers struct {
-	byFile map[string][]*walk
-	// dropped holds the walks that turned out to be no roots.
-	dropped map[*walk]bool
-}
-
-func (d deliverers) add(w *walk) {
+func (o *outermost) noteDelivered(w *walk) {
 	for name := range w.delivered() {
-		d.byFile[name] = append(d.byFile[name], w)
+		o.byFile[name] = append(o.byFile[name], w)
 	}
 }
 
 // remainder returns what is left of a candidate that walks other than self do
 // not deliver: the candidate itself, some of its plain files, or nil.
-func (d deliverers) remainder(c *roots.Candidate, self *walk) *roots.Candidate {
+func (o *outermost) remainder(c *roots.Candidate, self *walk) *roots.Candidate {
 	if c.Controller == roots.None {
 		return c
 	}
 	files := slices.DeleteFunc(slices.Clone(c.Files), func(name string) bool {
-		return slices.ContainsFunc(d.byFile[name], func(w *walk) bool { return w != self && !d.dropped[w] })
+		return slices.ContainsFunc(o.byFile[name], func(w *walk) bool { return w != self && !o.dropped[w] })
 	})
 	switch {
 	case len(files) == 0:

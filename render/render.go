@@ -166,7 +166,7 @@ func (r *Renderer) Render(ctx context.Context, repo Repository) (*Result, error)
 	repo.Scope = cmp.Or(repo.Scope, ".")
 	env := &job.Env{
 		Checkout: job.Checkout{Tree: repo.Tree, Branches: repo.Branches, AtHand: map[string]*tree.Tree{}},
-		Pool:     r.pool, Cache: r.opts.Sources, Files: &origin.Files{Base: repo.Base},
+		Pool:     r.pool, Cache: r.opts.Sources, Files: &origin.Files{Base: repo.Base, Shared: &r.shared},
 		Placeholders: &r.placeholders, Secrets: &r.secrets, Shared: &r.shared, Unfetched: repo.Unfetched,
 	}
 	for _, url := range repo.URLs {

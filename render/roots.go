@@ -134,6 +134,7 @@ func (r *run) unrenderable(dir string, walks []*walk) []*roots.Candidate {
 			continue
 		}
 		c = c.Only(files)
+		c.Name = files[0]
 		c.Optional = c.Optional && isControlled
 		kept = append(kept, c)
 	}

@@ -16,13 +16,23 @@ import (
 
 // survey describes the finished walk of one candidate, for package roots to judge.
 func (w *walk) survey() *roots.Survey {
-	s := &roots.Survey{Candidate: w.root(), Objects: map[roots.Key]bool{}, Dangles: w.dangles(), Revision: w.ownRevision()}
+	s := &roots.Survey{
+		Candidate: w.root(),
+		Objects:   map[roots.Key]bool{},
+		Supplies:  map[roots.Key]bool{},
+		Dangles:   w.dangles(),
+		Revision:  w.ownRevision(),
+	}
 	for destination, c := range w.clusters {
-		for id := range c.byID {
-			s.Objects[roots.Key{Cluster: destination, ID: id}] = true
+		for id, o := range c.byID {
+			key := roots.Key{Cluster: destination, ID: id}
+			s.Supplies[key] = true
+			if o.first != nil && o.first.root == nil {
+				s.Objects[key] = true
+			}
 		}
 		for _, id := range c.rootSources {
-			s.Objects[roots.Key{Cluster: destination, ID: id}] = true
+			s.Supplies[roots.Key{Cluster: destination, ID: id}] = true
 		}
 	}
 	applied := w.appliedSpecs()

@@ -15,6 +15,9 @@ type Rendering struct {
 	// Unreached lists the complete Applications, ApplicationSets, Kustomizations
 	// and HelmReleases in plain files that no root reaches.
 	Unreached []*Object
+	// Unread lists the YAML files whose content the checkout lacks, so that
+	// they may hold roots which were not found.
+	Unread []string
 	// Beside describes the files that nothing delivers.
 	Beside *Beside
 }

@@ -18,7 +18,16 @@ func (ix *Index) Controlled(dir string) []*roots.Candidate {
 }
 
 // Unrenderable returns what beneath a directory may hold deliveries, but cannot be rendered.
-func (ix *Index) Unrenderable(dir string) []*roots.Candidate { return within(ix.unrenderable(), dir) }
+func (ix *Index) Unrenderable(dir string) []*roots.Candidate {
+	var found []*roots.Candidate
+	for _, c := range ix.unrenderable() {
+		files := slices.DeleteFunc(slices.Clone(c.Files), func(name string) bool { return !tree.Within(name, dir) })
+		if len(files) > 0 {
+			found = append(found, c.Only(files))
+		}
+	}
+	return found
+}
 
 func within(candidates []*roots.Candidate, dir string) []*roots.Candidate {
 	kept := slices.DeleteFunc(slices.Clone(candidates), func(c *roots.Candidate) bool { return !c.Within(dir) })

@@ -180,12 +180,12 @@ func (ix *Index) syncFileBootstrap(e entry) *roots.Candidate {
 	isShared := len(ix.builders(path.Dir(e.name), false)) > 1
 	declared := ix.objectsIn(e, model.KustomizationKind)
 	for _, o := range declared {
-		if ix.isPathPatched(declaration{e, o}) && !ix.isAppliedFrom(dir, e.name) {
-			return nil
+		if ix.isPathPatched(declaration{e, o}) {
+			return nil // The patches tell where it points.
 		}
 		spec, _ := model.SpecOf[model.KustomizationSpec](o)
 		target := job.CleanPath(spec.Path)
-		if ix.env.Tree.IsDir(target) && !isShared && !ix.isPathPatched(declaration{e, o}) {
+		if ix.env.Tree.IsDir(target) && !isShared {
 			// Whoever applies the file applies all that it holds.
 			others := slices.DeleteFunc(slices.Clone(declared), func(other *model.Object) bool {
 				theirs, _ := model.SpecOf[model.KustomizationSpec](other)

@@ -49,33 +49,52 @@ func (ix *Index) findUnrenderable() []*roots.Candidate {
 		c.Optional = c.Form == roots.Helmfile && !slices.ContainsFunc(c.Files, ix.installsApplications)
 	}
 
-	unreadable := map[string][]string{} // by top directory, as a sparse checkout leaves out thousands
+	return append(found, ix.findUnreadable()...)
+}
+
+// findUnreadable returns one candidate for all the YAML files that cannot be
+// read for one cause, as a sparse checkout leaves out thousands.
+func (ix *Index) findUnreadable() []*roots.Candidate {
+	var found []*roots.Candidate
+	byCause := map[error]*roots.Candidate{}
 	for _, e := range ix.files {
-		if mayHideRoot(e.err) && !ix.isNotSearched(path.Dir(e.name)) {
-			top, _, _ := strings.Cut(path.Dir(e.name), "/")
-			unreadable[top] = append(unreadable[top], e.name)
+		cause := hidingCause(e.err)
+		if cause == nil || ix.isNotSearched(path.Dir(e.name)) {
+			continue
 		}
+		if byCause[cause] == nil {
+			byCause[cause] = &roots.Candidate{Controller: roots.None, Form: roots.Unreadable, Path: ".", Reason: "it is YAML that cannot be read"}
+			found = append(found, byCause[cause])
+		}
+		byCause[cause].Files = append(byCause[cause].Files, e.name)
 	}
-	return append(found, unrenderables(roots.Unreadable, unreadable, "it holds YAML that cannot be read")...)
+	return found
 }
 
 func unrenderables(form roots.Form, filesByDir map[string][]string, reason string) []*roots.Candidate {
 	var found []*roots.Candidate
 	for _, dir := range slices.Sorted(maps.Keys(filesByDir)) {
 		files := filesByDir[dir]
-		found = append(found, &roots.Candidate{Controller: roots.None, Form: form, Path: dir, Name: files[0], Reason: reason, Files: files})
+		found = append(found, &roots.Candidate{Controller: roots.None, Form: form, Path: dir, Reason: reason, Files: files})
 	}
 	return found
 }
 
-// mayHideRoot reports whether a file that cannot be read may be a root. One
-// that git-crypt has locked is taken to hold secrets.
-func mayHideRoot(err error) bool {
-	_, isUnavailable := errors.AsType[*tree.UnavailableError](err)
-	if isUnavailable {
-		return !errors.Is(err, tree.ErrLocked)
+// hidingCause returns why a file that may be a root cannot be read, or nil. A
+// file that git-crypt has locked is taken to hold secrets.
+func hidingCause(err error) error {
+	unavailable, isUnavailable := errors.AsType[*tree.UnavailableError](err)
+	switch {
+	case errors.Is(err, tree.ErrLocked):
+		return nil
+	case isUnavailable:
+		return unavailable
+	case errors.Is(err, tree.ErrTooLarge):
+		return tree.ErrTooLarge
+	case errors.Is(err, fs.ErrPermission):
+		return fs.ErrPermission
 	}
-	return errors.Is(err, tree.ErrTooLarge) || errors.Is(err, fs.ErrPermission)
+	return nil
 }
 
 func (ix *Index) isJsonnetApplication(name string) bool {
@@ -115,7 +134,7 @@ func (ix *Index) admitUnrenderable(j *job.Job, c *roots.Candidate) {
 		j.Gaps = nil
 		j.Caveats[0].Reason += ", so any root in it is not found"
 		if others := len(c.Files) - 1; others > 0 {
-			j.Caveats[0].Reason += fmt.Sprintf("; likewise %d more in %s", others, c.Path)
+			j.Caveats[0].Reason += fmt.Sprintf("; likewise %d more", others)
 		}
 	}
 }

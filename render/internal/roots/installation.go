@@ -3,6 +3,8 @@ package roots
 import (
 	"cmp"
 	"slices"
+
+	"github.com/synclint/synclint/internal/model"
 )
 
 // An Installation is a set of roots that are applied to one cluster.
@@ -11,10 +13,11 @@ type Installation struct {
 	Members []Member
 	// Sole is true of the only Argo CD installation, leftovers not counted.
 	Sole bool
-	// Partial is true of one package of HelmReleases among other roots. It is
-	// applied to a cluster that the repository does not describe.
+	// Partial is true of a leftover, and of one package of HelmReleases among
+	// other roots. The repository does not describe the rest of their cluster.
 	Partial bool
 
+	// names holds the names of the members' deliveries.
 	names map[Key]bool
 }
 
@@ -75,6 +78,20 @@ func (g *Installation) rivals(surveys ...*Survey) bool {
 	return slices.ContainsFunc(surveys, func(s *Survey) bool {
 		return slices.ContainsFunc(s.Names, func(name Key) bool { return g.names[name] })
 	})
+}
+
+// overlaps reports whether the installation's first root and one of the
+// candidates apply the same object. Namespaces do not count, as unrelated
+// deliveries often declare the one that they share.
+func (g *Installation) overlaps(surveys ...*Survey) bool {
+	for _, s := range surveys {
+		for key := range s.Objects {
+			if key.ID.GroupKind != model.NamespaceKind && g.first().Objects[key] {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // mostAlike returns the installations whose first root's path shares the most

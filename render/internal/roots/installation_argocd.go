@@ -36,13 +36,17 @@ func groupArgoCD(surveys []*Survey) []*Installation {
 
 	var leftovers []*Installation
 	for _, u := range guessed {
-		if slices.ContainsFunc(groups, func(g *Installation) bool { return g.rivals(u...) }) {
+		// What an applied root has replaced would only conflict with it.
+		if slices.ContainsFunc(groups, func(g *Installation) bool { return g.rivals(u...) || g.overlaps(u...) }) {
 			leftovers = placeAlternative(u, leftovers)
 			continue
 		}
 		for _, g := range mostAlike(u[0], groups) {
 			g.join(u)
 		}
+	}
+	for _, g := range leftovers {
+		g.Partial = true
 	}
 	return append(groups, leftovers...)
 }
@@ -128,7 +132,7 @@ func (g *Installation) join(u unit) {
 
 func (s *Survey) needsFrom(other *Survey) bool {
 	for _, id := range s.Needs {
-		if other.Objects[Key{ID: id}] {
+		if other.Supplies[Key{ID: id}] {
 			return true
 		}
 	}

@@ -21,7 +21,7 @@ func groupFlux(surveys []*Survey) []*Installation {
 			g.Partial = s.isPackage() && (len(surveys) > 1 || s.IsGuess())
 			groups = append(groups, g)
 		}
-		for key := range s.Objects {
+		for key := range s.Supplies {
 			isFluxObject := key.Cluster == "" && isFluxGroup(key.ID.Group)
 			if isFluxObject && !slices.Contains(suppliers[key], g) {
 				suppliers[key] = append(suppliers[key], g)
@@ -45,7 +45,7 @@ func (s *Survey) joinSupplier(suppliers map[Key][]*Installation) *Installation {
 		fitting := slices.DeleteFunc(slices.Clone(suppliers[Key{ID: need}]), func(g *Installation) bool {
 			// Kustomizations beside a bootstrapped directory are another cluster's.
 			isOtherCluster := s.Form != Bootstrap && s.rank() == list && g.first().Form == Bootstrap
-			return isOtherCluster || g.rivals(s)
+			return isOtherCluster || g.rivals(s) || g.overlaps(s)
 		})
 		if len(fitting) > 0 {
 			g := mostAlike(s, fitting)[0]

@@ -38,8 +38,9 @@ type Survey struct {
 	// Revision is set if Flux reads the candidate itself at another revision.
 	Revision string
 
-	// Objects holds all that it applies.
-	Objects map[Key]bool
+	// Objects holds what its deliveries apply, and Supplies also what it
+	// applies itself or takes to exist.
+	Objects, Supplies map[Key]bool
 	// Needs lists the sources, dependencies and projects that the deliveries
 	// which it declares refer to, and that it does not apply.
 	Needs []model.ID
