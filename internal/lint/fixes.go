@@ -20,7 +20,7 @@ func (s *session) withFixes(ctx context.Context, instances []instance) []Finding
 	if ctx.Err() != nil {
 		return nil
 	}
-	findings := s.merge(instances, false)
+	findings := s.merge(instances)
 	for i, f := range findings {
 		findings[i].Fix = s.commonFix(f.plan.instances)
 	}
