@@ -2,4 +2,4 @@ package rules
 
 import "github.com/synclint/synclint/analyzer"
 
-var referenceRules = []*analyzer.Rule{}
+var referenceRules = []*analyzer.Rule{referenceMissing, dependencyOrder, variableUnsubstituted, fileUnlisted}

@@ -56,7 +56,7 @@ func Deadlocks(c *cluster.Cluster) []Deadlock {
 	order := flux.NewOrder(c)
 	for _, o := range c.Objects {
 		copies := definitions[o.Resource+"."+o.Group]
-		if len(copies) == 0 || found[use{o.Delivery, o.GroupKind}] || !isApplied(o) || comesWithController(o.GroupKind) {
+		if len(copies) == 0 || found[use{o.Delivery, o.GroupKind}] || !isAppliedAtFirst(o) || comesWithController(o.GroupKind) {
 			continue
 		}
 		arrives := func(crd *model.Object) bool {
@@ -72,9 +72,11 @@ func Deadlocks(c *cluster.Cluster) []Deadlock {
 	return deadlocks
 }
 
-// isApplied reports whether the first sync of an object's delivery applies it.
-func isApplied(o *model.Object) bool {
-	return !o.Implied && o.Stage != model.LateHook && !cluster.Skipped(o)
+// isAppliedAtFirst reports whether the first sync of an object's delivery applies
+// it. A chart that asks whether an API is served leaves its resources out until it is.
+func isAppliedAtFirst(o *model.Object) bool {
+	inGroup := func(api string) bool { return strings.HasPrefix(api, o.Group+"/") }
+	return !o.Implied && o.Stage != model.LateHook && !cluster.Skipped(o) && !slices.ContainsFunc(o.Delivery.AskedAPIs, inGroup)
 }
 
 // comesWithController reports whether a kind is Flux's or Argo CD's own. It is
@@ -117,13 +119,13 @@ func helmDefinesFirst(o, crd *model.Object) bool {
 func argoObstacle(o, crd *model.Object) (Obstacle, bool) {
 	// carrier is what the resource's Application applies to bring the definition about.
 	carrier := crd
-	for carrier != nil && carrier.Delivery != o.Delivery {
-		carrier = carrier.Delivery.Spec
+	for d := crd.Delivery; d != o.Delivery; d = d.Parent {
+		if d.Parent == nil {
+			return 0, false // Other Applications are not ordered, and retry.
+		}
+		carrier = d.Spec
 	}
-	switch {
-	case carrier == nil:
-		return 0, false // Applications are not ordered, and retry.
-	case carrier != crd && !skipsDryRun(o):
+	if carrier != crd && !skipsDryRun(o) {
 		return DryRun, true
 	}
 	isLater := cmp.Or(cmp.Compare(phase(carrier), phase(o)), cmp.Compare(wave(carrier), wave(o))) > 0
