@@ -2,10 +2,7 @@ package rules
 
 import (
 	"fmt"
-	"slices"
 	"strings"
-
-	"sigs.k8s.io/yaml"
 
 	"github.com/synclint/synclint/analyzer"
 	"github.com/synclint/synclint/internal/cluster"
@@ -46,23 +43,46 @@ func placeOfKey(s cluster.Subject, key cluster.Key) model.Place {
 	return nil
 }
 
-// setKeyEdit returns the edit that gives a subject a key, or nothing if the key
-// would not arrive or could loosen Pod Security.
+// setKeyEdit returns the edit that gives a subject a key, or nothing if
+// whyNotSet has a reason.
 func setKeyEdit(s cluster.Subject, key cluster.Key, value string) []model.Edit {
-	loosens := key == readers.LabelSync ||
-		key == podsecurity.Enforce && value != "restricted" ||
-		key == podsecurity.EnforceVersion && value != "latest"
-	if loosens || s.AddAt.Object == nil || s.AddAt.Object.Delivery == nil || model.IsUnknown(value) {
+	if whyNotSet(s, key, value) != "" {
 		return nil
 	}
-	at := s.AddAt.At(string(key.Section), key.Name)
+	return []model.Edit{{Op: model.Set, At: s.AddAt.At(string(key.Section), key.Name), Value: model.Value{Text: value}}}
+}
+
+// whyNotSet says why no edit should give a subject a key, or returns "".
+func whyNotSet(s cluster.Subject, key cluster.Key, value string) string {
+	switch {
+	case loosensPodSecurity(key, value):
+		return "the label could loosen Pod Security, which is for a person to decide"
+	case s.AddAt.Object == nil && s.AsNamespace != nil:
+		return "the namespace has no manifest, and --fix creates no files"
+	case s.AddAt.Object == nil:
+		return "an operator makes the pods from a template that is not in a manifest"
+	case s.AddAt.Object.Delivery == nil:
+		return "the object is made outside the repository"
+	case model.IsUnknown(value):
+		return "the value is not known"
+	}
 	if entry, present := s.Lookup(key); present {
-		// A value that a mutator or a controller writes would come back.
-		if written, ok := entry.At.(model.Ref); !ok || written.Object != at.Object {
-			return nil
+		written, isField := entry.At.(model.Ref)
+		if !isField || written.Object != s.AddAt.Object {
+			return entry.Writer + " would write its own value again"
 		}
 	}
-	return []model.Edit{{Op: model.Set, At: at, Value: model.Value{Text: value}}}
+	return ""
+}
+
+func loosensPodSecurity(key cluster.Key, value string) bool {
+	switch key {
+	case podsecurity.Enforce:
+		return value != "restricted"
+	case podsecurity.EnforceVersion:
+		return value != "latest"
+	}
+	return key == readers.LabelSync
 }
 
 // moveKeyEdits returns the edits that take a key from one place to a subject.
@@ -109,12 +129,7 @@ func keySnippet(s cluster.Subject, key cluster.Key, value string) string {
 	if len(path) == 0 {
 		return ""
 	}
-	var nested any = value
-	for _, name := range slices.Backward(path) {
-		nested = map[string]any{name: nested}
-	}
-	text, _ := yaml.Marshal(nested) // Strings always marshal.
-	return strings.TrimSuffix(string(text), "\n")
+	return display.Nested(path, value)
 }
 
 // keyAndValue returns the form that messages use: "label team=shop".

@@ -40,6 +40,7 @@ func exemptionNote(e requirements.Exemption) analyzer.Finding {
 	f := keyFinding(s, e.Want.Key, model.Note)
 	f.Key += " exempt"
 	f.Causes = nil
+	f.NoFix = "the namespace is exempt"
 	f.Message = fmt.Sprintf("%s will lack the %s, and is exempt from the requirement as a namespace that exists anyway", s, e.Want)
 	f.Related = relatedAt(model.Site{Position: e.At}, "required of the other namespaces")
 	f.Help = fmt.Sprintf(`add the key, or give the requirement names: ["*"] to demand it here too, or names: ["!%s"] to leave this one out`, s.Name)

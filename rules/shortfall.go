@@ -66,7 +66,9 @@ func shortfallFinding(c *cluster.Cluster, s requirements.Shortfall) analyzer.Fin
 		}
 		f.Message = fmt.Sprintf("%s will have the %s instead of %s, %s", who, keyAndValue(c, s.Key, entry.Text), wanted, s.Outcome)
 		f.Label = "set by " + entry.Writer
-		if value, ok := onlyValue(s); ok {
+		value, fixable := onlyValue(s)
+		f.NoFix = whyNoFix(s, value, fixable)
+		if fixable {
 			f.Fix = setKeyEdit(s.Subject, s.Key, value)
 		}
 	default:
@@ -82,6 +84,19 @@ func onlyValue(s requirements.Shortfall) (string, bool) {
 		return "", false
 	}
 	return *s.Only, satisfiesAll(s, *s.Only)
+}
+
+// whyNoFix says why a shortfall is not mended by setting a value, or returns "".
+func whyNoFix(s requirements.Shortfall, value string, isOnlyValue bool) string {
+	switch {
+	case isOnlyValue:
+		return whyNotSet(s.Subject, s.Key, value)
+	case s.Choice:
+		return "another key would do as well, so the choice is yours"
+	case s.Only != nil:
+		return "something else demands another value for the same key"
+	}
+	return "more than one value would do, so the choice is yours"
 }
 
 func satisfiesAll(s requirements.Shortfall, value string) bool {
@@ -110,6 +125,7 @@ func describeAbsence(c *cluster.Cluster, s requirements.Shortfall, f *analyzer.F
 	case n != nil && (n.Owner().Way == cluster.ArgoCreates || n.Owner().Way == cluster.HelmCreates):
 		f.Message += fmt.Sprintf(": %s creates it bare", n.Owner().Delivery)
 	}
+	f.NoFix = whyNoFix(s, value, fixable)
 	switch {
 	case fixable && seen.Swapped && seen.At != nil && !isNeeded(c, s.Subject, cluster.Key{Section: s.Key.Section.Other(), Name: s.Key.Name}):
 		f.Fix = moveKeyEdits(seen.At, s.Subject, s.Key, value)

@@ -88,7 +88,7 @@ func lostLines(name, before, after string, findings []lint.Finding) []string {
 	return lost
 }
 
-func TestFixesOfOneLineTakeTurns(t *testing.T) {
+func TestFixesOfOneLineAreAllMade(t *testing.T) {
 	repo := testrepo.New(t, testrepo.Parse(`
 -- .synclint.yaml --
 require:
@@ -102,6 +102,7 @@ metadata:
 	out := run(t, "lint", repo.Dir, "--fix")
 	assert.Equal(t, exitFindings, out.status)
 	assert.Contains(t, out.stderr, "fixed 2 findings in 1 file")
+	assert.Contains(t, out.stderr, "(namespace-metadata): more than one value would do")
 	require.Contains(t, out.stdout, "team", "nobody but its owner knows the value")
 	assert.Equal(t, `apiVersion: v1
 kind: Namespace

@@ -23,10 +23,8 @@ var errStale = errors.New("the file has changed since it was read; run again")
 
 // A Revision is a file that has been changed.
 type Revision struct {
-	// Made are the replacements that were made. One that overlaps an earlier
-	// one is left out: it was computed for lines that are no longer there.
-	Made []Replacement
-
+	// made is in the order of the lines.
+	made          []Replacement
 	name, full    string
 	mode          fs.FileMode
 	before, after []byte
@@ -35,12 +33,21 @@ type Revision struct {
 // Apply makes replacements in the named file of the checkout at dir. The file
 // changes all at once, and keeps its mode, encoding and line ends.
 func Apply(dir, name string, replacements []Replacement) (*Revision, error) {
-	r := &Revision{Made: disjoint(replacements), name: name}
+	r := &Revision{made: disjoint(replacements), name: name}
 	if err := r.write(dir); err != nil {
 		return nil, fmt.Errorf("fix %s: %w", name, err)
 	}
 	return r, nil
 }
+
+// Made reports whether a replacement was made. One that overlaps an earlier one
+// is left out: it was computed for lines that are no longer there.
+func (r *Revision) Made(replacement Replacement) bool {
+	i, found := slices.BinarySearchFunc(r.made, replacement, byStartLine)
+	return found && r.made[i] == replacement
+}
+
+func byStartLine(a, b Replacement) int { return cmp.Compare(a.StartLine, b.StartLine) }
 
 func (r *Revision) write(dir string) (err error) {
 	if r.full, r.mode, err = locate(dir, r.name); err != nil {
@@ -49,7 +56,7 @@ func (r *Revision) write(dir string) (err error) {
 	if r.before, err = os.ReadFile(r.full); err != nil {
 		return err
 	}
-	if r.after, err = rewrite(r.before, r.Made); err != nil {
+	if r.after, err = rewrite(r.before, r.made); err != nil {
 		return err
 	}
 	return atomicfile.Write(r.full, r.after, r.mode)
@@ -94,7 +101,7 @@ func locate(dir, name string) (string, fs.FileMode, error) {
 // no earlier one.
 func disjoint(replacements []Replacement) []Replacement {
 	sorted := slices.Clone(replacements)
-	slices.SortStableFunc(sorted, func(a, b Replacement) int { return cmp.Compare(a.StartLine, b.StartLine) })
+	slices.SortStableFunc(sorted, byStartLine)
 	var kept []Replacement
 	for _, r := range sorted {
 		if len(kept) == 0 || r.StartLine > kept[len(kept)-1].EndLine {

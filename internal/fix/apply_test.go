@@ -23,7 +23,8 @@ func TestApplyKeepsTheFilesForm(t *testing.T) {
 		require.NoError(t, os.WriteFile(name, []byte(before), 0o700))
 		revision, err := Apply(dir, "f", []Replacement{{1, 1, "x\nz", "a"}, {1, 1, "overlaps", "a"}})
 		require.NoError(t, err)
-		assert.Len(t, revision.Made, 1)
+		assert.True(t, revision.Made(Replacement{1, 1, "x\nz", "a"}))
+		assert.False(t, revision.Made(Replacement{1, 1, "overlaps", "a"}))
 
 		got, err := os.ReadFile(name)
 		require.NoError(t, err)

@@ -7,6 +7,7 @@ package fix
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -33,36 +34,6 @@ type Replacement struct {
 	Old string
 }
 
-// Compute returns the smallest replacement that makes all the edits, in order,
-// to a YAML or JSON file. The result is false if they change nothing, or cannot
-// be made without changing something else, such as another use of an anchor.
-func Compute(data []byte, edits []Edit) (Replacement, bool) {
-	decoded, err := yamldoc.Text(data)
-	if err != nil {
-		return Replacement{}, false
-	}
-	original := strings.ReplaceAll(string(decoded), "\r\n", "\n")
-	text := original
-	edits = slices.Clone(edits)
-	for i, edit := range edits {
-		value, ok := datumOf(edit.Value)
-		if !ok || len(edit.Site.Field) == 0 || slices.ContainsFunc(edit.Site.Field, model.IsUnknown) || edit.Site.File != edits[0].Site.File {
-			return Replacement{}, false
-		}
-		edited, ok := change{edit.Op, edit.Site.Field, value, edit.Site.Line}.make(text)
-		if !ok {
-			return Replacement{}, false
-		}
-		if step, changed := difference(text, edited); changed {
-			for j := i + 1; j < len(edits); j++ {
-				edits[j].Site.Line = step.follow(edits[j].Site.Line)
-			}
-		}
-		text = edited
-	}
-	return difference(original, text)
-}
-
 // follow returns where a line is to be found after the replacement.
 func (r Replacement) follow(line int) int {
 	last := r.StartLine + strings.Count(r.Text, "\n")
@@ -79,13 +50,15 @@ func difference(before, after string) (Replacement, bool) {
 	if slices.Equal(a, b) {
 		return Replacement{}, false
 	}
-	shorter, head, tail := min(len(a), len(b)), 0, 0
+	shorter := min(len(a), len(b))
+	head, tail := 0, 0 // how many lines at each end are the same
 	for head < shorter && a[head] == b[head] {
 		head++
 	}
 	for head+tail < shorter && a[len(a)-1-tail] == b[len(b)-1-tail] {
 		tail++
 	}
+	// A pure insertion or deletion takes in a neighbouring line.
 	switch {
 	case head+tail < shorter:
 	case head > 0:
@@ -103,6 +76,8 @@ type change struct {
 	path  model.Path
 	value *datum
 	line  int
+	// style is that of the whole file, or nil to go by the text alone.
+	style *style
 }
 
 // make returns the changed text, once it has been shown to mean what it should.
@@ -112,7 +87,7 @@ func (c change) make(text string) (string, bool) {
 		return "", false
 	}
 	want := dataOf(docs)
-	f := newFile(text, docs)
+	f := newFile(text, docs, c.style)
 	var edited string
 	var ok bool
 	if len(docs) == 0 {
@@ -121,10 +96,7 @@ func (c change) make(text string) (string, bool) {
 		want = append(want, added)
 		edited = f.withDocument(added)
 	} else {
-		i := 0
-		for i+1 < len(docs) && docs[i+1].Line <= c.line {
-			i++
-		}
+		i := documentAt(docs, c.line)
 		edited, ok = c.descend(f, slot{node: docs[i]}, want[i])
 	}
 	if !ok {
@@ -213,14 +185,17 @@ func (c change) arrive(f *file, at slot, want *datum) (string, bool) {
 // create adds the part of the path that the document lacks.
 func (c change) create(f *file, at slot, want *datum) (string, bool) {
 	added, ok := c.missing(c.path)
+	// A new key would hide the whole of a merged one, not add to it.
+	overridesWhole := len(c.path) == 1 && c.op == model.Set
+	mayAddKey := overridesWhole || !isMerged(at.node, c.path[0])
 	switch {
 	case !ok:
 	case want.isNull():
 		*want = *added
 		return f.replace(at, added), true
-	// A new key would hide the whole of a merged one, not add to it.
-	case want.kind == yaml.MappingNode && (!isMerged(at.node, c.path[0]) || len(c.path) == 1 && c.op == model.Set):
-		want.keys, want.items = append(want.keys, added.keys...), append(want.items, added.items...)
+	case want.kind == yaml.MappingNode && mayAddKey:
+		want.keys = append(want.keys, added.keys...)
+		want.items = append(want.items, added.items...)
 		return f.add(at, added), true
 	}
 	return "", false
@@ -235,7 +210,7 @@ func (c change) missing(path model.Path) (*datum, bool) {
 	ok := c.op == model.Set || c.op == model.Append
 	for _, name := range slices.Backward(path) {
 		// An index stands for a list's item, of which nothing else is known.
-		ok = ok && strings.Trim(name, "0123456789") != ""
+		ok = ok && !isIndex(name)
 		d = &datum{kind: yaml.MappingNode, keys: []string{name}, items: []*datum{d}}
 	}
 	return d, ok
@@ -246,6 +221,7 @@ func (c change) missing(path model.Path) (*datum, bool) {
 func (c change) enter(f *file, node *yaml.Node, want *datum) (string, bool) {
 	header := f.lineOf(f.begin(node))
 	c.line -= header
+	c.style = nil
 	inner, ok := c.make(node.Value)
 	content := strings.TrimLeft(node.Value, " \n")
 	if !ok || content == "" {
@@ -265,14 +241,23 @@ func (c change) enter(f *file, node *yaml.Node, want *datum) (string, bool) {
 
 // childOf finds an entry or item that is written in n itself.
 func childOf(n *yaml.Node, name string) (slot, bool) {
+	if n.Kind != yaml.MappingNode {
+		i, err := strconv.Atoi(name)
+		if err != nil || i < 0 || i >= count(n) {
+			return slot{}, false
+		}
+		return slotAt(n, i), true
+	}
+	// Of repeated keys, the last counts.
 	for i := count(n) - 1; i >= 0; i-- {
-		child := slotAt(n, i)
-		if child.key != nil && child.key.Value == name || child.key == nil && model.Index(i) == name {
+		if child := slotAt(n, i); child.key.Value == name {
 			return child, true
 		}
 	}
 	return slot{}, false
 }
+
+func isIndex(name string) bool { return strings.Trim(name, "0123456789") == "" }
 
 func count(n *yaml.Node) int {
 	if n.Kind == yaml.MappingNode {

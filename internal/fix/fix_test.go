@@ -26,8 +26,8 @@ func onLine(line int, e Edit) Edit {
 
 // fixed returns the text after the edits, or "" if they are declined.
 func fixed(t require.TestingT, text string, edits ...Edit) string {
-	r, ok := Compute([]byte(text), edits)
-	if !ok {
+	r, err := Open([]byte(text)).Compute(edits)
+	if err != nil {
 		return ""
 	}
 	out, err := rewrite([]byte(text), []Replacement{r})
@@ -70,6 +70,13 @@ func TestCompute(t *testing.T) {
 		{"fill a null", "a:\nb: 1\n", set("a", "v"), "a: v\nb: 1\n"},
 		{"boolean", "a: \"no\"\n", edit(model.Set, "a", yes), "a: true\n"},
 		{"collection", "a: 1\n", edit(model.Set, "b", model.Value{Text: `[{"c":1,"d":"2"}]`, Type: model.Collection}), "a: 1\nb:\n  - c: 1\n    d: \"2\"\n"},
+
+		{"lines of text", "a: [x]\nb:\n- x\n", edit(model.Append, "b", model.Value{Text: `{"p":"k:\n  l: m"}`, Type: model.Collection}), "a: [x]\nb:\n- x\n- p: |-\n    k:\n      l: m\n"},
+		{"first key of an item", "a:\n- b: 1\n  c: 2\n- d: 3\n", set("a.0.b", "v"), "a:\n- b: v\n  c: 2\n- d: 3\n"},
+		{"item in flow", "a: [{b: 1}, {c: 2}] # d\n", set("a.0.k", "v"), "a: [{b: 1, k: v}, {c: 2}] # d\n"},
+		{"after kept blank lines", "a:\n  b: |+\n    x\n\nc: 1\n", set("a.k", "v"), ""},
+		{"beside an alias", "a: &a 1\nb:\n  c: *a\n", set("b.k", "v"), "a: &a 1\nb:\n  c: *a\n  k: v\n"},
+		{"beneath an anchor in use", "a: &a\n  b:\n    c: 1\nd: *a\n", set("a.b.k", "v"), ""},
 
 		{"append", "a:\n- x\nb: 1\n", appendTo("a", "K=true"), "a:\n- x\n- K=true\nb: 1\n"},
 		{"append in flow", "a: [x]\n", appendTo("a", "z"), "a: [x, z]\n"},
@@ -134,7 +141,7 @@ func TestReplacementIsTheSmallest(t *testing.T) {
 		{3, 3, "c: v", "c: 2"}:             set("c", "v"),
 		{3, 4, "c: 2", "c: 2\nd: 3"}:       remove("d"),
 	} {
-		got, _ := Compute(text, []Edit{e})
+		got, _ := Open(text).Compute([]Edit{e})
 		assert.Equal(t, want, got)
 	}
 }
@@ -142,4 +149,43 @@ func TestReplacementIsTheSmallest(t *testing.T) {
 func TestLaterEditsKeepTheirDocument(t *testing.T) {
 	assert.Equal(t, "a: 1\nb:\n  c:\n    d: v\n---\nk: v\n",
 		fixed(t, "a: 1\n---\na: 2\n", set("b.c.d", "v"), onLine(3, set("k", "v")), onLine(3, remove("a"))))
+}
+
+func TestCombineJoinsFixesOfTheSameLines(t *testing.T) {
+	const text = "a:\n  b: 1\nc:\n  d: 1\n"
+	source := Open([]byte(text))
+	var fixes []Fix
+	for _, e := range []Edit{set("a.m.x", "p"), set("c.d", "q"), set("a.m.z", "r"), set("a.m.z", "r")} {
+		r, err := source.Compute([]Edit{e})
+		require.NoError(t, err)
+		fixes = append(fixes, Fix{[]Edit{e}, r})
+	}
+	out, err := rewrite([]byte(text), disjoint(source.Combine(fixes)))
+	require.NoError(t, err)
+	assert.Equal(t, "a:\n  b: 1\n  m:\n    x: p\n    z: r\nc:\n  d: q\n", string(out))
+}
+
+func TestADeclinedEditSaysWhy(t *testing.T) {
+	for text, want := range map[string]error{
+		"a: {k: v}\n":             ErrNoChange,
+		"b: &b {}\na: *b\n":       ErrEntangled,
+		"a: {}\nsops: {mac: x}\n": ErrEncrypted,
+		"a: {}\n{{- end }}\n":     ErrNotYAML,
+	} {
+		_, err := Open([]byte(text)).Compute([]Edit{set("a.k", "v")})
+		assert.ErrorIs(t, err, want, text)
+	}
+}
+
+// BenchmarkFixesOfOneList fixes each item of one long document.
+func BenchmarkFixesOfOneList(b *testing.B) {
+	const items = 1000
+	text := []byte("kind: List\nitems:\n" + strings.Repeat("- kind: Namespace\n  metadata:\n    name: shop\n", items))
+	for b.Loop() {
+		source := Open(text)
+		for i := range items {
+			_, err := source.Compute([]Edit{set("items."+model.Index(i)+".metadata.labels.team", "shop")})
+			require.NoError(b, err)
+		}
+	}
 }

@@ -17,14 +17,19 @@ type file struct {
 	style
 }
 
-func newFile(text string, docs []*yaml.Node) *file {
+// newFile indexes a text. If known is nil, the style is taken from the text.
+func newFile(text string, docs []*yaml.Node, known *style) *file {
 	f := &file{text: text, starts: []int{0}}
 	for i := range len(text) {
 		if text[i] == '\n' {
 			f.starts = append(f.starts, i+1)
 		}
 	}
-	f.style = f.detectStyle(docs)
+	if known != nil {
+		f.style = *known
+	} else {
+		f.style = f.detectStyle(docs)
+	}
 	return f
 }
 

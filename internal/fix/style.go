@@ -56,6 +56,11 @@ func (s style) block(d *datum) []string {
 			lead = s.quote(d.keys[i], false) + ":"
 		}
 		switch {
+		case item.tag == stringTag && literalText.MatchString(item.text):
+			lines = append(lines, lead+" |-")
+			for line := range strings.SplitSeq(item.text, "\n") {
+				lines = append(lines, s.step+line)
+			}
 		case len(item.items) == 0:
 			lines = append(lines, lead+" "+s.inline(item, false))
 		case d.kind == yaml.MappingNode:
@@ -116,6 +121,8 @@ func (s style) spread(d *datum, margin string) string {
 
 var (
 	plainText = regexp.MustCompile(`^[A-Za-z0-9_/]([A-Za-z0-9_/.,=@+ -]*[A-Za-z0-9_/.=@+-])?$`)
+	// literalText is several lines that a block scalar holds as they are, such as a patch.
+	literalText = regexp.MustCompile(`^[!-~][ -~]*(\n[ -~]*[!-~])+$`)
 	// retyped errs on the side of quoting: it holds all of plainText that YAML
 	// 1.1 or 1.2 reads as a boolean, null, number or date.
 	retyped = regexp.MustCompile(`^(?i:y|n|yes|no|on|off|true|false|null|[0-9_][0-9a-fxo_.,+-]*)$`)

@@ -3,6 +3,7 @@ package lint
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/synclint/synclint/internal/fix"
@@ -11,88 +12,134 @@ import (
 
 // A Mending is the outcome of applying the findings' fixes.
 type Mending struct {
-	// Report is that of the repository as it now is.
+	// Report is that of the repository as it now is. Each of its findings says,
+	// in NotFixed, why it is left.
 	Report *Report
-	// Fixed are the findings that are gone, as they were last seen.
+	// Fixed are the findings that are gone, as they were last seen, each with
+	// the Fix that removed it.
 	Fixed []Finding
-	// Withdrawn are those whose fix was tried and taken back, because it did not
-	// remove the finding or kept something from rendering.
-	Withdrawn []Finding
 }
 
 // Mend applies the fixes of the findings to the working tree. It keeps only
-// those that a further run confirms, and goes on until none is left, since
-// fixes of the same lines have to take turns. Beside an error, it returns what
-// was fixed before.
+// those that a further run confirms, and goes on until none is left, since one
+// finding can hide another. Beside an error, it returns what was fixed before.
 func Mend(ctx context.Context, opts Options) (*Mending, error) {
 	top, err := Top(opts)
 	if err != nil {
 		return &Mending{}, err
 	}
+	opts.SkipFixes = false
 	return mend(top, func() (*Report, error) { return Run(ctx, opts) })
 }
 
+// A mender is the state of Mend between its rounds.
+type mender struct {
+	Mending
+	top string
+	run func() (*Report, error)
+	// history holds what was tried for each finding.
+	history map[symptom]history
+}
+
+type history struct {
+	// tries counts the remedies that were taken back, and why says what became
+	// of the last that was tried.
+	tries int
+	why   string
+	// fixed is true once a remedy has worked. Two fixes can undo each other, as
+	// when requirements contradict, so a finding that comes back is left alone.
+	fixed bool
+}
+
+// An attempt is a remedy that is tried for a finding.
+type attempt struct {
+	finding Finding
+	remedy
+}
+
 func mend(top string, run func() (*Report, error)) (*Mending, error) {
-	// Two fixes can undo each other, as when requirements contradict. So a
-	// finding that comes back is left alone, and even new ones not for ever.
-	const maxRounds = 100
-	settled := map[symptom]bool{}
-	m := &Mending{}
+	const maxRounds = 100 // Fixes could bring new findings for ever.
+	m := &mender{top: top, run: run, history: map[symptom]history{}}
 	var err error
 	m.Report, err = run()
 	for i := 0; err == nil && i < maxRounds; i++ {
-		pending := slices.DeleteFunc(slices.Clone(m.Report.Findings), func(f Finding) bool { return f.Fix == nil || settled[symptomOf(f)] })
-		if len(pending) == 0 {
+		attempts := m.pending()
+		if len(attempts) == 0 {
 			break
 		}
-		var done []Finding
-		done, err = m.round(top, pending, run)
-		for _, f := range done {
-			settled[symptomOf(f)] = true
-		}
+		err = m.round(attempts)
 	}
-	return m, err
+	if m.Report != nil {
+		m.explainWhatIsLeft()
+	}
+	return &m.Mending, err
 }
 
-// round applies what it can of the pending fixes, and keeps all or none of
-// them. It returns the findings that need no further try.
-func (m *Mending) round(top string, pending []Finding, run func() (*Report, error)) ([]Finding, error) {
-	tried, revisions, err := applyFixes(top, pending)
+// pending returns the next remedy of each finding that has one left.
+func (m *mender) pending() []attempt {
+	var attempts []attempt
+	for _, f := range m.Report.Findings {
+		if h := m.history[symptomOf(f)]; !h.fixed && h.tries < len(f.plan.remedies) {
+			attempts = append(attempts, attempt{f, f.plan.remedies[h.tries]})
+		}
+	}
+	return attempts
+}
+
+func (m *mender) explainWhatIsLeft() {
+	for i, f := range m.Report.Findings {
+		switch h := m.history[symptomOf(f)]; {
+		case h.fixed:
+			m.Report.Findings[i].NotFixed = "its fix and another finding's undo each other"
+		case h.why != "":
+			m.Report.Findings[i].NotFixed = h.why
+		case f.NotFixed == "":
+			m.Report.Findings[i].NotFixed = "its fix was not reached; run again"
+		}
+	}
+}
+
+// round makes what it can of the attempts, lints, and keeps all or none of them.
+func (m *mender) round(attempts []attempt) error {
+	tried, revisions, err := apply(m.top, attempts)
 	var after *Report
 	if err == nil {
-		after, err = run()
+		after, err = m.run()
 	}
-	var failed []Finding
-	if err == nil {
-		if failed = unconfirmed(tried, m.Report, after); len(failed) == 0 {
-			m.Report, m.Fixed = after, append(m.Fixed, tried...)
-			return tried, nil
+	if err == nil && m.confirm(tried, after) {
+		m.Report = after
+		for _, a := range tried {
+			m.history[symptomOf(a.finding)] = history{fixed: true}
+			a.finding.Fix = a.shown()
+			m.Fixed = append(m.Fixed, a.finding)
 		}
+		return nil
 	}
 	for _, revision := range slices.Backward(revisions) {
 		err = errors.Join(err, revision.Undo())
 	}
-	m.Withdrawn = append(m.Withdrawn, failed...)
-	return failed, err
+	return err
 }
 
-// applyFixes returns the findings whose fixes it made.
-func applyFixes(top string, findings []Finding) ([]Finding, []*fix.Revision, error) {
-	var tried []Finding
+// apply edits the files, and returns the attempts that it made. One whose lines
+// another has changed waits for the next round.
+func apply(top string, attempts []attempt) ([]attempt, []*fix.Revision, error) {
+	var tried []attempt
 	var revisions []*fix.Revision
-	for _, group := range groupBy(findings, func(f Finding) string { return f.Fix.File }) {
-		replacements := make([]fix.Replacement, len(group))
-		for i, f := range group {
-			replacements[i] = fix.Replacement{StartLine: f.Fix.StartLine, EndLine: f.Fix.EndLine, Text: f.Fix.Text, Old: f.Fix.Old}
+	for _, inFile := range groupBy(attempts, func(a attempt) string { return a.file }) {
+		fixes := make([]fix.Fix, len(inFile))
+		for i, a := range inFile {
+			fixes[i] = a.Fix
 		}
-		revision, err := fix.Apply(top, group[0].Fix.File, replacements)
+		replacements := inFile[0].source.Combine(fixes)
+		revision, err := fix.Apply(top, inFile[0].file, replacements)
 		if err != nil {
 			return nil, revisions, err
 		}
 		revisions = append(revisions, revision)
-		for i, f := range group {
-			if slices.Contains(revision.Made, replacements[i]) {
-				tried = append(tried, f)
+		for i, a := range inFile {
+			if revision.Made(replacements[i]) {
+				tried = append(tried, a)
 			}
 		}
 	}
@@ -105,35 +152,86 @@ type symptom struct{ rule, file, message string }
 
 func symptomOf(f Finding) symptom { return symptom{f.Rule, f.File, f.Message} }
 
-// unconfirmed returns the tried findings that are still there, or else those
-// whose fix may be why something no longer renders. Any other new finding was
-// hidden by the old one, and is for the report.
-func unconfirmed(tried []Finding, before, after *Report) []Finding {
+// confirm reports whether every attempt removed its finding and broke nothing,
+// and records the failure of each that did not. A new finding other than a
+// render-error was hidden by an old one, and is for the report.
+func (m *mender) confirm(tried []attempt, after *Report) bool {
 	growth := map[symptom]int{}
 	for _, f := range after.Findings {
 		growth[symptomOf(f)]++
 	}
-	for _, f := range before.Findings {
+	for _, f := range m.Report.Findings {
 		growth[symptomOf(f)]--
 	}
-	if remain := slices.DeleteFunc(slices.Clone(tried), func(f Finding) bool { return growth[symptomOf(f)] < 0 }); len(remain) > 0 {
-		return remain
-	}
-	for _, broken := range after.Findings {
-		if broken.Rule != "render-error" || broken.Severity != model.Error || growth[symptomOf(broken)] <= 0 {
-			continue
+	outcomes := map[int]string{} // of the attempts that failed
+	for i, a := range tried {
+		if growth[symptomOf(a.finding)] >= 0 {
+			outcomes[i] = "the finding stayed"
 		}
-		suspects := slices.DeleteFunc(slices.Clone(tried), func(f Finding) bool {
-			return f.Fix.File != broken.File && !slices.Contains(broken.Inputs, f.Fix.File)
-		})
-		if len(suspects) == 0 {
-			return tried
+	}
+	for _, f := range after.Findings {
+		if f.Rule == "render-error" && f.Severity == model.Error && growth[symptomOf(f)] > 0 {
+			for _, i := range suspects(tried, append([]string{f.File}, f.Inputs...)) {
+				outcomes[i] = "it broke the render: " + f.Message
+			}
 		}
-		return suspects
 	}
-	// A source whose failure is not proven is only listed as unverified.
-	if after.Summary.Objects < before.Summary.Objects && len(after.Unverified) > len(before.Unverified) {
-		return tried
+	// A source whose failure is not proven only loses its objects.
+	if len(outcomes) == 0 && after.Summary.Objects < m.Report.Summary.Objects {
+		if files := newlyUndecided(m.Report, after, growth); len(files) > 0 {
+			for _, i := range suspects(tried, files) {
+				outcomes[i] = "it kept a source from rendering"
+			}
+		}
 	}
-	return nil
+
+	failed := map[symptom]history{}
+	for i, a := range tried {
+		if outcome, ok := outcomes[i]; ok {
+			why := fmt.Sprintf("an edit of %s:%d was tried and taken back, as %s", a.file, a.StartLine, outcome)
+			failed[symptomOf(a.finding)] = history{tries: m.history[symptomOf(a.finding)].tries + 1, why: why}
+		}
+	}
+	for s, h := range failed {
+		m.history[s] = h
+	}
+	return len(failed) == 0
+}
+
+// suspects returns the indices of the attempts that edit one of some files or,
+// if none does, of all.
+func suspects(tried []attempt, files []string) []int {
+	var all, inFiles []int
+	for i, a := range tried {
+		all = append(all, i)
+		if slices.Contains(files, a.file) {
+			inFiles = append(inFiles, i)
+		}
+	}
+	if inFiles == nil {
+		return all
+	}
+	return inFiles
+}
+
+// newlyUndecided lists the files that have gained an unverified entry, or a
+// render-error that is not proven.
+func newlyUndecided(before, after *Report, growth map[symptom]int) []string {
+	entries := map[string]int{}
+	for _, u := range before.Unverified {
+		entries[u.File]--
+	}
+	var files []string
+	for _, u := range after.Unverified {
+		entries[u.File]++
+		if entries[u.File] > 0 {
+			files = append(files, u.File)
+		}
+	}
+	for _, f := range after.Findings {
+		if f.Rule == "render-error" && growth[symptomOf(f)] > 0 {
+			files = append(files, f.File)
+		}
+	}
+	return files
 }

@@ -10,10 +10,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/synclint/synclint/internal/fix"
 	"github.com/synclint/synclint/internal/model"
 )
 
-// mendWords mends one-word files under a linter whose fix for each word is given.
+// mendWords mends one-word files under a linter whose remedies for each word are given.
 func mendWords(t *testing.T, files, fixes map[string]string) (*Mending, map[string]string, error) {
 	t.Helper()
 	top := t.TempDir()
@@ -43,7 +44,10 @@ func mendWords(t *testing.T, files, fixes map[string]string) (*Mending, map[stri
 			case word == "broken":
 				f.Rule = "render-error"
 			case fixes[f.Message] != "":
-				f.Fix = &Fix{File: name, StartLine: 1, EndLine: 1, Text: fixes[f.Message], Old: word}
+				for text := range strings.FieldsSeq(fixes[f.Message]) {
+					replacement := fix.Replacement{StartLine: 1, EndLine: 1, Text: text, Old: word}
+					f.plan.remedies = append(f.plan.remedies, remedy{Fix: fix.Fix{Replacement: replacement}, file: name})
+				}
 			default:
 				continue
 			}
@@ -58,7 +62,8 @@ func TestMendTakesBackAFixThatLeavesASourceUnverified(t *testing.T) {
 	m, files, err := mendWords(t, map[string]string{"a": "first"}, map[string]string{"first": "obscure"})
 	require.NoError(t, err)
 	assert.Equal(t, "first", files["a"])
-	assert.Len(t, m.Withdrawn, 1)
+	require.Len(t, m.Report.Findings, 1)
+	assert.Contains(t, m.Report.Findings[0].NotFixed, "kept a source from rendering")
 }
 
 func TestMendKeepsOnlyConfirmedFixes(t *testing.T) {
@@ -68,8 +73,22 @@ func TestMendKeepsOnlyConfirmedFixes(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, map[string]string{"a": "good", "b": "useless", "c": "harmful"}, files)
 	assert.Len(t, m.Fixed, 2)
-	assert.Len(t, m.Withdrawn, 2)
-	assert.Len(t, m.Report.Findings, 2)
+	why := map[string]string{}
+	for _, f := range m.Report.Findings {
+		why[f.File] = f.NotFixed
+	}
+	assert.Equal(t, map[string]string{
+		"b": "an edit of b:1 was tried and taken back, as the finding stayed",
+		"c": "an edit of c:1 was tried and taken back, as it broke the render: broken",
+	}, why)
+}
+
+func TestMendTriesTheNextRemedy(t *testing.T) {
+	m, files, err := mendWords(t, map[string]string{"a": "first"}, map[string]string{"first": "broken first! good"})
+	require.NoError(t, err)
+	assert.Equal(t, "good", files["a"])
+	require.Len(t, m.Fixed, 1)
+	assert.Equal(t, "good", m.Fixed[0].Fix.Text)
 }
 
 func TestMendEndsWhenFixesUndoEachOther(t *testing.T) {

@@ -59,6 +59,9 @@ type ApplicationSpec struct {
 	// Resolved is Destination with both the name and the server filled in,
 	// where they are known.
 	Resolved Destination `json:"-"`
+	// Patches is the list of patches of the kustomization that renders all of
+	// the Application, if the repository holds one that keeps its objects' names.
+	Patches Place `json:"-"`
 	// Excluded are the objects that are rendered, but that Argo CD neither
 	// applies nor prunes because its settings exclude their kinds.
 	Excluded []*Object `json:"-"`

@@ -86,12 +86,13 @@ func outsiders(clusters []*cluster.Cluster) []string {
 	return slices.Compact(names)
 }
 
-// roots returns the paths of the roots, in order.
+// roots returns, in order, the paths of the roots that are surely applied. A
+// guess is left out, since listing a root says that it is applied.
 func roots(clusters []*cluster.Cluster) []string {
 	var paths []string
 	for _, c := range clusters {
 		for _, d := range c.Deliveries {
-			if d.Kind == model.Root && d.Path != "" {
+			if d.Kind == model.Root && d.Path != "" && !c.Rendering.Standings[d].Guessed {
 				paths = append(paths, d.Path)
 			}
 		}

@@ -48,6 +48,19 @@ func (a *application) kustomization(s *appSource) []*model.Object {
 	return a.build(s, a.edits(s, opts), func() (string, string, bool) { return a.buildOptions(opts.Version) })
 }
 
+// notePatches records where a patch of the Application's objects can be added.
+func (a *application) notePatches(s *appSource) {
+	sources, _ := a.spec.ActiveSources()
+	f := s.repo.Entry(path.Join(s.dir, kustomize.FileIn(s.repo.Tree, s.dir)))
+	if len(sources) != 1 || f == nil || f.Source == "" {
+		return
+	}
+	own := kustomize.Top(a.Env, s.repo.Tree, s.dir)
+	if own.NamePrefix+own.NameSuffix == "" {
+		a.spec.Patches = a.Files.Doc(f, 1).At("patches")
+	}
+}
+
 // buildOptions returns the flags for a version of Kustomize, what sets them and
 // whether they are known. Up to Argo CD 3.1, a version that an Application picks
 // has flags of its own; from 3.2 on, the general ones apply to all.
@@ -71,6 +84,9 @@ func (a *application) buildOptions(version string) (text, setter string, known b
 // build runs Kustomize. flags returns its flags, what sets them and whether they
 // are known; unknown ones are taken to allow what the kustomization does.
 func (a *application) build(s *appSource, edits *kustomize.Edits, flags func() (text, setter string, known bool)) []*model.Object {
+	if edits == nil || edits.NamePrefix+edits.NameSuffix == "" {
+		a.notePatches(s)
+	}
 	return kustomize.Build(a.Job, kustomize.Options{
 		Tree: s.repo.Tree, Dir: s.dir, Edits: edits, Kubernetes: a.target.Kubernetes,
 		Forbids: func(feature kustomize.Feature) string {

@@ -18,6 +18,7 @@ import (
 	"github.com/synclint/synclint/render/internal/job"
 	"github.com/synclint/synclint/render/internal/kustomize"
 	"github.com/synclint/synclint/render/internal/manifest"
+	"github.com/synclint/synclint/render/internal/roots"
 )
 
 // onlyKustomize matches a command that is Kustomize with flags that are modelled.
@@ -119,7 +120,7 @@ func plugins(env *job.Env) map[string]definition {
 		for _, name := range env.Tree.Paths() {
 			if manifest.IsYAML(name) {
 				data, _ := env.Tree.ReadFile(name)
-				deployed = !slices.ContainsFunc(strings.Split(name, "/"), job.IsAsideName)
+				deployed = !slices.ContainsFunc(strings.Split(name, "/"), roots.IsNotSearched)
 				findPlugins(data, add)
 			}
 		}

@@ -79,8 +79,10 @@ func Kustomization(j *job.Job, target job.Target, object *model.Object, spec *mo
 	e.Components = slices.DeleteFunc(e.Components, func(c string) bool {
 		return doc.Spec.IgnoreMissingComponents && !repo.IsDir(path.Join(dir, c))
 	})
+	// The spec of an implied Kustomization is not known in full.
+	decrypts := spec.Decryption != nil || object.Implied || flags["sops-age-secret"].Value != ""
 	objects := kustomize.Build(j, kustomize.Options{
-		Tree: repo.Tree, Dir: dir, Edits: e, Flux: true,
+		Tree: repo.Tree, Dir: dir, Edits: e, Flux: true, Decrypts: decrypts,
 		Forbids: func(feature kustomize.Feature) string {
 			switch {
 			case feature == kustomize.HelmCharts:
@@ -92,7 +94,9 @@ func Kustomization(j *job.Job, target job.Target, object *model.Object, spec *mo
 		},
 	})
 	job.Anchor(objects, j.At)
-	r.checkDecryption(objects, spec, flags)
+	if !decrypts {
+		r.checkNothingIsEncrypted(objects)
+	}
 	j.Objects = r.substitute(objects, spec)
 	for _, o := range j.Objects {
 		job.Describe(o, kinds.Lookup(o.GroupKind), "", nil)
@@ -127,10 +131,7 @@ func mergeImages(own, added []types.Image, version model.Version) []types.Image 
 	return merged
 }
 
-func (r *reconciler) checkDecryption(objects []*model.Object, spec *model.KustomizationSpec, flags model.Flags) {
-	if spec.Decryption != nil || r.object.Implied || flags["sops-age-secret"].Value != "" {
-		return
-	}
+func (r *reconciler) checkNothingIsEncrypted(objects []*model.Object) {
 	for _, o := range objects {
 		var doc struct {
 			SOPS json.RawMessage `json:"sops"`

@@ -34,10 +34,26 @@ apiVersion: v1
 kind: ConfigMap
 metadata: {name: second, namespace: flux-system}
 data: {A: second, B: second, EMPTY: ""}
+---
+apiVersion: v1
+kind: Secret
+metadata: {name: third, namespace: flux-system}
+stringData: {PASSWORD: Tr0ub4dor-and-more}
 `
 
 // reconcile renders a Kustomization of the directory web, with more fields in its spec.
 func reconcile(t *testing.T, fluxVersion, spec string, files testrepo.Files) *model.Delivery {
+	t.Helper()
+	for _, d := range renderAll(t, fluxVersion, spec, files).Clusters[0].Deliveries {
+		if d.Name == "web" {
+			return d
+		}
+	}
+	require.FailNow(t, "Kustomization web was not reached")
+	return nil
+}
+
+func renderAll(t *testing.T, fluxVersion, spec string, files testrepo.Files) *render.Result {
 	t.Helper()
 	files["cluster/flux-system/gotk-sync.yaml"] = bootstrap
 	files["cluster/web.yaml"] = `apiVersion: kustomize.toolkit.fluxcd.io/v1
@@ -51,13 +67,7 @@ spec: {path: ./web, sourceRef: {kind: GitRepository, name: flux-system}, ` + spe
 	defer renderer.Close()
 	result, err := renderer.Render(t.Context(), repo)
 	require.NoError(t, err)
-	for _, d := range result.Clusters[0].Deliveries {
-		if d.Name == "web" {
-			return d
-		}
-	}
-	require.FailNow(t, "Kustomization web was not reached")
-	return nil
+	return result
 }
 
 func TestImagesAreMergedFieldByField(t *testing.T) {
@@ -111,5 +121,18 @@ func TestSubstitution(t *testing.T) {
 		require.Len(t, d.Objects, 1, "%+v", tc)
 		assert.Equal(t, tc.want, d.Objects[0].Data()["key"], "%+v", tc)
 		assert.Equal(t, tc.fails, len(d.Failures) > 0, "%+v", tc)
+	}
+}
+
+func TestWhatIsDerivedFromASecretIsConcealed(t *testing.T) {
+	for expression, derived := range map[string]string{
+		"${PASSWORD:0:9}":             "Tr0ub4dor",
+		"${PASSWORD^^}":               "TR0UB4DOR-AND-MORE",
+		"${NONE:=${PASSWORD/and/or}}": "Tr0ub4dor-or-more",
+	} {
+		result := renderAll(t, "2.9", "postBuild: {substituteFrom: [{kind: Secret, name: third}]}", testrepo.Files{
+			"web/map.yaml": fmt.Sprintf("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: map, namespace: default}\ndata: {key: %q}\n", expression),
+		})
+		assert.NotContains(t, result.Show(derived), derived, expression)
 	}
 }

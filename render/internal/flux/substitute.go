@@ -149,6 +149,7 @@ func (r *reconciler) substituteIn(o *model.Object, v variables) bool {
 		r.Fail(mention(&before, "${"), "escape it as $${, or turn substitution off for the object", "a variable in %s cannot be parsed: %s", o.ID, err)
 		return false
 	}
+	r.concealDerived(string(text), v)
 	undefined := false
 	filled, err := template.Execute(func(name string) (string, bool) {
 		text, ok := r.lookup(v, name)
@@ -175,6 +176,44 @@ func (r *reconciler) substituteIn(o *model.Object, v variables) bool {
 	*o = *after
 	r.checkRetyped(&before, o, v)
 	return r.Valid(o, err)
+}
+
+// derivedVariable matches the start of an expression that changes a variable's
+// text, such as ${NAME:0:6} or ${NAME^^}.
+var derivedVariable = regexp.MustCompile(`\$\{(\w+)[^\w}]`)
+
+// concealDerived keeps what expressions make of a Secret's values out of all output.
+func (r *reconciler) concealDerived(text string, v variables) {
+	lookup := func(name string) (string, bool) {
+		value, _ := r.lookup(v, name)
+		return value, true
+	}
+	for _, m := range derivedVariable.FindAllStringSubmatchIndex(text, -1) {
+		found := v.values[text[m[2]:m[3]]]
+		if found.from.GroupKind != model.SecretKind || found.text == "" {
+			continue
+		}
+		if derived, err := envsubst.Eval(firstExpression(text[m[0]:]), lookup); err == nil {
+			r.Conceal(derived)
+		}
+	}
+}
+
+// firstExpression cuts a text that begins with "${" after the matching brace.
+func firstExpression(text string) string {
+	depth := 0
+	for i := range len(text) {
+		switch {
+		case strings.HasPrefix(text[i:], "${"):
+			depth++
+		case text[i] == '}':
+			depth--
+		}
+		if depth == 0 {
+			return text[:i+1]
+		}
+	}
+	return text
 }
 
 var wholeVariable = regexp.MustCompile(`^\$\{(\w+)(?::?[=-][^}]*)?\}$`)

@@ -204,10 +204,11 @@ func (rn *rendering) objectsOf(result *worker.Result, helm4Problem *worker.Probl
 		j.Doubt(mark, runsHelm3)
 	}
 	var objects []*model.Object
+	probe := &probe{tracer: t, rendering: rn}
 	isUndecided := undecided(j, rn.release, rn.root)
 	for i, doc := range result.Docs {
 		o, err := result.Object(i)
-		o.Origin = t.origin(o, doc.Source)
+		o.Origin = probe.attach(o, t.origin(o, doc.Source))
 		if isCRDFile(doc.Source) {
 			o.Stage = model.ChartCRD
 		}
