@@ -63,10 +63,14 @@ func baseDoubts(f Finding, base *cluster.Cluster) []model.Doubt {
 		if before == nil {
 			continue // Its parent may have hidden it.
 		}
-		if why, hidden := hiddenInBase(before, d); hidden {
-			return []model.Doubt{model.Unless("it is older than the change, which cannot be told: in the base, %s was not rendered (%s)", d, why)}
+		why, hidden := hiddenInBase(before, d)
+		if !hidden {
+			return nil
 		}
-		break
+		return []model.Doubt{model.Unless("it is older than the change: in the base, %s was not rendered (%s)", d, why)}
+	}
+	if unread := base.Rendering.Unread; f.Via != nil && len(unread) > 0 {
+		return []model.Doubt{model.Unless("it is older than the change: in the base, %s could not be read", unread[0])}
 	}
 	return nil
 }
