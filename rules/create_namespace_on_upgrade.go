@@ -87,8 +87,15 @@ func checkCreateNamespaceField(p *analyzer.Pass, o *model.Object) {
 func checkUpgradeFindsNamespace(p *analyzer.Pass, diff *change.Diff, creator cluster.Provider) {
 	d := creator.Delivery
 	prior, before := flux.Upgrades(p.Base, d), p.Base.Namespace(d.Target)
+	deletion := diff.Namespace(d.Target)
+	// A release whose record lies elsewhere outlives its namespace.
+	outlives := deletion != nil && d.Release.Storage != d.Target
+	impact := model.Warning
+	if outlives {
+		impact = model.Error
+	}
 	f := analyzer.Finding{
-		Severity: model.Warning,
+		Severity: impact,
 		Subject:  d.ID(),
 		Key:      d.Target,
 		Causes:   deletedNamespaceCauses(before),
@@ -98,11 +105,9 @@ func checkUpgradeFindsNamespace(p *analyzer.Pass, diff *change.Diff, creator clu
 		Via:      d,
 	}
 	var reason string
-	switch deletion := diff.Namespace(d.Target); {
-	case deletion != nil && d.Release.Storage != d.Target:
-		if deletion.Proven {
-			f.Severity = model.Error
-		}
+	switch {
+	case outlives:
+		f.Doubts = deletion.Doubts
 		reason = "the change deletes the namespace, and the release, which is already installed, will only be upgraded"
 		f.Related = []analyzer.Related{{At: deletion.Object.At("metadata", "name"), Message: deletion.Cause}}
 		f.Why = "its workloads vanish while the HelmRelease stays Ready, and the next upgrade fails"

@@ -27,11 +27,10 @@ func checkInvalidObject(p *analyzer.Pass) {
 	undefinedGroups := map[string]bool{}
 	for _, o := range p.Cluster.Objects {
 		verdict := apiserver.Judge(p.Cluster, p.Base, o)
-		for _, problem := range verdict.Problems {
-			if !reportedByAnotherRule(p.Cluster, o, problem) {
-				p.Report(problemFinding(o, verdict, problem))
-			}
-		}
+		problems := slices.DeleteFunc(verdict.Problems, func(problem apiserver.Problem) bool {
+			return reportedByAnotherRule(p.Cluster, o, problem)
+		})
+		reportProblems(p, o, verdict, problems)
 		if verdict.Obstacle != apiserver.NoDefinition {
 			listObstacle(p, o, verdict)
 		} else if !undefinedGroups[o.Group] {
@@ -42,7 +41,41 @@ func checkInvalidObject(p *analyzer.Pass) {
 	listUnevaluatedPolicies(p)
 }
 
-func problemFinding(o *model.Object, verdict apiserver.Verdict, problem apiserver.Problem) analyzer.Finding {
+// reportProblems makes one finding of the unknown fields of a mapping that has
+// several with no near match: a whole block then stands in the wrong place.
+func reportProblems(p *analyzer.Pass, o *model.Object, verdict apiserver.Verdict, problems []apiserver.Problem) {
+	isStray := func(problem apiserver.Problem) bool {
+		return problem.Kind == fault.UnknownField && problem.Meant == nil
+	}
+	strays := map[string][]string{}
+	for _, problem := range problems {
+		if isStray(problem) {
+			mapping, key := splitField(problem.Path)
+			strays[mapping] = append(strays[mapping], key)
+		}
+	}
+	const block = 3
+	for _, problem := range problems {
+		if !isStray(problem) {
+			p.Report(problemFinding(o, verdict, problem, nil))
+			continue
+		}
+		mapping, key := splitField(problem.Path)
+		switch keys := strays[mapping]; {
+		case len(keys) < block:
+			p.Report(problemFinding(o, verdict, problem, nil))
+		case key == keys[0]:
+			p.Report(problemFinding(o, verdict, problem, keys[1:]))
+		}
+	}
+}
+
+func splitField(path model.Path) (mapping, key string) {
+	return path[:len(path)-1].String(), path[len(path)-1]
+}
+
+// problemFinding words a problem. siblings are further unknown keys beside its own.
+func problemFinding(o *model.Object, verdict apiserver.Verdict, problem apiserver.Problem, siblings []string) analyzer.Finding {
 	impact := model.Error
 	if problem.Outcome == fault.Dropped {
 		impact = model.Warning
@@ -59,7 +92,7 @@ func problemFinding(o *model.Object, verdict apiserver.Verdict, problem apiserve
 		Subject:  o.ID,
 		Key:      problemKey(problem),
 		Causes:   []analyzer.Cause{{Object: o.ID, Key: cluster.Key{Name: problem.Path.String()}}},
-		Message:  problemMessage(o, problem),
+		Message:  problemMessage(o, problem, siblings),
 		At:       problemPlace(o, problem),
 		Why:      problemReason(o, verdict, problem),
 		Via:      o.Delivery,

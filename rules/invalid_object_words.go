@@ -11,8 +11,11 @@ import (
 	"github.com/synclint/synclint/internal/model"
 )
 
-func problemMessage(o *model.Object, problem apiserver.Problem) string {
+func problemMessage(o *model.Object, problem apiserver.Problem, siblings []string) string {
 	field := fault.Spell(problem.Path)
+	if len(siblings) > 0 {
+		field += " (nor " + display.And(siblings) + ")"
+	}
 	var message string
 	switch {
 	case problem.Outcome == fault.Dropped:

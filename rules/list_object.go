@@ -2,4 +2,4 @@ package rules
 
 import "github.com/synclint/synclint/analyzer"
 
-var objectRules = []*analyzer.Rule{invalidObject}
+var objectRules = []*analyzer.Rule{invalidObject, immutableField}

@@ -144,7 +144,7 @@ func (j *judge) faults() []fault.Fault {
 
 // weigh records what comes of a fault, given the way of applying.
 func (j *judge) weigh(f fault.Fault) {
-	if j.removedFirst(f) {
+	if j.removedFirst(f) || j.addedByFluxOperator(f) {
 		return
 	}
 	p := Problem{Fault: f, Doubts: slices.Clone(j.doubts), Served: j.served}

@@ -158,3 +158,12 @@ func (j *judge) misnamedKind() (fault.Fault, bool) {
 	f := fault.Fault{Kind: fault.Unserved, Path: model.Path{"kind"}, Value: o.Kind, Detail: "is no kind of " + o.Group, Meant: meant}
 	return f, meant != nil
 }
+
+// addedByFluxOperator reports whether a value is one of Flux Operator's kinds,
+// which it adds to those that an Alert or a Receiver may name when it installs Flux.
+func (j *judge) addedByFluxOperator(f fault.Fault) bool {
+	if f.Kind != fault.NotAllowed || j.o.Group != "notification.toolkit.fluxcd.io" {
+		return false
+	}
+	return len(custom.KnownVersions(model.GroupKind{Group: model.FluxInstanceKind.Group, Kind: f.Value})) > 0
+}

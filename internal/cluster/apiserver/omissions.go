@@ -11,6 +11,7 @@ import (
 	"github.com/synclint/synclint/internal/cluster/apiserver/custom"
 	"github.com/synclint/synclint/internal/cluster/apiserver/fault"
 	"github.com/synclint/synclint/internal/cluster/apply"
+	"github.com/synclint/synclint/internal/cluster/variables"
 	"github.com/synclint/synclint/internal/model"
 )
 
@@ -31,12 +32,19 @@ func (j *judge) doubtOmissions() {
 		if p.Outcome != fault.Refused {
 			continue
 		}
-		if isOmission(*p) {
+		if isOmission(*p) || p.Kind == fault.Null {
 			p.MayBePatch = mayBePatch
 			p.Doubts = append(p.Doubts, j.completionDoubts(*p)...)
 		}
 		if j.o.Delivery.Kind == model.Root && placeholder().MatchString(p.Value) {
 			p.Doubts = append(p.Doubts, model.Unless("the value is filled in before it is applied"))
+		}
+		if j.o.Delivery.App != nil && (p.Kind == fault.Ciphertext || p.Path.HasPrefix("sops")) {
+			p.Doubts = append(p.Doubts, model.Unless("a plugin that Argo CD finds by itself decrypts the file"))
+		}
+		underFlux := j.o.Delivery.Reconciled() != nil
+		if underFlux && variables.Holds(j.c, p.Value) {
+			p.Doubts = append(p.Doubts, model.Unless("something outside the repository substitutes the variable"))
 		}
 		if j.isTolerated(p.Fault) {
 			p.Doubts = append(p.Doubts, model.Unless("the value is already stored, which the server lets stand when a definition is tightened"))
@@ -70,6 +78,9 @@ func (j *judge) completionDoubts(p Problem) []model.Doubt {
 	switch {
 	case apply.MarkedAsPatch(o) || ofPlatform || hasOnlyMetadata(o) || j.c.Bare && p.MayBePatch:
 		return []model.Doubt{model.Unless("the manifest only amends an object that is already in the cluster")}
+	case o.Delivery.Kind == model.Root && !p.Required && len(custom.KnownVersions(o.GroupKind)) > 0:
+		// Such a file is taken for a root because nothing was seen to deliver it.
+		return []model.Doubt{model.Unless("the file is a base that a patch completes")}
 	case !o.Delivery.Complete() && len(o.Delivery.Charts) == 0:
 		return []model.Doubt{model.Unless("what was not rendered of %s supplies what is missing", o.Delivery)}
 	}

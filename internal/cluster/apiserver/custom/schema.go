@@ -30,6 +30,7 @@ type Schema struct {
 	statusIsSubresource bool
 	validator           func() validation.SchemaValidator
 	rules               func() *cel.Validator
+	hasTransitionRules  func() bool
 	checked             fault.Memo[[]fault.Fault]
 }
 
@@ -51,6 +52,7 @@ func newSchema(external *apiextensionsv1.JSONSchemaProps, statusIsSubresource bo
 	s.rules = sync.OnceValue(func() *cel.Validator {
 		return cel.NewValidator(structural, true, celconfig.PerCallLimit)
 	})
+	s.hasTransitionRules = sync.OnceValue(func() bool { return readsOldSelf(structural) })
 	return s
 }
 

@@ -81,10 +81,14 @@ type Change struct {
 	// From and To are the texts of the two values if they are scalars and
 	// safe to show. An absent value is "".
 	From, To string
+	// Added and Removed are true if only one of the revisions has a value at Path.
+	Added, Removed bool
 	// Detail follows the field's name in a sentence: "cannot be changed".
 	Detail string
-	// ServerSideOnly is true if a client-side apply makes the edit.
-	ServerSideOnly bool
+	// Leftover is true if the update is refused only because a merge keeps a
+	// default beside the new value, and ServerSideOnly if a client-side merge
+	// removes that default.
+	Leftover, ServerSideOnly bool
 	// Unknown is a value for which model.IsUnknown holds, if one keeps the
 	// revisions from being compared.
 	Unknown string
