@@ -2,4 +2,4 @@ package rules
 
 import "github.com/synclint/synclint/analyzer"
 
-var valueRules = []*analyzer.Rule{}
+var valueRules = []*analyzer.Rule{valueUnused}

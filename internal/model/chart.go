@@ -29,6 +29,10 @@ type ChartKeys interface {
 	// Matters renders the release without a key, and reports whether that changes
 	// its objects. It is Unknown if the release cannot be rendered in full.
 	Matters(key Path) Verdict
+	// Declared lists the keys that the chart's values.yaml has in the map at a path.
+	Declared(parent Path) []string
+	// Written returns the position of a key, if a file of the repository sets it.
+	Written(key Path) (Site, bool)
 	// HoldsAnchor reports whether the value of the key at a position defines a YAML anchor.
 	HoldsAnchor(key Position) bool
 }

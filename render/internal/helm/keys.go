@@ -25,7 +25,7 @@ type keyReader struct {
 }
 
 // Digest implements model.ChartKeys.
-func (p *keyReader) Digest() string { return p.chart.digests() }
+func (k *keyReader) Digest() string { return k.chart.digests() }
 
 func (b *bound) digests() string {
 	all := b.digest
@@ -36,10 +36,10 @@ func (b *bound) digests() string {
 }
 
 // Use implements model.ChartKeys.
-func (p *keyReader) Use(path model.Path) model.KeyUse {
-	p.once.Do(func() { p.vocabulary = p.readVocabulary() })
-	c := p.chart
-	if len(p.prefix) == 0 && c.declares(path[0]) {
+func (k *keyReader) Use(path model.Path) model.KeyUse {
+	k.once.Do(func() { k.vocabulary = k.readVocabulary() })
+	c := k.chart
+	if len(k.prefix) == 0 && c.declares(path[0]) {
 		return model.KeyTakenWhole // The dependency has a keyReader of its own.
 	}
 	within := path
@@ -52,9 +52,9 @@ func (p *keyReader) Use(path model.Path) model.KeyUse {
 	}
 	isHelms := within[0] == "global" || within[0] == "tags" || within[0] == "exports"
 	switch {
-	case isHelms || c.declares(within[0]) || p.vocabulary.takesWhole(within):
+	case isHelms || c.declares(within[0]) || k.vocabulary.takesWhole(within):
 		return model.KeyTakenWhole
-	case p.vocabulary.words[lastOf(within)] || c.defaults(p.job.Env).Has(within...) || c.schemaNames(lastOf(within)):
+	case k.vocabulary.words[lastOf(within)] || c.defaults(k.job.Env).Has(within...) || c.schemaNames(lastOf(within)):
 		return model.KeySelected
 	}
 	return model.KeyUnknown
@@ -80,24 +80,50 @@ func (c *Chart) schemaNames(key string) bool {
 	return bytes.Contains(data, []byte(`"`+key+`"`))
 }
 
+// Declared implements model.ChartKeys.
+func (k *keyReader) Declared(parent model.Path) []string {
+	value, depth := descend(k.chart.defaults(k.job.Env).merged, parent)
+	entries, _ := value.(map[string]any)
+	if depth < len(parent) {
+		return nil
+	}
+	return slices.Sorted(maps.Keys(entries))
+}
+
+// Written implements model.ChartKeys.
+func (k *keyReader) Written(path model.Path) (model.Site, bool) {
+	full := k.prefix.Join(path...)
+	for _, l := range slices.Backward(k.release.withDefaults(k.job.Env).layers) {
+		if _, depth := descend(l.values, full); depth < len(full) {
+			continue
+		}
+		site := l.origin.Locate(full)
+		if site.Key.Line > 0 {
+			site.Position = site.Key
+		}
+		return site, site.File != ""
+	}
+	return model.Site{}, false
+}
+
 // Matters implements model.ChartKeys.
-func (p *keyReader) Matters(path model.Path) model.Verdict {
-	if p.result == nil {
+func (k *keyReader) Matters(path model.Path) model.Verdict {
+	if k.result == nil {
 		return model.Unknown
 	}
-	full := p.prefix.Join(path...)
-	r := p.release
+	full := k.prefix.Join(path...)
+	r := k.release
 	r.Values = &Values{Sensitive: r.Values.Sensitive, merged: without(r.Values.merged, full)}
-	if len(p.prefix) > 0 {
+	if len(k.prefix) > 0 {
 		// What a chart's own values pass to a dependency is judged too.
-		own := Release{Settings: r.Settings, Chart: r.Chart, Defaults: r.Defaults, Values: &Values{}}.withDefaults(p.job.Env)
+		own := Release{Settings: r.Settings, Chart: r.Chart, Defaults: r.Defaults, Values: &Values{}}.withDefaults(k.job.Env)
 		r.Defaults = &Values{merged: without(own.merged, full)}
 	}
-	result := p.try(r)
+	result := k.try(r)
 	if result.Problem != nil && result.Problem.Remedy != "" {
 		return model.Unknown
 	}
-	isSame := slices.EqualFunc(result.Docs, p.result.Docs, func(a, b worker.Doc) bool { return bytes.Equal(a.Data, b.Data) })
+	isSame := slices.EqualFunc(result.Docs, k.result.Docs, func(a, b worker.Doc) bool { return bytes.Equal(a.Data, b.Data) })
 	return model.VerdictOf(result.Problem != nil || !isSame)
 }
 
@@ -119,8 +145,8 @@ var anchor = regexp.MustCompile(`(?:^|[:\-\[,])\s*&[^\s&]`)
 
 // HoldsAnchor implements model.ChartKeys. It goes by the text, since values may
 // stand within a string.
-func (p *keyReader) HoldsAnchor(key model.Position) bool {
-	data, _ := p.job.Tree.ReadFile(p.pathOf(key.File)) // A file that is not at hand shows no anchor.
+func (k *keyReader) HoldsAnchor(key model.Position) bool {
+	data, _ := k.job.Tree.ReadFile(k.pathOf(key.File)) // A file that is not at hand shows no anchor.
 	lines := yamldoc.Lines(data)
 	if key.Line < 1 || key.Line > len(lines) {
 		return false
@@ -143,9 +169,9 @@ func (p *keyReader) HoldsAnchor(key model.Position) bool {
 
 // pathOf returns the name in the job's tree of a file of the repository. They
 // differ if the project lies in a directory of the repository.
-func (p *keyReader) pathOf(source string) string {
+func (k *keyReader) pathOf(source string) string {
 	for name := source; name != ""; _, name, _ = strings.Cut(name, "/") {
-		if f := p.job.Tree.Entry(name); f != nil && f.Source == source {
+		if f := k.job.Tree.Entry(name); f != nil && f.Source == source {
 			return name
 		}
 	}

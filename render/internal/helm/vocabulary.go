@@ -28,11 +28,11 @@ func (v *vocabulary) takesWhole(path model.Path) bool {
 	return v.wholeValues[path.String()]
 }
 
-func (p *keyReader) readVocabulary() *vocabulary {
+func (k *keyReader) readVocabulary() *vocabulary {
 	v := &vocabulary{words: map[string]bool{}, wholeValues: map[string]bool{}, wholeFields: map[string]bool{}}
-	v.addChart(p, p.root)
+	v.addChart(k, k.root)
 	// A value may be a template too.
-	for _, leaf := range leaves(p.release.withDefaults(p.job.Env).merged) {
+	for _, leaf := range leaves(k.release.withDefaults(k.job.Env).merged) {
 		if text, _ := leaf.(string); strings.Contains(text, "{{") {
 			for _, t := range parseLeniently(text) {
 				v.addActions(appendActions(nil, t.Root))
@@ -42,17 +42,17 @@ func (p *keyReader) readVocabulary() *vocabulary {
 	return v
 }
 
-func (v *vocabulary) addChart(p *keyReader, c *bound) {
+func (v *vocabulary) addChart(k *keyReader, c *bound) {
 	for _, f := range c.content {
 		if strings.HasPrefix(f.Name, "templates/") {
-			v.addActions(actionsIn(p.job.Env, c.files[f.Name]))
+			v.addActions(actionsIn(k.job.Env, c.files[f.Name]))
 		}
 	}
 	for _, d := range c.metadata.Dependencies {
 		v.addWords(d.Condition)
 	}
 	for _, dep := range c.deps {
-		v.addChart(p, dep)
+		v.addChart(k, dep)
 	}
 }
 
