@@ -4,7 +4,6 @@ package listing
 
 import (
 	"bufio"
-	"encoding/base64"
 	"fmt"
 	"io"
 
@@ -15,16 +14,13 @@ import (
 	"github.com/synclint/synclint/internal/model"
 )
 
-// A document is an object of any kind.
-type document = map[string]any
-
 // Objects writes each cluster's objects as YAML documents, the Namespaces that
 // no manifest declares first.
 func Objects(w io.Writer, clusters []*cluster.Cluster) error {
 	out := bufio.NewWriter(w)
 	for _, c := range clusters {
-		write := func(doc document, from string) error {
-			text, err := yaml.Marshal(show(doc, c.Rendering))
+		write := func(doc cluster.Document, from string) error {
+			text, err := yaml.Marshal(c.Rendering.ShowValue(doc))
 			fmt.Fprintf(out, "---\n# cluster: %s\n# from: %s\n%s", display.Line(c.Name), display.Line(c.Rendering.Show(from)), text)
 			return err
 		}
@@ -39,11 +35,7 @@ func Objects(w io.Writer, clusters []*cluster.Cluster) error {
 			if o.Implied {
 				continue
 			}
-			doc, err := applied(o)
-			if err == nil {
-				err = write(doc, o.Delivery.Via())
-			}
-			if err != nil {
+			if err := write(cluster.Applied(o), o.Delivery.Via()); err != nil {
 				return fmt.Errorf("print %s: %w", o.ID, err)
 			}
 		}
@@ -51,10 +43,10 @@ func Objects(w io.Writer, clusters []*cluster.Cluster) error {
 	return out.Flush()
 }
 
-func impliedNamespace(n *cluster.Namespace) document {
-	metadata := document{"name": n.Name}
+func impliedNamespace(n *cluster.Namespace) cluster.Document {
+	metadata := cluster.Document{"name": n.Name}
 	for _, section := range model.Sections {
-		values := document{}
+		values := cluster.Document{}
 		for key, entry := range n.Section(section) {
 			values[key] = plain(entry.Value)
 		}
@@ -62,7 +54,7 @@ func impliedNamespace(n *cluster.Namespace) document {
 			metadata[string(section)] = values
 		}
 	}
-	return document{"apiVersion": "v1", "kind": "Namespace", "metadata": metadata}
+	return cluster.Document{"apiVersion": "v1", "kind": "Namespace", "metadata": metadata}
 }
 
 func plain(v model.Value) any {
@@ -70,64 +62,4 @@ func plain(v model.Value) any {
 		return v.Text
 	}
 	return v
-}
-
-// applied returns an object with what its controller adds, and without secrets.
-func applied(o *model.Object) (document, error) {
-	var doc document
-	if err := o.Decode(&doc); err != nil {
-		return nil, err
-	}
-	if metadata, ok := doc["metadata"].(document); ok {
-		if metadata["namespace"] = o.Namespace; o.Namespace == "" {
-			delete(metadata, "namespace")
-		}
-		for _, section := range model.Sections {
-			values := document{}
-			for key, value := range o.Section(section) {
-				values[key] = plain(value)
-			}
-			if _, malformed := values[model.NotAMap]; len(values) > 0 && !malformed {
-				metadata[string(section)] = values
-			}
-		}
-	}
-	return doc, nil
-}
-
-// show prepares a value for output. A Secret is masked wherever it stands, as
-// among a release's values.
-func show(value any, r *model.Rendering) any {
-	switch value := value.(type) {
-	case document:
-		if value["kind"] == model.SecretKind.Kind {
-			mask(value)
-		}
-		for key, child := range value {
-			value[key] = show(child, r)
-		}
-	case []any:
-		for i, child := range value {
-			value[i] = show(child, r)
-		}
-	case string:
-		return r.Show(value)
-	}
-	return value
-}
-
-func mask(secret document) {
-	for field, masked := range map[string]string{"data": base64.StdEncoding.EncodeToString([]byte(model.Masked)), "stringData": model.Masked} {
-		entries, isMap := secret[field].(document)
-		for key := range entries {
-			entries[key] = masked
-		}
-		if !isMap {
-			delete(secret, field)
-		}
-	}
-	delete(secret, "sops")
-	metadata, _ := secret["metadata"].(document)
-	annotations, _ := metadata["annotations"].(document)
-	delete(annotations, "kubectl.kubernetes.io/last-applied-configuration")
 }

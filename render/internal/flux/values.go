@@ -117,6 +117,11 @@ func (r *reconciler) addValues(values *helm.Values, id model.ID, text string, fr
 		why := r.Placeholders.Why(text)
 		r.Gap(at, why.Remedy, "its values are not known: %s", why.Reason)
 	default:
+		if id.GroupKind == model.SecretKind {
+			for line := range strings.Lines(text) {
+				r.Conceal(strings.TrimSpace(line)) // The finding points at one of them.
+			}
+		}
 		r.Fail(origin.First(origin.FaultIn(from, err), at), "correct the YAML", "the values in %s are not valid: %s", id, err)
 	}
 }

@@ -158,6 +158,9 @@ func (j *Job) FileError(at model.Place, what, name string, f *tree.File, err err
 		j.Gap(origin.First(j.Files.Line(f, fault.Line), at), worker.BeyondLimits, "%s: %s", name, fault.Cause)
 	case isFault:
 		j.Fail(origin.First(j.Files.Line(f, fault.Line), at), "correct the YAML", "%s is not valid: %s", name, fault.Cause)
+		if fault.Key != "" {
+			j.Failures[len(j.Failures)-1].Key = model.FailureKey(clip(fmt.Sprintf("%s is not valid: %s", name, fault.Key)))
+		}
 	case errors.Is(err, fs.ErrPermission):
 		j.Gap(at, "make the file readable", "%s cannot be read", name)
 	default:
