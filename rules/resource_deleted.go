@@ -8,6 +8,7 @@ import (
 	"github.com/synclint/synclint/analyzer"
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/cluster/change"
+	"github.com/synclint/synclint/internal/cluster/references"
 	"github.com/synclint/synclint/internal/display"
 	"github.com/synclint/synclint/internal/model"
 )
@@ -84,19 +85,20 @@ func dataUse(c *cluster.Cluster, o *model.Object) *accident {
 		}
 		return nil
 	}
-	for _, pod := range c.Pods {
-		if pod.Spec == nil || pod.Namespace != o.Namespace || o.GroupKind != change.ClaimKind {
+	for _, id := range append(references.Made(o), o.ID) {
+		// What is still made by something else is not lost.
+		if id != o.ID && len(references.Suppliers(c, id)) > 0 {
 			continue
 		}
-		for i, volume := range pod.Spec.Volumes {
-			if claim := volume.PersistentVolumeClaim; claim != nil && claim.ClaimName == o.Name {
-				at := pod.Template.At("spec", "volumes", model.Index(i), "persistentVolumeClaim", "claimName")
-				return &accident{
-					clause:  fmt.Sprintf("%s still mounts it", pod.Owner.ID),
-					related: []analyzer.Related{{At: at, Message: "it is still used here"}},
-					user:    pod.Owner.Delivery,
-				}
+		for _, use := range references.Users(c, id) {
+			if use.Pod == nil || !use.Blocks || use.Optional {
+				continue
 			}
+			clause := fmt.Sprintf("%s still mounts it", use.From.ID)
+			if id != o.ID {
+				clause = fmt.Sprintf("%s still needs its %s %s", use.From.ID, id.Kind, id.Name)
+			}
+			return &accident{clause: clause, related: []analyzer.Related{{At: use.At, Message: "it is still used here"}}, user: use.From.Delivery}
 		}
 	}
 	return nil

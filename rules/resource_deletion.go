@@ -7,6 +7,7 @@ import (
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/cluster/argocd"
 	"github.com/synclint/synclint/internal/cluster/change"
+	"github.com/synclint/synclint/internal/cluster/references"
 	"github.com/synclint/synclint/internal/model"
 )
 
@@ -128,5 +129,9 @@ func keepNamespaceHelp(owner *model.Delivery) string {
 
 // deletedCauses covers the references that break when an object is deleted.
 func deletedCauses(o *model.Object) []analyzer.Cause {
-	return []analyzer.Cause{{Object: o.ID}}
+	causes := []analyzer.Cause{{Object: o.ID}}
+	for _, made := range references.Made(o) {
+		causes = append(causes, analyzer.Cause{Object: made})
+	}
+	return causes
 }

@@ -72,6 +72,7 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	root.AddCommand(
 		lintCommand(),
+		diffCommand(),
 		fetchCommand(),
 		renderCommand(),
 		explainCommand(),

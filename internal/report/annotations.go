@@ -1,7 +1,6 @@
 package report
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 
@@ -21,7 +20,8 @@ func Annotations(r *lint.Report, perSeverity int) string {
 	var b strings.Builder
 	written := map[model.Severity]int{}
 	add := func(severity model.Severity, title string, at lint.Location, lines ...string) {
-		if written[severity]++; written[severity] <= perSeverity {
+		written[severity]++
+		if written[severity] <= perSeverity {
 			b.WriteString(Annotation(severity, title, at, lines...))
 		}
 	}
@@ -31,25 +31,13 @@ func Annotations(r *lint.Report, perSeverity int) string {
 	for _, notice := range r.Notices {
 		add(model.Note, "synclint", lint.Location{}, notice)
 	}
-	if n := len(r.Unverified); n > 0 {
-		add(model.Note, "synclint: unverified", lint.Location{}, unverifiedLines(r.Unverified)...)
+	if len(r.Unverified) > 0 {
+		add(model.Note, "synclint: unverified", lint.Location{}, unverifiedLines(r)...)
 	}
 	for _, f := range GravestFirst(r.Findings) {
 		add(f.Severity, "synclint: "+f.Rule, f.Location, append([]string{f.Message}, advice(f)...)...)
 	}
 	return b.String()
-}
-
-func unverifiedLines(entries []lint.Unverified) []string {
-	lines := []string{display.Count(len(entries), "check") + " could not be decided"}
-	shown, rest := firstOf(entries, unverifiedAtMost)
-	for _, u := range shown {
-		lines = append(lines, placed(headLine(u.File, u.Line), u.Reason))
-	}
-	if rest > 0 {
-		lines = append(lines, fmt.Sprintf("and %d more", rest))
-	}
-	return lines
 }
 
 // Annotation returns one workflow command, with its line break.
@@ -84,3 +72,20 @@ func Annotation(severity model.Severity, title string, at lint.Location, lines .
 // Disarm breaks up the older form of workflow command, which the runner obeys
 // anywhere in a line.
 func Disarm(line string) string { return strings.ReplaceAll(line, "##[", "## [") }
+
+// disarmLine also breaks up the present form, which the runner obeys at the start
+// of a line, however far that is indented.
+func disarmLine(line string) string {
+	if strings.HasPrefix(strings.TrimSpace(line), "::") {
+		line = strings.Replace(line, "::", ": :", 1)
+	}
+	return Disarm(line)
+}
+
+func disarmLines(text string) string {
+	var b strings.Builder
+	for line := range strings.Lines(text) {
+		b.WriteString(disarmLine(line))
+	}
+	return b.String()
+}

@@ -38,7 +38,8 @@ func (t *textWriter) excerpt(at lint.Location, mark string, accent style, label 
 	marks := strings.Repeat(mark, length)
 	label = display.Line(label)
 	if offset+length+1+display.Width(label) <= room {
-		marks, label = strings.TrimSpace(marks+" "+label), ""
+		marks = strings.TrimSpace(marks + " " + label)
+		label = ""
 	}
 	t.line(bar + " " + strings.Repeat(" ", offset) + t.paint(accent, marks))
 	if label != "" {

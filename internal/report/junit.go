@@ -71,7 +71,7 @@ func writeJUnit(out *bytes.Buffer, r *lint.Report, opts Options) error {
 	if err != nil {
 		return err
 	}
-	out.WriteString(xml.Header + string(text) + "\n")
+	out.WriteString(xml.Header + Disarm(string(text)) + "\n")
 	return nil
 }
 

@@ -58,24 +58,20 @@ type Summary struct {
 	Mended []string
 	// Commit is the one that was checked, if that is known.
 	Commit string
+	// HideDiff leaves out the folded diff. The counts and the first changes stay.
+	HideDiff bool
 }
 
-// Markdown returns the page in at most limit bytes, by listing fewer items in
-// each section until it fits.
+// Markdown returns the page in at most limit bytes.
 func (s Summary) Markdown(limit int) string {
-	for items := 1024; ; items /= 2 {
-		if page := s.page(items); len(page) <= limit || items == 0 {
-			return page
-		}
-	}
-}
-
-func (s Summary) page(items int) string {
-	sections := []string{
-		s.heading(), s.weakened(items), s.findings(items), s.namespaces(items),
-		s.fixed(items), s.unverified(items), s.notices(items), s.footer(),
-	}
-	return strings.Join(slices.DeleteFunc(sections, func(s string) bool { return s == "" }), "\n\n") + "\n"
+	blocks := blocksOf(s.Report)
+	return s.fit(limit, blocks, func(items int, foldedDiff string) []string {
+		return slices.Concat(
+			[]string{s.heading(), s.weakened(items), s.findings(items)},
+			s.unverified(items),
+			[]string{s.changes(blocks, items), s.namespaces(items), foldedDiff, s.fixed(items), s.notices(items), s.footer()},
+		)
+	})
 }
 
 // Title returns, as Markdown, the name under which a scope is reported.
@@ -96,8 +92,8 @@ func (s Summary) heading() string {
 	case verdict == "":
 		verdict = "no findings"
 	}
-	if n := len(s.Report.Unverified); n > 0 {
-		verdict += fmt.Sprintf(", %d unverified", n)
+	if s.Report.Summary.Unverified+s.Report.Summary.Unreached > 0 {
+		verdict += ", " + uncheckedCounts(s.Report)
 	}
 	return "### " + Title(s.Scope) + ": " + verdict
 }
@@ -112,22 +108,56 @@ func Counts(findings []lint.Finding) string {
 }
 
 func (s Summary) findings(items int) string {
-	all := GravestFirst(s.Report.Findings)
-	open, rest := firstOf(all, min(items, openFindings))
+	entries := entriesOf(GravestFirst(s.Report.Findings))
+	open, _ := firstOf(entries, min(items, openFindings))
 	var parts []string
 	explained := map[kind]bool{}
-	for _, f := range open {
+	for _, entry := range open {
+		f := entry[0]
 		if s.Commented[f.Fingerprint] || explained[kindOf(f)] {
 			parts = append(parts, s.brief(f))
-			continue
+		} else {
+			explained[kindOf(f)] = true
+			parts = append(parts, headline(f), markdown.Quote(Comment{Finding: f, Link: s.Link, Elsewhere: true}.explanation()))
 		}
-		explained[kindOf(f)] = true
-		parts = append(parts, headline(f), markdown.Quote(Comment{Finding: f, Link: s.Link, Elsewhere: true}.explanation()))
+		if len(entry) > 1 {
+			parts = append(parts, s.likewise(entry, items))
+		}
 	}
-	if rest > 0 {
-		parts = append(parts, markdown.Details(display.Count(rest, "more finding"), bullets(all[len(open):], items, s.brief)))
+	if rest := slices.Concat(entries[len(open):]...); len(rest) > 0 {
+		parts = append(parts, markdown.Details(display.Count(len(rest), "more finding"), bullets(rest, items, s.brief)))
 	}
 	return strings.Join(parts, "\n\n")
+}
+
+// entriesOf gathers the findings that say the same of different objects, where
+// there are many. Any other finding is an entry of its own.
+func entriesOf(findings []lint.Finding) [][]lint.Finding {
+	type key struct {
+		kind
+		sentence string
+	}
+	var entries [][]lint.Finding
+	for _, same := range groupBy(findings, func(f lint.Finding) key { return key{kindOf(f), sentenceOf(f)} }) {
+		if len(same) > foldAbove {
+			entries = append(entries, same)
+		} else {
+			entries = slices.AppendSeq(entries, slices.Chunk(same, 1))
+		}
+	}
+	return entries
+}
+
+// likewise lists the objects of an entry's findings after the first.
+func (s Summary) likewise(entry []lint.Finding, items int) string {
+	title := fmt.Sprintf("Likewise %d more", len(entry)-1)
+	list := bullets(entry[1:], items, func(f lint.Finding) string {
+		return s.Link.placed(code(likewise(f, entry[0])), f.Location)
+	})
+	if len(entry) > openFindings {
+		return markdown.Details(title, list)
+	}
+	return title + ":\n\n" + list
 }
 
 func (s Summary) brief(f lint.Finding) string {
@@ -162,9 +192,9 @@ func (s Summary) namespaces(items int) string {
 	}
 	table := markdown.Table([]string{"Namespace", "Change", "Labels gained", "Labels lost", "Clusters"}, rows)
 	if len(shown) > openFindings {
-		table = markdown.Details(fmt.Sprintf("%d changed, of which %d deleted", len(s.Report.Namespaces), len(deleted)), table)
+		table = markdown.Details(fmt.Sprintf("%d namespaces changed, of which %d deleted", len(s.Report.Namespaces), len(deleted)), table)
 	}
-	return "#### Namespaces\n\n" + table
+	return table
 }
 
 func fate(c lint.NamespaceChange) string {
@@ -191,25 +221,6 @@ func (s Summary) fixed(items int) string {
 	return markdown.Details(display.Count(len(messages), "finding")+" fixed", bullets(messages, items, func(m string) string { return m }))
 }
 
-func (s Summary) unverified(items int) string {
-	if len(s.Report.Unverified) == 0 {
-		return ""
-	}
-	groups := byRemedy(s.Report.Unverified)
-	each := max(1, min(items, 100)/len(groups))
-	list := bullets(groups, items, func(group []lint.Unverified) string {
-		entries := bullets(group, each, func(u lint.Unverified) string {
-			return s.Link.placed(prose(u.Reason), headLine(u.File, u.Line))
-		})
-		title := "No remedy is known"
-		if group[0].Remedy != "" {
-			title = "To verify: " + prose(group[0].Remedy)
-		}
-		return title + "\n  " + strings.ReplaceAll(entries, "\n", "\n  ")
-	})
-	return markdown.Details(display.Count(len(s.Report.Unverified), "check")+" could not be decided", list)
-}
-
 func (s Summary) notices(items int) string {
 	shown, _ := firstOf(s.Report.Notices, items)
 	quotes := make([]string, len(shown))
@@ -225,8 +236,15 @@ func (s Summary) footer() string {
 		text += " at " + s.Commit
 	}
 	text += "."
-	if old := s.Report.Summary.Old; old > 0 {
-		text += " Not shown: " + display.Count(old, "finding") + " that the base has too."
+	var old []string
+	if n := s.Report.Summary.Old; n > 0 {
+		old = append(old, display.Count(n, "finding"))
+	}
+	if n := undecidedOf(s.Report).old; n > 0 {
+		old = append(old, display.Count(n, "unverified check"))
+	}
+	if len(old) > 0 {
+		text += " Not shown: " + display.And(old) + " that the base has too."
 	}
 	return "<sub>" + text + "</sub>"
 }
@@ -243,6 +261,9 @@ func bullets[T any](items []T, limit int, text func(T) string) string {
 	}
 	return strings.Join(lines, "\n")
 }
+
+// indent makes a list part of the item before it.
+func indent(list string) string { return "  " + strings.ReplaceAll(list, "\n", "\n  ") }
 
 func prose(text string, names ...string) string {
 	// Code spans add to the length by an amount that depends on the text.

@@ -22,10 +22,11 @@ const (
 	GitHub   Format = "github"
 	Markdown Format = "markdown"
 	JUnit    Format = "junit"
+	Line     Format = "line"
 )
 
 // Formats lists every format, the default first.
-var Formats = []Format{Text, JSON, SARIF, GitHub, Markdown, JUnit}
+var Formats = []Format{Text, JSON, SARIF, GitHub, Markdown, JUnit, Line}
 
 // Options holds what some formats need besides the report.
 type Options struct {
@@ -50,11 +51,14 @@ func Write(w io.Writer, format Format, r *lint.Report, opts Options) error {
 	case SARIF:
 		err = writeJSON(&out, newSARIF(r, opts))
 	case GitHub:
-		out.WriteString(Annotations(r, len(r.Findings)+len(r.Weakened)+len(r.Notices)+1) + Tally(r) + "\n")
+		out.WriteString(Annotations(r, len(r.Findings)+len(r.Weakened)+len(r.Notices)+1))
+		out.WriteString(disarmLine(Tally(r)) + "\n")
 	case Markdown:
-		out.WriteString(Summary{Report: r}.Markdown(CommentLimit))
+		out.WriteString(disarmLines(Summary{Report: r}.Markdown(CommentLimit)))
 	case JUnit:
 		err = writeJUnit(&out, r, opts)
+	case Line:
+		writeLines(&out, r)
 	default:
 		return fmt.Errorf("unknown format %q: use one of %v", format, Formats)
 	}
@@ -67,9 +71,15 @@ func Write(w io.Writer, format Format, r *lint.Report, opts Options) error {
 	return nil
 }
 
-func writeJSON(w io.Writer, v any) error {
-	encoder := json.NewEncoder(w)
+func writeJSON(out *bytes.Buffer, v any) error {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	return encoder.Encode(v)
+	if err := encoder.Encode(v); err != nil {
+		return err
+	}
+	// A workflow command can stand only in a string, where the escape means the same.
+	out.Write(bytes.ReplaceAll(text.Bytes(), []byte("##["), []byte(`##\u005b`)))
+	return nil
 }

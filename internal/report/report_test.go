@@ -37,6 +37,13 @@ func written(t *testing.T, format Format, r *lint.Report, opts Options) string {
 	return out.String()
 }
 
+func writtenDiff(t *testing.T, format Format, r *lint.Report) string {
+	t.Helper()
+	var out bytes.Buffer
+	require.NoError(t, WriteDiff(&out, format, r, Options{}))
+	return out.String()
+}
+
 func golden(t *testing.T, name, got string) {
 	t.Helper()
 	path := filepath.Join("testdata", name+".golden")
@@ -52,6 +59,11 @@ func TestGolden(t *testing.T) {
 	for _, format := range Formats {
 		t.Run(string(format), func(t *testing.T) {
 			golden(t, string(format), written(t, format, sampleReport(), sampleOptions()))
+		})
+	}
+	for _, format := range DiffFormats {
+		t.Run("diff "+string(format), func(t *testing.T) {
+			golden(t, "diff-"+string(format), writtenDiff(t, format, sampleReport()))
 		})
 	}
 	t.Run("comment", func(t *testing.T) {
@@ -130,6 +142,7 @@ func hostileReport() *lint.Report {
 		&f.Message, &f.File, &f.Excerpt, &f.Label, &f.Why, &f.Via, &f.Help, &f.Object.Name, &f.Related[0].Message,
 		&r.Unverified[0].Reason, &r.Unverified[0].Remedy, &r.Unverified[0].File, &r.Notices[0], &r.Weakened[0].Message,
 		&r.Namespaces[0].Name, &r.Namespaces[0].Gained[0], &r.Fixed[0].Message,
+		&r.Changes[0].Object.Name, &r.Changes[0].Reason, &r.Changes[6].Via, &r.UnknownChanges[0].Reason,
 	} {
 		*field += hostile
 	}
@@ -137,7 +150,7 @@ func hostileReport() *lint.Report {
 }
 
 func TestRepositoryTextIsDisarmed(t *testing.T) {
-	for _, format := range []Format{Text, GitHub, Markdown, JUnit, SARIF} {
+	for _, format := range []Format{Text, GitHub, Markdown, JUnit, SARIF, Line} {
 		assert.False(t, display.HasControl(written(t, format, hostileReport(), Options{})), format)
 	}
 
@@ -146,7 +159,7 @@ func TestRepositoryTextIsDisarmed(t *testing.T) {
 		assert.Regexp(t, `^::(error|warning|notice) [^:]+::`, command)
 	}
 
-	spans := regexp.MustCompile("```` .*? ````|`` .*? ``|`[^`\n]*`")
+	spans := regexp.MustCompile("(?s:\n````diff\n.*?\n````\n)|```` .*? ````|`` .*? ``|`[^`\n]*`")
 	for _, page := range []string{written(t, Markdown, hostileReport(), Options{}), Comment{Finding: hostileReport().Findings[0]}.Markdown()} {
 		outside := spans.ReplaceAllString(page, "")
 		assert.NotContains(t, outside, "@admins")

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 
+	"github.com/synclint/synclint/internal/diff"
 	"github.com/synclint/synclint/internal/lint"
 	"github.com/synclint/synclint/internal/model"
 )
@@ -14,7 +15,7 @@ func at(file string, line, column, end int, excerpt string) lint.Location {
 func emptyReport() *lint.Report {
 	return &lint.Report{
 		Version: lint.ReportVersion, Findings: []lint.Finding{}, Unverified: []lint.Unverified{},
-		Notices: []string{}, Weakened: []lint.Weakening{},
+		Notices: []string{}, Weakened: []lint.Weakening{}, Unreached: []lint.Unreached{}, Changes: []lint.Change{},
 	}
 }
 
@@ -63,8 +64,19 @@ func sampleReport() *lint.Report {
 		r.Unverified = append(r.Unverified, lint.Unverified{
 			Object: lint.Object{Kind: "HelmRelease", Namespace: "data", Name: name}, File: "data/" + name + ".yaml", Line: 9,
 			Reason: "HelmRelease data/" + name + ": its chart is not in the cache", Remedy: "run synclint fetch", Clusters: []string{"prod"},
+			New: name == "redis",
 		})
 	}
+	r.Unverified = append(r.Unverified, lint.Unverified{
+		Object: lint.Object{Kind: "Secret", Namespace: "shop", Name: "token"}, File: "apps/cart/release.yaml", Line: 20,
+		Reason: "Secret shop/token is not in the repository", Remedy: "list it under existing", Clusters: []string{"prod"}, New: true, Outside: true,
+	})
+	r.Unreached = []lint.Unreached{{Object: lint.Object{Kind: "Application", Namespace: "argocd", Name: "old"}, File: "retired/old.yaml", Line: 1}}
+	r.Changes = sampleChanges()
+	r.UnknownChanges = []lint.UnknownChange{{
+		Object: lint.Object{Kind: "HelmRelease", Namespace: "data", Name: "redis"}, Clusters: []string{"prod"},
+		Reason: "its chart is not in the cache", Remedy: "run synclint fetch", Objects: []lint.Object{{Kind: "Service", Namespace: "data", Name: "redis"}},
+	}}
 	r.Notices = []string{"https://git.example.com/gitops.git is taken to be a mirror of this repository"}
 	r.Weakened = []lint.Weakening{{File: ".synclint.yaml", Line: 12, Message: "the rule pod-security is turned off"}}
 	r.Namespaces = []lint.NamespaceChange{
@@ -72,8 +84,36 @@ func sampleReport() *lint.Report {
 		{Name: "maps", Clusters: []string{"prod"}, Lost: []string{"team=geo"}},
 		{Name: "legacy", Clusters: []string{"prod"}, Removed: true, Deleted: true},
 	}
-	r.Summary = lint.Summary{Errors: 2, Warnings: 4, Notes: 1, Unverified: 2, Old: 1, Fixed: 1, Clusters: 2, Objects: 48}
+	r.Summary = lint.Summary{Errors: 2, Warnings: 4, Notes: 1, Unverified: 3, NewUnverified: 2, Unreached: 1, Old: 1, Fixed: 1, Clusters: 2, Objects: 48}
 	return r
+}
+
+func sampleChanges() []lint.Change {
+	both := []string{"prod", "staging"}
+	removed := "the change removes Application legacy, which takes it along"
+	update := func(name, before, after string) lint.Change {
+		return lint.Change{
+			Action: lint.Update, Object: lint.Object{Kind: "Deployment", Namespace: "shop", Name: name}, Clusters: both, Via: "Application shop",
+			Diff: diffOf(before, after),
+		}
+	}
+	const pod = `{"spec":{"template":{"spec":{"containers":[{"name":"main","image":"example.com/shop:%s"}]}}}}`
+	const labels = `{"metadata":{"labels":{"helm.sh/chart":"shop-%s"}}}`
+	return []lint.Change{
+		{Action: lint.Delete, Object: lint.Object{Kind: "Namespace", Name: "legacy"}, Clusters: both[:1], Via: "Application legacy", Reason: removed, Data: true},
+		{Action: lint.Delete, Object: lint.Object{Kind: "Service", Namespace: "legacy", Name: "api"}, Clusters: both[:1], Via: "Application legacy", Reason: removed},
+		{Action: lint.Orphan, Object: lint.Object{Kind: "ConfigMap", Namespace: "maps", Name: "tiles"}, Clusters: both[:1], Via: "Application maps", Reason: "Application maps prunes only when someone asks it to"},
+		update("cart", fmt.Sprintf(labels, "1.0.0"), fmt.Sprintf(labels, "1.1.0")),
+		update("web", fmt.Sprintf(pod, "1.4.2"), fmt.Sprintf(pod, "1.5.0")),
+		update("worker", fmt.Sprintf(pod, "1.4.2"), fmt.Sprintf(pod, "1.5.0")),
+		{Action: lint.Create, Object: lint.Object{Kind: "Service", Namespace: "shop", Name: "web"}, Clusters: both, Via: "Application shop"},
+	}
+}
+
+func diffOf(before, after string) *diff.Diff {
+	old, _ := model.ParseObject([]byte(before))
+	now, _ := model.ParseObject([]byte(after))
+	return diff.Objects(old, now, func(text string) string { return text })
 }
 
 func pruneRisk(i int) lint.Finding {

@@ -141,13 +141,14 @@ func newSARIFResult(f lint.Finding, state string) sarifResult {
 		Level:     f.Severity.String(),
 		Message:   sarifMessage(f.Message, f.Help),
 		Locations: sarifLocations(f.Location),
-		// The only fingerprint that GitHub reads.
-		Fingerprints:  map[string]string{"primaryLocationLineHash": f.Fingerprint},
+		// GitHub's upload adds primaryLocationLineHash, and warns about any other value under that key.
+		Fingerprints:  map[string]string{"synclint/v1": f.Fingerprint},
 		BaselineState: state,
 	}
 	for _, related := range f.Related {
 		for _, location := range sarifLocations(related.Location) {
-			location.ID, location.Message = len(result.Related)+1, sarifMessage(related.Message+revisionMark(related.Location), "")
+			location.ID = len(result.Related) + 1
+			location.Message = sarifMessage(related.Message+revisionMark(related.Location), "")
 			result.Related = append(result.Related, location)
 		}
 	}

@@ -3,7 +3,6 @@ package report
 import (
 	"bytes"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -14,13 +13,8 @@ import (
 
 const (
 	textWidth = 80
-	// More findings of one kind than foldAbove are shown as one and a list.
-	foldAbove = 3
 	// listedAtMost bounds a list of findings that are not errors.
 	listedAtMost = 10
-	// unverifiedAtMost keeps a repository's uncached charts from pushing its
-	// findings off the screen.
-	unverifiedAtMost = 5
 )
 
 // A style is a terminal's graphic rendition.
@@ -32,6 +26,10 @@ const (
 	yellow style = "1;33"
 	blue   style = "1;34"
 	cyan   style = "1;36"
+	green  style = "1;32"
+
+	plainRed   style = "31"
+	plainGreen style = "32"
 )
 
 func styleOf(s model.Severity) style {
@@ -57,9 +55,7 @@ func writeText(out *bytes.Buffer, r *lint.Report, opts Options) {
 	for _, group := range groupBy(r.Findings, kindOf) {
 		t.group(group)
 	}
-	for _, group := range byRemedy(r.Unverified) {
-		t.unverified(group)
-	}
+	t.undecided(r)
 	for _, w := range r.Weakened {
 		t.hanging("weakened: ", yellow, placed(headLine(w.File, w.Line), w.Message))
 	}
@@ -72,22 +68,6 @@ func writeText(out *bytes.Buffer, r *lint.Report, opts Options) {
 	t.line(t.paint(bold, Tally(r)))
 }
 
-// A kind is what findings share when one explanation serves for them all.
-type kind struct {
-	rule      string
-	severity  model.Severity
-	why, help string
-}
-
-func kindOf(f lint.Finding) kind {
-	anonymous := func(text string) string {
-		words := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune(` /"',:;`, r) })
-		words = slices.DeleteFunc(words, func(w string) bool { return w == f.Object.Name || w == f.Object.Namespace })
-		return strings.Join(words, " ")
-	}
-	return kind{f.Rule, f.Severity, anonymous(f.Why), anonymous(f.Help)}
-}
-
 func (t *textWriter) group(findings []lint.Finding) {
 	if len(findings) <= foldAbove {
 		for _, f := range findings {
@@ -96,15 +76,23 @@ func (t *textWriter) group(findings []lint.Finding) {
 		}
 		return
 	}
-	first, others := findings[0], findings[1:]
+	first := findings[0]
 	t.finding(first)
-	t.note("also", fmt.Sprintf("%d more of this kind", len(others)))
+	t.note("also", fmt.Sprintf("%d more of this kind", len(findings)-1))
 	rest := 0
 	if first.Severity < model.Error {
-		others, rest = firstOf(others, listedAtMost)
+		findings, rest = firstOf(findings, 1+listedAtMost)
 	}
-	for _, f := range others {
-		t.hanging(t.gutter+"   - ", blue, placed(f.Location, f.Message))
+	// Each sentence is said once, and then only whom else it is true of.
+	for i, same := range groupBy(findings, sentenceOf) {
+		bullet := t.gutter + "   - "
+		if i > 0 {
+			t.hanging(bullet, blue, placed(same[0].Location, same[0].Message))
+			bullet = t.gutter + "     likewise "
+		}
+		for _, f := range same[1:] {
+			t.hanging(bullet, blue, placed(f.Location, likewise(f, same[0])))
+		}
 	}
 	t.leftOut(t.gutter+"   ", rest)
 	t.line("")
@@ -135,20 +123,6 @@ func (t *textWriter) finding(f lint.Finding) {
 	}
 }
 
-func (t *textWriter) unverified(entries []lint.Unverified) {
-	t.gutter = " "
-	t.line(t.paint(cyan, "unverified") + t.paint(bold, ": "+display.Count(len(entries), "check")+" could not be decided"))
-	shown, rest := firstOf(entries, unverifiedAtMost)
-	for _, u := range shown {
-		t.hanging("  - ", blue, placed(headLine(u.File, u.Line), u.Reason))
-	}
-	t.leftOut("  ", rest)
-	if remedy := entries[0].Remedy; remedy != "" {
-		t.note("help", remedy)
-	}
-	t.line("")
-}
-
 func (t *textWriter) leftOut(indent string, n int) {
 	if n > 0 {
 		t.hanging(indent+"- ", blue, fmt.Sprintf("and %d more, which --format json lists", n))
@@ -169,11 +143,11 @@ func (t *textWriter) hanging(prefix string, s style, text string) {
 }
 
 func (t *textWriter) line(s string) {
-	t.out.WriteString(strings.TrimRight(s, " ") + "\n")
+	t.out.WriteString(disarmLine(strings.TrimRight(s, " ")) + "\n")
 }
 
 func (t *textWriter) paint(s style, text string) string {
-	if !t.color {
+	if !t.color || s == "" || text == "" {
 		return text
 	}
 	return "\x1b[" + string(s) + "m" + text + "\x1b[0m"

@@ -19,11 +19,23 @@ func Tally(r *lint.Report) string {
 	if s.Notes > 0 {
 		line += ", " + display.Count(s.Notes, "note")
 	}
-	line += fmt.Sprintf(", %d unverified", s.Unverified)
-	if r.Compared {
-		line += fmt.Sprintf("; %d old, %d fixed", s.Old, s.Fixed)
+	line += ", " + uncheckedCounts(r)
+	if !r.Compared {
+		return line + " (" + extent(s) + ")"
 	}
-	return line + " (" + extent(s) + ")"
+	return fmt.Sprintf("%s; %d old, %d fixed (%s); objects: %s", line, s.Old, s.Fixed, extent(s), changeTally(r))
+}
+
+// uncheckedCounts returns "3 unverified (1 new), 2 unreached".
+func uncheckedCounts(r *lint.Report) string {
+	text := fmt.Sprintf("%d unverified", r.Summary.Unverified)
+	if n := r.Summary.NewUnverified; n > 0 {
+		text += fmt.Sprintf(" (%d new)", n)
+	}
+	if n := r.Summary.Unreached; n > 0 {
+		text += fmt.Sprintf(", %d unreached", n)
+	}
+	return text
 }
 
 func extent(s lint.Summary) string {
@@ -77,7 +89,8 @@ func groupBy[T any, K comparable](items []T, key func(T) K) [][]T {
 		k := key(item)
 		i, seen := index[k]
 		if !seen {
-			i, index[k] = len(groups), len(groups)
+			i = len(groups)
+			index[k] = i
 			groups = append(groups, nil)
 		}
 		groups[i] = append(groups[i], item)
@@ -114,6 +127,6 @@ func advice(f lint.Finding) []string {
 type note struct{ name, text string }
 
 func notesOf(f lint.Finding) []note {
-	notes := []note{{"why", f.Why}, {"via", f.Via}, {"help", f.Help}}
+	notes := []note{{"why", f.Why}, {"via", f.Via}, {"help", f.Help}, {"not fixed", f.NotFixed}}
 	return slices.DeleteFunc(notes, func(n note) bool { return n.text == "" })
 }

@@ -26,14 +26,16 @@ func (x *Diff) Keeper(deletion *Deletion) *Keeper {
 		loserReads = loser.Inputs
 	}
 	for _, lost := range lostWith(deletion) {
-		own := x.headKey(lost.Delivery.Cluster)
-		for _, c := range x.head.Rendering.Clusters {
-			kept := x.head.Peer(c).Object(lost.ID)
-			if c.Key == own || kept == nil || kept.Delivery == nil || !x.had(c, lost.ID) {
+		for _, former := range x.base.Rendering.Clusters {
+			if former == lost.Delivery.Cluster {
+				continue
+			}
+			kept := x.keptIn(former, lost)
+			if kept == nil {
 				continue
 			}
 			if file := x.addedRoute(kept); file != "" && !slices.Contains(loserReads, file) {
-				return &Keeper{Cluster: c.Name, Object: kept, File: file}
+				return &Keeper{Cluster: kept.Delivery.Cluster.Name, Object: kept, File: file}
 			}
 		}
 	}
@@ -53,11 +55,27 @@ func lostWith(deletion *Deletion) []*model.Object {
 	return lost
 }
 
-// had reports whether the base delivers an object to a cluster of the head.
-func (x *Diff) had(c *model.Cluster, id model.ID) bool {
-	return slices.ContainsFunc(x.base.Rendering.Clusters, func(former *model.Cluster) bool {
-		return x.headKey(former) == c.Key && x.base.Peer(former).Object(id) != nil
-	})
+// keptIn returns the head's version of what another cluster of the base has in
+// place of lost, or nil. An overlay may have given that another name or
+// namespace, so an object that is written on the same line counts too.
+func (x *Diff) keptIn(former *model.Cluster, lost *model.Object) *model.Object {
+	head := x.inHead(former)
+	if head == nil {
+		return nil
+	}
+	writtenAt := lost.At().Locate().Position
+	for _, o := range x.base.Peer(former).OfKind(lost.GroupKind) {
+		kept := head.Object(o.ID)
+		if o.Delivery == nil || kept == nil || kept.Delivery == nil {
+			continue
+		}
+		// All of a set's Applications are written on one line, and are not the same.
+		sharesFile := o.Delivery.Kind != model.ApplicationSet && slices.Contains(o.Delivery.Inputs, writtenAt.File)
+		if o.ID == lost.ID || (sharesFile && o.At().Locate().Position == writtenAt) {
+			return kept
+		}
+	}
+	return nil
 }
 
 // addedRoute returns the file with a new line through which an object of the

@@ -121,7 +121,7 @@ func (x *Diff) appliedByHand(o *model.Object) fate {
 	if next := x.Successor(o.Delivery); next != nil && !next.Complete() {
 		return fate{unknown: next}
 	}
-	if d := x.declaredBy(o); d != nil {
+	if d := x.declaredBy(o); d != nil && d.AppliedByHand() {
 		return x.removal(d)
 	}
 	return kept("no controller prunes it")
@@ -130,7 +130,7 @@ func (x *Diff) appliedByHand(o *model.Object) fate {
 // declaredBy returns the delivery of the base whose spec is o, or nil.
 func (x *Diff) declaredBy(o *model.Object) *model.Delivery {
 	for _, c := range x.base.Rendering.Clusters {
-		if d := x.base.Peer(c).Delivery(o.ID); d != nil && d.Spec == o && d.AppliedByHand() {
+		if d := x.base.Peer(c).Delivery(o.ID); d != nil && d.Spec == o {
 			return d
 		}
 	}

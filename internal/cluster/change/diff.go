@@ -95,20 +95,20 @@ func (x *Diff) whyAbandoned() string {
 	return "the cluster's root has moved, so nothing prunes it"
 }
 
-// rootFiles returns the files that a cluster's roots are read from.
+// rootFiles returns the files that declare what a cluster's roots apply by hand.
 func rootFiles(c *cluster.Cluster) map[string]bool {
 	files := map[string]bool{}
 	seen := map[*model.Delivery]bool{}
 	for _, d := range c.Deliveries {
-		root := d.Top()
-		if seen[root] {
-			continue
+		for d.Parent != nil && !d.AppliedByHand() {
+			d = d.Parent
 		}
-		seen[root] = true
-		for _, file := range root.Inputs {
-			files[file] = true
+		if d.AppliedByHand() && !seen[d] {
+			seen[d] = true
+			files[d.Spec.At().Locate().File] = true
 		}
 	}
+	delete(files, "")
 	return files
 }
 

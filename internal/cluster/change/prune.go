@@ -115,7 +115,7 @@ func (x *Diff) contest(deletion *Deletion) fate {
 	copies := x.delivered(head, o.ID)
 	if len(copies) == 0 {
 		if supplier := x.newSupplier(head, o); supplier != nil && supplier != next {
-			doubt := model.Unless("%s, which the change touches and which was not rendered, takes over %s", supplier, o.ID)
+			doubt := model.Unless("%s, which the change touches and which was not rendered, takes over %s", supplier, x.called(o))
 			deletion.Doubts = append(deletion.Doubts, doubt)
 		}
 		return fate{deletion: deletion}
@@ -134,10 +134,19 @@ func (x *Diff) contest(deletion *Deletion) fate {
 		if takesOver && x.appliesFirst(heir.Delivery, owner, next) {
 			return fate{}
 		}
-		deletion.Doubts = append(deletion.Doubts, model.Unless("%s happens to apply %s first", heir.Delivery, o.ID))
+		deletion.Doubts = append(deletion.Doubts, model.Unless("%s happens to apply %s first", heir.Delivery, x.called(o)))
 		break
 	}
 	return fate{deletion: deletion}
+}
+
+// called returns how a doubt refers to an object. A doubt about a delivery's spec
+// is passed on to that delivery's objects, where "it" would mean one of those.
+func (x *Diff) called(o *model.Object) string {
+	if x.declaredBy(o) != nil {
+		return o.String()
+	}
+	return "it"
 }
 
 // appliesFirst reports whether heir is sure to apply before owner deletes
