@@ -20,6 +20,8 @@ const (
 	mostIDs       = 50
 )
 
+const renderErrorRule = "render-error"
+
 // A thread is a review comment that an earlier run posted about a finding.
 type thread struct {
 	github.Comment
@@ -179,8 +181,12 @@ func (p planner) mend(result *plan, matched []*thread) {
 			present[id] = true
 		}
 	}
+	unchecked := p.uncheckedFiles()
 	for _, t := range p.threads {
 		if slices.Contains(matched, t) || slices.ContainsFunc(t.marker.ids, func(id string) bool { return present[id] }) {
+			continue
+		}
+		if t.marker.kind == openMarker && unchecked[t.Path] {
 			continue
 		}
 		if message := report.MessageOf(t.text); !slices.Contains(result.mended, message) {
@@ -192,6 +198,26 @@ func (p planner) mend(result *plan, matched []*thread) {
 		}
 	}
 	slices.Reverse(result.mended)
+}
+
+// uncheckedFiles returns the files that the change leaves unverified or unable
+// to render. A finding there may be hidden, and not fixed.
+func (p planner) uncheckedFiles() map[string]bool {
+	files := map[string]bool{}
+	for _, u := range p.report.Unverified {
+		if u.New && !u.Outside {
+			files[u.File] = true
+		}
+	}
+	for _, f := range p.report.Findings {
+		if f.Rule == renderErrorRule {
+			files[f.File] = true
+			for _, input := range f.Inputs {
+				files[input] = true
+			}
+		}
+	}
+	return files
 }
 
 func short(commit string) string { return commit[:min(len(commit), 7)] }
