@@ -106,9 +106,11 @@ func TestADetachedHeadOffDevelop(t *testing.T) {
 	repo.Commit("head")
 
 	t.Setenv("GITHUB_BASE_REF", "") // as it is set when these tests run on a pull request
-	report, _ := lintJSON(t, repo.Dir, "--base", base)
-	assert.Equal(t, 1, report.Summary.Errors)
-	assert.Empty(t, report.Unverified)
+	for _, args := range [][]string{{"--base", base}, nil} {
+		report, _ := lintJSON(t, repo.Dir, args...)
+		assert.Equal(t, 1, report.Summary.Errors, args)
+		assert.Empty(t, report.Unverified, args)
+	}
 }
 
 func TestPartialClones(t *testing.T) {

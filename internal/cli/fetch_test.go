@@ -21,17 +21,17 @@ require:
 apiVersion: source.toolkit.fluxcd.io/v1
 kind: GitRepository
 metadata: {name: flux-system, namespace: flux-system}
-spec: {url: "https://github.com/acme/gitops.git", ref: {branch: main}}
+spec: {interval: 10m, url: "https://github.com/acme/gitops.git", ref: {branch: main}}
 ---
 apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
 metadata: {name: flux-system, namespace: flux-system}
-spec: {path: ./cluster, prune: true, sourceRef: {kind: GitRepository, name: flux-system}}
+spec: {interval: 10m, path: ./cluster, prune: true, sourceRef: {kind: GitRepository, name: flux-system}}
 -- cluster/repository.yaml --
 apiVersion: source.toolkit.fluxcd.io/v1
 kind: HelmRepository
 metadata: {name: charts, namespace: default}
-spec: {url: "http://HOST/charts"}
+spec: {interval: 10m, url: "http://HOST/charts"}
 ---
 apiVersion: helm.toolkit.fluxcd.io/v2
 kind: HelmRelease
@@ -42,12 +42,14 @@ spec:
   values:
     podLabels:
       tier: web
+  interval: 10m
 -- cluster/registry.yaml --
 apiVersion: source.toolkit.fluxcd.io/v1
 kind: OCIRepository
 metadata: {name: chart, namespace: default}
 spec:
   url: oci://HOST/from-registry
+  interval: 10m
   insecure: true
   ref: {tag: 1.0.0}
   layerSelector: {mediaType: application/vnd.cncf.helm.chart.content.v1.tar+gzip, operation: copy}
@@ -56,17 +58,18 @@ apiVersion: helm.toolkit.fluxcd.io/v2
 kind: HelmRelease
 metadata: {name: registry, namespace: default}
 spec:
+  interval: 10m
   chartRef: {kind: OCIRepository, name: chart}
 -- cluster/git.yaml --
 apiVersion: source.toolkit.fluxcd.io/v1
 kind: GitRepository
 metadata: {name: other, namespace: default}
-spec: {url: "http://HOST/git/other", ref: {branch: main}}
+spec: {interval: 10m, url: "http://HOST/git/other", ref: {branch: main}}
 ---
 apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
 metadata: {name: other, namespace: default}
-spec: {path: ./deploy, prune: true, sourceRef: {kind: GitRepository, name: other}}
+spec: {interval: 10m, path: ./deploy, prune: true, sourceRef: {kind: GitRepository, name: other}}
 -- cluster/applications.yaml --
 apiVersion: argoproj.io/v1alpha1
 kind: Application

@@ -69,6 +69,7 @@ func targetInEnvironment() string {
 // inferTargets finds the branch that a detached HEAD belongs to, from the
 // history alone. If the base (without one, HEAD) is on no default branch, it
 // returns the branches that end at the base or, failing those, contain it.
+// If it is on no branch at all, the clone's only branch will do.
 func (r *Repo) inferTargets(ctx context.Context, base string, defaults []string) []string {
 	if base == "" {
 		base = "HEAD"
@@ -90,10 +91,29 @@ func (r *Repo) inferTargets(ctx context.Context, base string, defaults []string)
 			ending = append(ending, name)
 		}
 	}
-	if len(ending) > 0 {
+	switch {
+	case len(ending) > 0:
 		return ending
+	case len(containing) > 0:
+		return containing
+	default:
+		return r.onlyBranch(ctx)
 	}
-	return containing
+}
+
+// onlyBranch lists the clone's branch if it has just one.
+func (r *Repo) onlyBranch(ctx context.Context) []string {
+	out, _ := r.run(ctx, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")
+	var names []string
+	for _, ref := range strings.Fields(out) {
+		names = append(names, branchName(ref))
+	}
+	slices.Sort(names)
+	names = slices.Compact(names)
+	if len(names) != 1 {
+		return nil
+	}
+	return names
 }
 
 // BranchOf returns the name of the branch that a revision names, or "".
