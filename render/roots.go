@@ -129,7 +129,7 @@ func (r *run) unrenderable(dir string, walks []*walk) []*roots.Candidate {
 	var kept []*roots.Candidate
 	for _, c := range candidates {
 		files := slices.DeleteFunc(slices.Clone(c.Files), func(name string) bool { return read[name] })
-		isRunByPlugin := c.Form != roots.Unreadable && read[c.Path]
+		isRunByPlugin := (c.Form == roots.Helmfile || c.Form == roots.Jsonnet) && read[c.Path]
 		if len(files) == 0 || isRunByPlugin {
 			continue
 		}

@@ -14,7 +14,7 @@ func fluxKustomization(name, path, extra string) string {
 	return fmt.Sprintf(`apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
 metadata: {name: %q, namespace: flux-system}
-spec: {path: %s, sourceRef: {kind: GitRepository, name: flux-system}, %s}
+spec: {interval: 10m, prune: true, path: %s, sourceRef: {kind: GitRepository, name: flux-system}, %s}
 `, name, path, extra)
 }
 

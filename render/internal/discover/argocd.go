@@ -55,7 +55,9 @@ func (ix *Index) findArgoCD() []*roots.Candidate {
 		found = append(found, c)
 	}
 	for _, dir := range slices.Sorted(maps.Keys(unlisted)) {
-		found = append(found, ix.applicationFiles(dir, unlisted[dir]))
+		if c := ix.applicationFiles(dir, unlisted[dir]); len(c.Files) > 0 {
+			found = append(found, c)
+		}
 	}
 	for _, dir := range ix.charts {
 		found = append(found, ix.applicationCharts(dir)...)
@@ -122,24 +124,40 @@ func (ix *Index) applicationFiles(dir string, files []entry) *roots.Candidate {
 		Path:                dir,
 		Name:                dir,
 		Reason:              "Applications stand there in plain files",
-		Files:               namesOf(files),
 		Existing:            ix.settingsIn(dir),
 		BesideKustomization: ix.kustomizations[dir] != nil,
 	}
-	listers := map[string]string{} // for each kind, a kustomization that lists one from this directory
-	for _, sibling := range ix.entriesIn(dir) {
-		if includers := ix.includedBy[sibling.name]; len(includers) > 0 {
-			for _, o := range ix.applicationsIn(sibling) {
-				listers[o.Kind] = includers[0]
-			}
-		}
-	}
+	listers := ix.listersByKind(dir)
 	for _, e := range files {
-		if objects := ix.applicationsIn(e); len(objects) > 0 && listers[objects[0].Kind] != "" {
+		objects := ix.applicationsIn(e)
+		if len(objects) > 0 && listers[objects[0].Kind] != "" {
+			if !isComplete(objects[0]) {
+				continue // It relies on the patches of the kustomization that leaves it out.
+			}
 			c.Evidence = append(c.Evidence, roots.Evidence{Kind: roots.LeftOut, Detail: listers[objects[0].Kind], File: e.name})
 		}
+		c.Files = append(c.Files, e.name)
 	}
 	return c
+}
+
+// listersByKind returns, for Application and for ApplicationSet, a kustomization
+// that lists one of those in a directory, if only in a comment.
+func (ix *Index) listersByKind(dir string) map[string]string {
+	listers := map[string]string{}
+	for _, e := range ix.entriesIn(dir) {
+		lister := ix.commentedOut[e.name]
+		if includers := ix.includedBy[e.name]; len(includers) > 0 {
+			lister = includers[0]
+		}
+		if lister == "" {
+			continue
+		}
+		for _, o := range ix.applicationsIn(e) {
+			listers[o.Kind] = lister
+		}
+	}
+	return listers
 }
 
 // settingsIn returns the projects, settings and clusters in a directory's plain files.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/synclint/synclint/internal/model"
@@ -51,11 +52,7 @@ func (ix *Index) patchedPaths(d declaration) map[string]string {
 			patches = append(patches, types.Patch{Path: string(merge), Patch: string(merge)})
 		}
 		for _, patch := range patches {
-			text := []byte(patch.Patch)
-			if e, ok := ix.entry(path.Join(dir, patch.Path)); ok {
-				text = e.text
-			}
-			target := pathSetBy(text, patch.Target, d.object.Name)
+			target := pathSetBy(ix.patchDocs(dir, patch), patch.Target, d.object.Name)
 			if target != "" && !strings.Contains(target, "${") {
 				paths[dir] = job.CleanPath(target)
 			}
@@ -64,13 +61,21 @@ func (ix *Index) patchedPaths(d declaration) map[string]string {
 	return paths
 }
 
+// patchDocs returns the documents of a patch. The build reports one that does not parse.
+func (ix *Index) patchDocs(dir string, patch types.Patch) []*yaml.Node {
+	if e, ok := ix.entry(path.Join(dir, patch.Path)); ok {
+		return ix.env.Files.Parse(e.file).Docs
+	}
+	docs, _ := yamldoc.Parse([]byte(patch.Patch))
+	return docs
+}
+
 // pathSetBy returns the spec.path that a patch gives the Flux Kustomization of a name, or "".
-func pathSetBy(patch []byte, target *types.Selector, name string) string {
+func pathSetBy(docs []*yaml.Node, target *types.Selector, name string) string {
 	isTargeted := target != nil && target.Kind == model.KustomizationKind.Kind && target.Name == name
 	if target != nil && !isTargeted {
 		return ""
 	}
-	docs, _ := yamldoc.Parse(patch) // The build reports a patch that does not parse.
 	set := ""
 	for _, doc := range docs {
 		for _, operation := range yamldoc.Items(doc) {

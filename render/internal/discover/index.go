@@ -35,9 +35,9 @@ type Index struct {
 	// a directory to the kustomizations that list it, as a resource or otherwise.
 	kustomizations     map[string]*kustomize.File
 	includedBy, usedBy map[string][]string
-	// commentedOut holds the files and directories that a kustomization above
-	// them names in a comment, which is how people switch them off.
-	commentedOut map[string]bool
+	// commentedOut leads from a file or directory to the kustomization above it
+	// that names it in a comment, which is how people switch it off.
+	commentedOut map[string]string
 
 	// These keep what has been worked out.
 	declarations map[model.GroupKind][]declaration
@@ -99,7 +99,7 @@ func NewIndex(env *job.Env, asked, ignore []string) *Index {
 		kustomizations: map[string]*kustomize.File{},
 		includedBy:     map[string][]string{},
 		usedBy:         map[string][]string{},
-		commentedOut:   map[string]bool{},
+		commentedOut:   map[string]string{},
 		declarations:   map[model.GroupKind][]declaration{},
 		notSearched:    map[string]bool{},
 	}

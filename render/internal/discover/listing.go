@@ -42,7 +42,7 @@ func (ix *Index) noteComments(dir, text string) {
 				continue
 			}
 			if name := path.Join(dir, word); name != dir && tree.Within(name, dir) {
-				ix.commentedOut[name] = true
+				ix.commentedOut[name] = dir
 			}
 		}
 	}
@@ -52,7 +52,7 @@ func (ix *Index) noteComments(dir, text string) {
 // commented out, unless the user asked about it.
 func (ix *Index) isSwitchedOff(name string) bool {
 	for ; name != "."; name = path.Dir(name) {
-		if ix.commentedOut[name] && len(ix.includedBy[name]) == 0 {
+		if ix.commentedOut[name] != "" && len(ix.includedBy[name]) == 0 {
 			return !ix.holdsAsked(name)
 		}
 	}

@@ -55,7 +55,7 @@ func (ix *Index) Render(j *job.Job, c *roots.Candidate, kubernetes model.Version
 		for _, o := range c.Objects {
 			j.Objects = append(j.Objects, clone(o))
 		}
-	case roots.Helmfile, roots.Jsonnet, roots.Unreadable:
+	case roots.Helmfile, roots.Jsonnet, roots.PatternValues, roots.Unreadable:
 		ix.admitUnrenderable(j, c)
 	}
 	Place(j.Objects, NamespaceOf(c))

@@ -50,8 +50,10 @@ func findToken(o *model.Object) (origin.Doc, bool) {
 			return app.At(field...), true
 		}
 	}
-	if namespace := app.At("spec", "destination", "namespace"); strings.Contains(namespace.Text(), "${") {
-		return namespace, true
+	for _, field := range []model.Path{{"spec", "destination", "namespace"}, {"spec", "source", "path"}} {
+		if strings.Contains(app.Text(field...), "${") {
+			return app.At(field...), true
+		}
 	}
 	return app.Search(tokenLine.MatchString)
 }

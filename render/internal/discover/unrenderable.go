@@ -44,7 +44,18 @@ func (ix *Index) findUnrenderable() []*roots.Candidate {
 			jsonnet[dir] = append(jsonnet[dir], name)
 		}
 	}
-	found := slices.Concat(unrenderables(roots.Helmfile, helmfiles, "it holds a Helmfile"), unrenderables(roots.Jsonnet, jsonnet, "Applications stand there in Jsonnet"))
+	patterns := map[string][]string{}
+	for _, e := range ix.files {
+		dir := path.Dir(e.name)
+		if e.hasLine("clusterGroup:") && e.mentions("applications:") && !ix.isNotSearched(dir) && !ix.inChart(e.name) {
+			patterns[dir] = append(patterns[dir], e.name)
+		}
+	}
+	found := slices.Concat(
+		unrenderables(roots.Helmfile, helmfiles, "it is a Helmfile"),
+		unrenderables(roots.Jsonnet, jsonnet, "it makes Applications in Jsonnet"),
+		unrenderables(roots.PatternValues, patterns, "values for the clustergroup chart"),
+	)
 	for _, c := range found {
 		c.Optional = c.Form == roots.Helmfile && !slices.ContainsFunc(c.Files, ix.installsApplications)
 	}
@@ -127,6 +138,8 @@ func (ix *Index) admitUnrenderable(j *job.Job, c *roots.Candidate) {
 		}
 	case roots.Jsonnet:
 		j.Caveat(nil, "deliver the Jsonnet from an Application", "the Applications that this Jsonnet makes are not known, as no Application delivers it")
+	case roots.PatternValues:
+		j.Caveat(nil, "deliver the chart from an Application", "the Applications that the clustergroup chart makes of these values are not known, as an operator installs it")
 	default:
 		e, _ := ix.entry(name)
 		j.FileError(nil, "file", name, e.file, e.err)

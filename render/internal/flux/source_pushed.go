@@ -42,12 +42,15 @@ func Pushes(env *job.Env) []Push {
 	return job.Memo(env, pushesKey{env.Tree}, func() []Push {
 		var pushes []Push
 		for _, name := range slices.Concat(env.Tree.Under(".github/workflows"), []string{".gitlab-ci.yml"}) {
-			text, _ := env.Tree.ReadFile(name) // A workflow that cannot be read shows nothing.
+			f, err := env.Tree.Open(name)
+			if err != nil {
+				continue
+			}
+			text, _ := f.Read() // A workflow that cannot be read shows nothing.
 			if !pushCommand.Match(text) {
 				continue
 			}
-			docs, _ := yamldoc.Parse(text)
-			for _, doc := range docs {
+			for _, doc := range env.Files.Parse(f).Docs {
 				pushes = append(pushes, pushesIn(name, doc, workflowVariables(doc, env.URLs))...)
 			}
 		}

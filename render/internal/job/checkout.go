@@ -83,7 +83,7 @@ func (j *Job) GitClaiming(view View, at model.Place, ref source.Ref, claim Claim
 		if !model.IsUnknown(claim.Revision) {
 			j.Claims = append(j.Claims, claim)
 		}
-	} else if ref.Range == "" && j.IsOwnBranch(ref.Version) {
+	} else if ref.URL != "" && ref.Range == "" && j.IsOwnBranch(ref.Version) {
 		claim.URL = NormalizeURL(ref.URL)
 		if repo, ok := j.AsCheckout(view, claim); ok {
 			return repo, true

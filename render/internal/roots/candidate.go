@@ -40,14 +40,19 @@ const (
 	AppsValues
 	// Bootstrap is the objects with which Flux is pointed at a directory.
 	Bootstrap
-	// Helmfile, Jsonnet and Unreadable may hold deliveries, but cannot be rendered.
+	// Helmfile and the forms after it may hold deliveries, but cannot be rendered.
 	Helmfile
+	// Jsonnet is Applications in Jsonnet that no Application delivers.
 	Jsonnet
+	// PatternValues are values for the clustergroup chart of Validated Patterns,
+	// which an operator installs from elsewhere.
+	PatternValues
+	// Unreadable is YAML whose content the checkout lacks.
 	Unreadable
 )
 
 // CanRender reports whether synclint can tell what a root of this form applies.
-func (f Form) CanRender() bool { return f != Helmfile && f != Jsonnet && f != Unreadable }
+func (f Form) CanRender() bool { return f < Helmfile }
 
 // A Candidate is something that a person or an installer may apply by hand.
 // Its paths start at the top of the tree.

@@ -1,0 +1,191 @@
+package roots
+
+import (
+	"path"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/synclint/synclint/internal/model"
+)
+
+// An option changes one fact of a survey.
+type option func(*Survey)
+
+func nests(s *Survey)         { s.Nests = true }
+func generates(s *Survey)     { s.Generates = true }
+func managesItself(s *Survey) { s.ManagesItself = true }
+func dangles(s *Survey)       { s.Dangles = true }
+func built(s *Survey)         { s.Form = Kustomization }
+
+func with(kind EvidenceKind) option { return func(s *Survey) { s.add(kind, "x") } }
+
+func applies(id model.ID) option {
+	return func(s *Survey) {
+		s.Objects[Key{ID: id}] = true
+		s.Supplies[Key{ID: id}] = true
+	}
+}
+
+func needs(id model.ID) option { return func(s *Survey) { s.Needs = append(s.Needs, id) } }
+
+func newSurvey(c *Candidate, kind model.GroupKind, names string, options []option) *Survey {
+	c.Name = c.Path
+	c.Files = []string{path.Join(c.Path, "app.yaml")}
+	s := &Survey{Candidate: c, Objects: map[Key]bool{}, Supplies: map[Key]bool{}}
+	for name := range strings.FieldsSeq(names) {
+		s.Names = append(s.Names, Key{ID: kind.ID("system", name)})
+		s.Declared = append(s.Declared, model.DeliveryKind(kind.Kind))
+	}
+	for _, apply := range options {
+		apply(s)
+	}
+	return s
+}
+
+// argo returns a directory of Applications with the given names.
+func argo(dir, names string, options ...option) *Survey {
+	return newSurvey(&Candidate{Controller: ArgoCD, Form: Applications, Path: dir}, model.ApplicationKind, names, options)
+}
+
+// flux returns a candidate that declares Kustomizations with the given names.
+func flux(form Form, dir, names string, options ...option) *Survey {
+	return newSurvey(&Candidate{Controller: Flux, Form: form, Path: dir}, model.KustomizationKind, names, options)
+}
+
+// guesses returns the first evidence against each candidate that has any.
+func guesses(surveys []*Survey) map[string]EvidenceKind {
+	against := map[string]EvidenceKind{}
+	for _, s := range surveys {
+		for _, e := range s.Evidence {
+			if _, known := against[s.Name]; e.IsAgainst() && !known {
+				against[s.Name] = e.Kind
+			}
+		}
+	}
+	return against
+}
+
+func TestJudge(t *testing.T) {
+	readsAt := func(dir string) option {
+		return func(s *Survey) { s.OtherRevisions = []Read{{Path: dir, Revision: "develop"}} }
+	}
+	onBranch := func(s *Survey) { s.Revision = "develop" }
+	deliversApps := func(s *Survey) { s.NestedPaths = []string{"apps"} }
+	type want = map[string]EvidenceKind
+	for name, row := range map[string]struct {
+		surveys []*Survey
+		want    want
+	}{
+		"the only candidate, whatever its flaws": {[]*Survey{argo("samples", "a", dangles)}, want{}},
+		"a few single Applications":              {[]*Survey{argo("a", "a"), argo("b", "b"), argo("c", "c")}, want{}},
+		"many single Applications": {
+			[]*Survey{argo("a", "a"), argo("b", "b"), argo("c", "c"), argo("d", "d", with(Configured)), argo("list", "e f")},
+			want{"a": Scattered, "b": Scattered, "c": Scattered},
+		},
+		"a hint beside a likelier candidate": {[]*Survey{argo("apps", "a"), argo("my-samples", "b", nests)}, want{"my-samples": Hinted}},
+		"a hint on the only root of the real Applications": {
+			[]*Survey{argo("demo", "a", nests, deliversApps), argo("extra", "b")}, want{"extra": NotReached},
+		},
+		"paths that lead nowhere":        {[]*Survey{argo("apps", "a"), argo("new", "b", dangles)}, want{"new": Dangling}},
+		"an app of apps and a directory": {[]*Survey{argo("boot", "a", nests), argo("more", "b c")}, want{"more": NotReached}},
+		"a set outranks only a single Application": {
+			[]*Survey{argo("sets", "a", generates), argo("more", "b c"), argo("one", "d")}, want{"one": NotReached},
+		},
+		"two apps of apps": {[]*Survey{argo("one", "a", nests, managesItself), argo("two", "b", nests)}, want{}},
+		"an app of apps that a stronger one replaces": {
+			[]*Survey{argo("one", "a", nests, managesItself), argo("two", "a", nests)}, want{"two": Replaced},
+		},
+		"environments side by side": {
+			[]*Survey{argo("envs/prod", "a b", built, nests), argo("envs/dev", "a b", built)}, want{},
+		},
+		"a file that is left out": {
+			[]*Survey{argo("one", "a", with(LeftOut)), argo("two", "b", nests, with(LeftOut))}, want{"one": LeftOut},
+		},
+		"a directory read at another revision": {
+			[]*Survey{argo("boot", "a", readsAt("envs")), argo("envs/dev", "b c")}, want{"envs/dev": OtherRevision},
+		},
+		"a cluster on another branch": {
+			[]*Survey{flux(Bootstrap, "prod", "a", with(Recorded)), flux(Bootstrap, "dev", "a", with(Recorded), onBranch)},
+			want{"dev": OtherRevision},
+		},
+		"all clusters on another branch": {[]*Survey{flux(Bootstrap, "dev", "a", with(Recorded), onBranch)}, want{}},
+		"a Kustomization that strayed into its path": {
+			[]*Survey{flux(Bootstrap, "prod", "a", with(Recorded)), flux(Bootstrap, "apps/wiki", "b")}, want{"apps/wiki": NotReached},
+		},
+		"a package beside Kustomizations": {
+			[]*Survey{flux(Manifests, "envs/prod", "a"), flux(Kustomization, "mesh", "")}, want{"mesh": NotReached},
+		},
+		"the controllers do not outrank each other": {[]*Survey{flux(Bootstrap, "prod", "a", with(Recorded)), argo("apps", "b")}, want{}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			Judge(row.surveys)
+			assert.Equal(t, row.want, guesses(row.surveys))
+			for _, s := range row.surveys {
+				assert.NotEmpty(t, s.Standing().Evidence, s.Name)
+				assert.Equal(t, s.IsGuess(), len(s.Doubts()) > 0, s.Name)
+			}
+		})
+	}
+}
+
+// describe writes an installation as its members' names. A guessed join ends in "?".
+func describe(g *Installation) string {
+	var names []string
+	for _, member := range g.Members {
+		name := member.Name
+		if member.JoinedByGuess {
+			name += "?"
+		}
+		names = append(names, name)
+	}
+	if g.Sole {
+		names = append(names, "(sole)")
+	}
+	return strings.Join(names, " ")
+}
+
+func TestGroup(t *testing.T) {
+	project := model.AppProjectKind.ID("system", "team")
+	settings := model.ConfigMapKind.ID("shop", "settings")
+	infra := model.KustomizationKind.ID("system", "infra")
+	helmfile := &Survey{Candidate: &Candidate{Controller: None, Form: Helmfile, Name: "prod/helmfile.yaml"}}
+	for name, row := range map[string]struct {
+		surveys []*Survey
+		want    []string
+	}{
+		"unrelated roots are joined by a guess": {[]*Survey{argo("a", "a"), argo("b", "b")}, []string{"a b? (sole)"}},
+		"a project ties two roots":              {[]*Survey{argo("a", "a", applies(project)), argo("b", "b", needs(project))}, []string{"a b (sole)"}},
+		"a shared root joins each alternative": {
+			[]*Survey{argo("east", "root"), argo("west", "root"), argo("common", "b c")}, []string{"east common?", "west common?"},
+		},
+		"a root joins the alternative that its path is like": {
+			[]*Survey{argo("boot/east", "root"), argo("boot/west", "root"), argo("more/west", "b")}, []string{"boot/east", "boot/west more/west?"},
+		},
+		"a third cluster under another name": {
+			[]*Survey{argo("c/east", "root", nests), argo("c/west", "root", nests), argo("c/build", "other", nests)},
+			[]string{"c/build", "c/east", "c/west"},
+		},
+		"a leftover of the same name splits nothing": {[]*Survey{argo("before", "a"), argo("boot", "a b", nests)}, []string{"before", "boot (sole)"}},
+		"a leftover with the same objects stays apart": {
+			[]*Survey{argo("before", "c", applies(settings)), argo("boot", "a", nests, applies(settings))}, []string{"before", "boot (sole)"},
+		},
+		"Flux layers are one cluster": {
+			[]*Survey{flux(Manifests, "apps", "apps", needs(infra)), flux(Manifests, "infra", "infra", applies(infra))}, []string{"infra apps?"},
+		},
+		"what cannot be rendered makes no cluster": {
+			[]*Survey{flux(Bootstrap, "dev", "a", with(Recorded)), flux(Bootstrap, "prod", "a", with(Recorded)), helmfile},
+			[]string{"dev", "prod prod/helmfile.yaml?"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			Judge(row.surveys)
+			var got []string
+			for _, g := range Group(row.surveys) {
+				got = append(got, describe(g))
+			}
+			assert.Equal(t, row.want, got)
+		})
+	}
+}
