@@ -129,7 +129,7 @@ func (w *walk) revealedNamespace() string {
 			continue
 		}
 		original := w.nodes[nodeKey{n.home, n.declared.GroupKind.ID(guessed, n.delivery.Name)}]
-		if original != nil && original.isByHand() && len(original.yielded) > 1 {
+		if original != nil && original.isByHand() && n.descendsFrom(original) {
 			return n.delivery.Namespace
 		}
 	}

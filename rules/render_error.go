@@ -33,6 +33,9 @@ func checkRenderError(p *analyzer.Pass) {
 			})
 		}
 		for _, gap := range slices.Concat(d.Gaps, d.Caveats) {
+			if gap.Kind == model.NotPublished {
+				continue // The rule reference-missing reports it.
+			}
 			gap.Reason = fmt.Sprintf("%s: %s", d, gap.Reason)
 			p.Unverified(d.ID(), gap)
 		}

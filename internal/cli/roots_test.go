@@ -91,6 +91,7 @@ func TestARootThatIsTooLargeIsUnverified(t *testing.T) {
 func TestARootThatASparseCheckoutLeavesOutDoesNotVanish(t *testing.T) {
 	t.Parallel()
 	origin := testrepo.New(t, testrepo.Files{"apps/shop.yaml": applicationAt("shop", "shop"), "shop/map.yaml": configMapNamed("shop")})
+	origin.Commit("first")
 	origin.Git("config", "uploadpack.allowFilter", "true")
 	clone := t.TempDir()
 	origin.Git("clone", "-q", "--filter=blob:none", "--sparse", "file://"+origin.Dir, clone)

@@ -38,7 +38,7 @@ func TestAWalkThatWouldNeverEndIsUnverified(t *testing.T) {
 	}
 }
 
-// A large directory is built in pieces, which must come to the same as one build.
+// However a large directory is built, it must come to the same as one build by Kustomize.
 func TestALargeKustomizationKeepsItsCrossReferences(t *testing.T) {
 	t.Parallel()
 	files := testrepo.Files{
@@ -54,8 +54,7 @@ func TestALargeKustomizationKeepsItsCrossReferences(t *testing.T) {
 		files[fmt.Sprintf("large/map-%03d.yaml", i)] = fmt.Sprintf("{apiVersion: v1, kind: ConfigMap, metadata: {name: map-%d}}\n", i)
 	}
 	repo := testrepo.New(t, files)
-	out := run(t, "render", repo.Dir, "--verbose")
-	assert.Contains(t, out.stderr, "(6 run, ", "the root, the entangled files and four pieces")
+	out := run(t, "render", repo.Dir)
 	assert.Regexp(t, `configMap:\n +name: generated-\w{10}\n`, out.stdout)
 	assert.NotContains(t, out.stdout, "namespace: old")
 	assert.Contains(t, out.stdout, "name: map-99\n  namespace: default\n")
