@@ -7,6 +7,7 @@ import (
 
 	"github.com/synclint/synclint/analyzer"
 	"github.com/synclint/synclint/internal/cluster"
+	"github.com/synclint/synclint/internal/cluster/apiserver"
 	"github.com/synclint/synclint/internal/cluster/change"
 	"github.com/synclint/synclint/internal/cluster/references"
 	"github.com/synclint/synclint/internal/display"
@@ -45,11 +46,36 @@ func checkResourceDeleted(p *analyzer.Pass) {
 	for _, owner := range owners {
 		reportDefinitions(p, diff, definitions[owner])
 	}
+	for _, update := range diff.Updates() {
+		checkRecreation(p, diff, update)
+	}
 	for _, d := range diff.UnrenderedDeletions() {
 		gap := d.Gaps[0]
 		gap.At = d.Spec.At("metadata", "name")
 		p.CannotCheck(d.ID(), fmt.Sprintf("whether deleting what %s delivered deletes data", d), gap)
 	}
+}
+
+// checkRecreation reports data that force deletes in order to change an
+// immutable field.
+func checkRecreation(p *analyzer.Pass, diff *change.Diff, update change.Update) {
+	if !change.IsData(update.Before) || diff.Deletion(update.Before) != nil {
+		return
+	}
+	field, recreated := apiserver.Recreates(p.Base, p.Cluster, update)
+	if !recreated {
+		return
+	}
+	l := dataLoss(p, diff, change.Recreation(update, field.Path))
+	l.accident = &accident{
+		clause: "the change only edits it",
+		help:   "undo the edit, or move the data to an object with a new name",
+	}
+	f := l.finding(diff)
+	f.At = field
+	f.Label = "this cannot be changed in place"
+	f.Via = update.After.Delivery
+	p.Report(f)
 }
 
 func dataLoss(p *analyzer.Pass, diff *change.Diff, deletion *change.Deletion) loss {

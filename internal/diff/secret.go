@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/synclint/synclint/internal/cluster"
@@ -17,12 +16,6 @@ type secret struct{ Digest [sha256.Size]byte }
 
 func secretOf(value any) secret { return secret{sha256.Sum256(fmt.Append(nil, value))} }
 
-// secretInText matches YAML or JSON text that holds a Secret, as a patch may.
-var (
-	secretInText = regexp.MustCompile(`\bkind"?:\s*["']?Secret\b`)
-	dataInText   = regexp.MustCompile(`\b(?:data|stringData)"?:`)
-)
-
 // conceal replaces the values of every Secret in a document, wherever it stands,
 // and all that is encrypted. It returns the value to put in place of its argument.
 func conceal(value any) any {
@@ -31,7 +24,7 @@ func conceal(value any) any {
 		if value["kind"] == model.SecretKind.Kind {
 			concealSecret(value)
 		}
-		if target, ok := value["target"].(cluster.Document); ok && target["kind"] == model.SecretKind.Kind && value["patch"] != nil {
+		if model.IsPatchOfSecret(value) {
 			value["patch"] = secretOf(value["patch"])
 		}
 		for key, child := range value {
@@ -42,8 +35,7 @@ func conceal(value any) any {
 			value[i] = conceal(child)
 		}
 	case string:
-		holdsSecret := strings.Contains(value, "Secret") && secretInText.MatchString(value) && dataInText.MatchString(value)
-		if holdsSecret || strings.HasPrefix(value, "ENC[") {
+		if model.EmbedsSecret(value) || strings.HasPrefix(value, "ENC[") {
 			return secretOf(value)
 		}
 	}
@@ -62,7 +54,8 @@ func concealSecret(doc cluster.Document) {
 		}
 		for key, value := range entries {
 			text, _ := value.(string)
-			if plain, err := base64.StdEncoding.DecodeString(text); field == "data" && text != "" && err == nil {
+			plain, err := base64.StdEncoding.DecodeString(text)
+			if field == "data" && text != "" && err == nil {
 				value = string(plain)
 			}
 			data[key] = secretOf(value)

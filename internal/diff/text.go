@@ -133,6 +133,11 @@ func (d *Diff) shown(value any) any {
 		return model.Masked
 	case string:
 		return d.show(value)
+	case int64, float64:
+		// YAML makes a number of a PIN that is substituted without quotes.
+		if d.show(fmt.Sprint(value)) == model.Masked {
+			return model.Masked
+		}
 	case []any:
 		items := make([]any, len(value))
 		for i, item := range value {
@@ -142,7 +147,7 @@ func (d *Diff) shown(value any) any {
 	case cluster.Document:
 		fields := make(cluster.Document, len(value))
 		for key, child := range value {
-			fields[key] = d.shown(child)
+			fields[d.show(key)] = d.shown(child)
 		}
 		return fields
 	}

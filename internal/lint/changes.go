@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/synclint/synclint/internal/cluster"
+	"github.com/synclint/synclint/internal/cluster/apiserver"
 	"github.com/synclint/synclint/internal/cluster/change"
 	"github.com/synclint/synclint/internal/diff"
 	"github.com/synclint/synclint/internal/model"
@@ -90,6 +91,19 @@ type clusterDiff struct {
 	cluster, base *cluster.Cluster
 }
 
+// withRecreation turns an update into a deletion if force has to recreate its object.
+func (x clusterDiff) withRecreation(step change.Step) change.Step {
+	if step.Action != change.Modify {
+		return step
+	}
+	update := change.Update{Before: step.Before, After: step.After}
+	if field, recreated := apiserver.Recreates(x.base, x.cluster, update); recreated {
+		step.Action = change.Delete
+		step.Deletion = change.Recreation(update, field.Path)
+	}
+	return step
+}
+
 // showEither prepares text that may come from either revision for output.
 func (s *session) showEither(text string) string {
 	return s.head.rendered.Show(s.base.rendered.Show(text))
@@ -117,7 +131,7 @@ func (s *session) changes(diffs []clusterDiff) []Change {
 			if step.Action == change.Undecided {
 				continue
 			}
-			c := s.describeStep(step)
+			c := s.describeStep(x.withRecreation(step))
 			k := key{action: c.Action, id: step.Object().ID, doubtful: c.Unless != "", recreated: c.Recreated, moved: c.From != ""}
 			former := step.Before
 			if other := rehashed[step.Object()]; other != nil {

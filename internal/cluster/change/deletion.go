@@ -22,8 +22,6 @@ type Deletion struct {
 	// Doubts are the ways in which Object may survive, such as by a race.
 	// Those that Dropped's delivery inherits are not among them.
 	Doubts []model.Doubt
-	// Proven is true if there are no Doubts.
-	Proven bool
 	// Reinstalled is true if Helm uninstalls Object, and installs it anew.
 	Reinstalled bool
 }
@@ -81,9 +79,6 @@ func (x *Diff) fateOf(o *model.Object) fate {
 	f := x.follow(o)
 	if f.deletion != nil {
 		f = x.contest(f.deletion)
-	}
-	if f.deletion != nil {
-		f.deletion.Proven = len(f.deletion.Doubts) == 0
 	}
 	x.fates[o] = f
 	return f

@@ -2,6 +2,7 @@ package change
 
 import (
 	"bytes"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -60,6 +61,13 @@ func (s Step) Moved() bool {
 // An Update is the two versions of an object that is changed in place.
 type Update struct {
 	Before, After *model.Object
+}
+
+// Recreation returns the deletion by which force gets an update past an
+// immutable field. Package apiserver knows for which updates that happens.
+func Recreation(u Update, field model.Path) *Deletion {
+	cause := fmt.Sprintf("%s is immutable, so force makes %s delete it and create it again", field, u.After.Delivery)
+	return &Deletion{Object: u.Before, Dropped: u.Before, Cause: cause}
 }
 
 // Updates lists the objects that both revisions deliver with different content,
