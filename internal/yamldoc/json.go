@@ -77,11 +77,26 @@ func IsText(n *yaml.Node) bool {
 	return quoted || n.Tag == "!!str" || n.ShortTag() == "!!str"
 }
 
+// Printed returns a string's text after kyaml has printed and parsed it. That
+// adds empty lines to a folded block (>) in which some lines are indented further.
+func Printed(n *yaml.Node) string {
+	if n.Style != yaml.FoldedStyle || !strings.Contains(strings.TrimSuffix(n.Value, "\n"), "\n") {
+		return n.Value
+	}
+	var again struct{ Text string }
+	printed, err := yaml.Marshal(map[string]*yaml.Node{"text": {Kind: yaml.ScalarNode, Style: n.Style, Value: n.Value}})
+	if err != nil || yaml.Unmarshal(printed, &again) != nil {
+		return n.Value
+	}
+	return again.Text
+}
+
 // withQuotedAsText returns a copy of n in which the tags agree with IsText.
 func withQuotedAsText(n *yaml.Node) *yaml.Node {
 	out := *n
 	if IsText(n) {
 		out.Tag = "!!str"
+		out.Value = Printed(n)
 	}
 	out.Content = make([]*yaml.Node, len(n.Content))
 	for i, child := range n.Content {
@@ -199,6 +214,8 @@ func (w *writer) scalar(n *yaml.Node) bool {
 	switch boolean := w.oldBoolean(n); {
 	case boolean != "":
 		w.out = append(w.out, boolean...)
+	case n.Style == yaml.FoldedStyle && !w.yaml11:
+		w.text(Printed(n))
 	case IsText(n), w.yaml11 && n.Tag == "!!timestamp":
 		w.text(n.Value)
 	case n.Tag == "!!null" && n.Value == "":

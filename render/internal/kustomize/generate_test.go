@@ -121,7 +121,7 @@ func (g *generator) body(kind string, inPatch bool) string {
 			directive = g.maybe(3, g.pick("$patch: replace, ", "$patch: delete, "))
 		}
 		return "spec:\n  " + g.some("\n  ",
-			"a: VALUE", "b: "+g.pick("VALUE", "VALUE", "", "[VALUE]"), "text: |\n    one\n    two", "from: [{name: NAME}]",
+			"a: VALUE", "b: "+g.pick("VALUE", "VALUE", "", "[VALUE]"), "text: "+g.pick("|", ">", ">+")+"\n    one\n      two\n    three\n", "from: [{name: NAME}]",
 			"values: {"+directive+"KEY: VALUE, deep: {KEY: VALUE}}", "template: "+template,
 			"inner: {apiVersion: v1, kind: Pod, spec: "+g.pod(inPatch)+"}",
 			"anchor: &a {KEY: VALUE}\n  alias: "+g.pick("*a", "{<<: *a, KEY: VALUE}"))
@@ -149,6 +149,9 @@ func (g *generator) object() string {
 		"admissionregistration.k8s.io/v1 ValidatingWebhookConfiguration", "example.com/v1 Widget", "example.com/v1 Widget",
 	), " ")
 	h := head{apiVersion, kind, g.fill("NAME"), g.fill(g.maybe(3, "SPACE"))}
+	if slices.Contains(g.made, h) && g.IntN(5) > 0 {
+		return g.object() // Most builds should succeed.
+	}
 	g.made = append(g.made, h)
 	return g.document(h, false)
 }
@@ -160,18 +163,20 @@ func (g *generator) operations() string {
 		"- {op: replace, path: /metadata/"+g.pick("name, value: NAME}", "namespace, value: SPACE}"),
 		"- {op: add, path: /extra, value: [VALUE, {a~1b: VALUE}]}\n"+g.pick(
 			"- {op: add, path: /extra/-, value: VALUE}", "- {op: add, path: /extra/1, value: VALUE}", "- {op: remove, path: /extra/0}",
-			"- {op: replace, path: /extra/1/a~01b, value: VALUE}", "- {op: replace, path: /extra/2, value: VALUE}"),
+			"- {op: replace, path: /extra/1/a~01b, value: VALUE}", "- {op: replace, path: /extra/2, value: VALUE}",
+			"- {op: test, path: /extra/0, value: "+g.pick("x", "1")+"}", "- {op: move, from: /extra/0, path: /extra/1}",
+			"- {op: copy, from: /extra/1, path: /copy}\n- {op: add, path: a/copy/c, value: VALUE}"),
 		g.pick("- {op: add, path: /spec/replicas, value: VALUE}", "- {op: add, path: /status, value: {}}", "- {op: add, path: /status, value: {}}"),
 	)
 }
 
 func (g *generator) patches(dir string) string {
 	lists := map[string][]string{}
-	for i := range g.IntN(4) {
+	for i := range g.IntN(3) {
 		h := g.made[g.IntN(len(g.made))]
 		name := fmt.Sprintf("patch-%d.yaml", i)
 		target := ", target: {kind: " + h.kind + g.pick("", ", name: "+h.name, ", name: '.*b.*'", ", namespace: SPACE", ", labelSelector: KEY", ", annotationSelector: '!KEY'") + "}"
-		merge := g.document(h, true) + g.maybe(12, "\n$patch: delete")
+		merge := g.document(h, true) + g.maybe(20, "\n$patch: delete")
 		field := "patches"
 		var entry string
 		switch g.IntN(8) {
@@ -214,7 +219,7 @@ func (g *generator) kustomization(dir, text string, resources []string, objects 
 		g.maybe(6, "commonAnnotations: {KEY: TEXT}\n") +
 		g.maybe(5, "labels: [{pairs: {KEY: TEXT}"+g.pick("", ", includeTemplates: true", ", includeSelectors: true")+"}]\n") +
 		g.maybe(4, "images: ["+g.some(", ", "{name: nginx, newTag: '3'}", "{name: example.com/app, newName: redis}", "{name: redis, digest: 'sha256:cd'}", "{name: 'ng.*', newName: other}")+"]\n") +
-		g.maybe(25, "replicas: [{name: NAME, count: 3}]\n") +
+		g.maybe(30, "replicas: [{name: NAME, count: 3}]\n") +
 		g.maybe(4, "configMapGenerator: "+generated) +
 		g.maybe(8, "secretGenerator: "+generated) +
 		g.maybe(8, "generatorOptions: {annotations: {KEY: TEXT}}\n") +

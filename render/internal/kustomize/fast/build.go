@@ -79,7 +79,7 @@ func (k *Kustomization) contentKey() key {
 const (
 	maxTime        = 5 * time.Second
 	maxObjects     = 20_000
-	maxOutputBytes = 128 << 20
+	maxOutputBytes = 64 << 20
 )
 
 // A Builder builds kustomizations, and keeps what they have in common. It is

@@ -16,6 +16,13 @@ import (
 
 // finish does what Kustomize does once, after all kustomizations.
 func (r *run) finish(all *accumulation) ([]*model.Object, error) {
+	budget := maxOutputBytes
+	for _, o := range all.objects {
+		budget = spend(o.root, budget)
+	}
+	if budget < 0 {
+		return nil, errors.New("too much output")
+	}
 	if err := r.each(all, []step{addHash}); err != nil {
 		return nil, err
 	}
@@ -24,7 +31,6 @@ func (r *run) finish(all *accumulation) ([]*model.Object, error) {
 		return nil, err
 	}
 	var built []*model.Object
-	size := 0
 	for _, o := range all.objects {
 		root, err := references.resolve(o)
 		if err = errors.Join(err, r.ctx.Err()); err != nil {
@@ -37,10 +43,6 @@ func (r *run) finish(all *accumulation) ([]*model.Object, error) {
 		out, err := r.output(withMetadata(root, "annotations", textMap(annotations, isKept)))
 		if err != nil {
 			return nil, err
-		}
-		size += len(out.JSON)
-		if size > maxOutputBytes {
-			return nil, errors.New("too much output")
 		}
 		built = append(built, out)
 	}

@@ -15,12 +15,14 @@ import (
 	"github.com/synclint/synclint/internal/yamldoc"
 )
 
-// An operation is one add, replace or remove of a JSON patch. Kustomize prints
-// and parses the whole object twice to apply one; here it edits the nodes.
+// An operation is one step of a JSON patch. Kustomize prints and parses the whole
+// object twice to apply a patch; here the operations edit the nodes.
 type operation struct {
-	kind  string
-	path  []string
-	value *yaml.Node
+	kind       string
+	path, from []string
+	value      *yaml.Node
+	// written is the value as the patch spells it, by which a test compares.
+	written []byte
 }
 
 var unescapePointer = strings.NewReplacer("~1", "/", "~0", "~")
@@ -47,28 +49,41 @@ func parseOperations(data []byte) ([]operation, error) {
 }
 
 func newOperation(op jsonpatch.Operation) (operation, error) {
-	pointer, err := op.Path()
-	if err != nil || !strings.HasPrefix(pointer, "/") {
-		return operation{}, errors.New("an operation has no path to a field")
+	out := operation{kind: op.Kind(), written: []byte("null")}
+	var err error
+	if out.path, err = splitPointer(op.Path()); err != nil {
+		return out, err
 	}
-	out := operation{kind: op.Kind()}
-	for part := range strings.SplitSeq(pointer[1:], "/") {
-		if part == "" || part == "<<" {
-			return out, errors.New("an operation's path has an unusual key")
+	switch out.kind {
+	case "remove":
+	case "move", "copy":
+		out.from, err = splitPointer(op.From())
+	case "add", "replace", "test":
+		raw, hasValue := op["value"]
+		if !hasValue {
+			return out, errors.New("an operation has no value")
 		}
-		out.path = append(out.path, unescapePointer.Replace(part))
-	}
-	raw, hasValue := op["value"]
-	switch {
-	case out.kind == "remove":
-	case out.kind != "add" && out.kind != "replace", !hasValue:
-		err = errors.New("an operation is no plain add, replace or remove")
-	case raw == nil:
-		out.value, err = fromJSON([]byte("null"))
+		if raw != nil {
+			out.written = *raw
+		}
+		out.value, err = fromJSON(out.written)
 	default:
-		out.value, err = fromJSON(*raw)
+		err = errors.New("an operation is unknown")
 	}
 	return out, err
+}
+
+// splitPointer splits a JSON pointer, given with the error of reading it. Like
+// the library, it ignores what precedes the first slash.
+func splitPointer(pointer string, err error) ([]string, error) {
+	path := strings.Split(pointer, "/")[1:]
+	if err != nil || len(path) == 0 || slices.Contains(path, "") || slices.Contains(path, "<<") {
+		return nil, errors.New("an operation has no path to a field")
+	}
+	for i, part := range path {
+		path[i] = unescapePointer.Replace(part)
+	}
+	return path, nil
 }
 
 // fromJSON returns the node that Kustomize makes of a value in a patched
@@ -97,6 +112,8 @@ func throughJSON(n *yaml.Node) (*yaml.Node, error) {
 	switch {
 	case n.Kind != yaml.ScalarNode:
 		return mapChildren(n, throughJSON)
+	case n.Style == yaml.FoldedStyle:
+		return newText(yamldoc.Printed(n)), nil
 	case n.Tag == kyaml.NodeTagString:
 		return n, nil
 	case yamldoc.IsText(n):
@@ -122,7 +139,7 @@ func applyOperations(o *object, operations []operation) (*object, error) {
 		root = withMetadata(root, "annotations", newMap())
 	}
 	for _, op := range operations {
-		if root, err = op.apply(root, op.path); err != nil {
+		if root, err = op.run(root); err != nil {
 			return nil, err
 		}
 	}
@@ -138,7 +155,36 @@ func applyOperations(o *object, operations []operation) (*object, error) {
 
 var errNoField = errors.New("an operation's path leads nowhere")
 
-// apply returns n with the operation done at a path beneath it.
+// maxCopyBytes bounds a copy, as each can double an object.
+const maxCopyBytes = 16 << 10
+
+// run returns an object's content with the operation done.
+func (op operation) run(root *yaml.Node) (*yaml.Node, error) {
+	switch op.kind {
+	case "test":
+		found := yamldoc.Get(root, op.path...)
+		if isAbsent(found) || !fits(found, maxCopyBytes) || !bytes.Equal(yamldoc.NodeJSON(found), op.written) {
+			return nil, errors.New("a test may fail")
+		}
+		return root, nil
+	case "move", "copy":
+		found := yamldoc.Get(root, op.from...)
+		if isAbsent(found) || !fits(found, maxCopyBytes) {
+			return nil, errors.New("an operation moves or copies nothing, or much")
+		}
+		if op.kind == "move" {
+			var err error
+			if root, err = (operation{kind: "remove"}).apply(root, op.from); err != nil {
+				return nil, err
+			}
+		}
+		return operation{kind: "add", value: found}.apply(root, op.path)
+	}
+	return op.apply(root, op.path)
+}
+
+// apply does an add, a replace or a remove: it returns n with that done at a path
+// beneath it.
 func (op operation) apply(n *yaml.Node, path []string) (*yaml.Node, error) {
 	if n.Kind == yaml.SequenceNode {
 		return op.applyToList(n, path)

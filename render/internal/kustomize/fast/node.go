@@ -141,3 +141,18 @@ func textMap(n *yaml.Node, keep func(key string) bool) *yaml.Node {
 	}
 	return out
 }
+
+// fits reports whether a node prints to about limit bytes or fewer. Nodes are
+// shared, so it may be far larger in print than in memory.
+func fits(n *yaml.Node, limit int) bool { return spend(n, limit) >= 0 }
+
+func spend(n *yaml.Node, budget int) int {
+	budget -= len(n.Value) + 1
+	for _, child := range n.Content {
+		if budget < 0 {
+			break
+		}
+		budget = spend(child, budget)
+	}
+	return budget
+}
