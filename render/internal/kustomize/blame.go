@@ -17,9 +17,6 @@ type cause struct {
 	message, help string
 	// key, if set, stands for message in the fingerprint.
 	key string
-	// holdsWithout is the most that may be missing from a build in which the
-	// error is still the repository's fault.
-	holdsWithout shortage
 }
 
 // An inquiry looks for the cause of one error.
@@ -46,8 +43,10 @@ const objectID = `(\w+|\[noKind\])\.[^/]*/(\S+)\.[^.\s]+`
 
 // A knownError is an error of Kustomize's that can be traced to a line.
 type knownError struct {
-	pattern      *regexp.Regexp
-	explain      func(q inquiry, match []string) cause
+	pattern *regexp.Regexp
+	explain func(q inquiry, match []string) cause
+	// holdsWithout is the most that may be missing from a build in which the
+	// error is still the repository's fault.
 	holdsWithout shortage
 }
 
@@ -75,6 +74,17 @@ var knownErrors = sync.OnceValue(func() []knownError {
 	}
 })
 
+// recognize returns the known error that a message is, or the zero one, and what
+// its pattern matches.
+func recognize(message string) (knownError, []string) {
+	for _, known := range knownErrors() {
+		if match := known.pattern.FindStringSubmatch(message); match != nil {
+			return known, match
+		}
+	}
+	return knownError{}, nil
+}
+
 // innermost returns the one among some kustomizations that an error names last,
 // or nil. Kustomize names each on the way from the top to the fault.
 func innermost(nodes []*node, message string) *node {
@@ -91,18 +101,14 @@ func innermost(nodes []*node, message string) *node {
 
 // explain returns the cause of an error, or else the error itself at the
 // innermost kustomization that it names.
-func (p *plan) explain(message string) cause {
+func (p *plan) explain(message string, known knownError, match []string) cause {
 	named := cmp.Or(innermost(p.nodes, message), p.top)
 	q := newInquiry(p)
 	q.message = message
 	q.suspects = slices.Insert(q.suspects, 0, q.stageOf(named))
 	var c cause
-	for _, known := range knownErrors() {
-		if m := known.pattern.FindStringSubmatch(message); m != nil {
-			c = known.explain(q, m)
-			c.holdsWithout = known.holdsWithout
-			break
-		}
+	if known.explain != nil {
+		c = known.explain(q, match)
 	}
 	if c.at == nil {
 		c.at = named.doc

@@ -33,6 +33,9 @@ type Options struct {
 	// about those that the build uses.
 	Forbids    func(Feature) string
 	Kubernetes model.Version
+	// Charts, if set, returns what helmCharts are rendered with. It is asked
+	// only if there are some.
+	Charts func() ChartOptions
 	// MayBeAbsent, if set, tells the files that are made before a build.
 	MayBeAbsent func(name string) bool
 }
@@ -48,18 +51,22 @@ const (
 )
 
 func (p *plan) forbids(f Feature) string {
-	if p.opts.Forbids == nil {
-		return ""
-	}
-	return p.opts.Forbids(f)
+	setting := p.opts.forbids(f)
+	p.asked[f] = setting
+	return setting
 }
 
-// Build returns the objects of a kustomization, and records in j what went wrong.
-func Build(j *job.Job, opts Options) []*model.Object {
-	mark := j.Mark()
-	charts := len(j.Charts)
-	p := newPlan(j, opts)
-	p.markPatched(j.Charts[charts:])
+func (o Options) forbids(f Feature) string {
+	if o.Forbids == nil {
+		return ""
+	}
+	return o.Forbids(f)
+}
+
+// objects builds the plan, and records in its job what went wrong. mark is where
+// the job stood before the plan was made.
+func (p *plan) objects(mark job.Mark) []*model.Object {
+	j := p.job
 	if p.top == nil || j.FailedSince(mark) {
 		return nil
 	}
@@ -75,6 +82,7 @@ func Build(j *job.Job, opts Options) []*model.Object {
 			objects = append(objects, result.object)
 		}
 	}
+	p.concealCopies(objects)
 	if len(objects) == 0 || !j.Unique(objects) {
 		return nil
 	}
@@ -147,8 +155,9 @@ func (p *plan) run(n *node, spec []byte) *worker.Result {
 
 // FileIn returns the name of a directory's kustomization file, or "".
 func FileIn(t *tree.Tree, dir string) string {
+	entries := t.ReadDir(dir)
 	for _, name := range konfig.RecognizedKustomizationFileNames() {
-		if t.IsFile(path.Join(dir, name)) {
+		if _, listed := slices.BinarySearch(entries, name); listed && t.IsFile(path.Join(dir, name)) {
 			return name
 		}
 	}

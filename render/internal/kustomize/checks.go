@@ -13,6 +13,9 @@ import (
 // lets controllers that differ in it share one build.
 func (p *plan) checkRestrictions(n *node) {
 	for _, entry := range slices.Concat(n.file.Resources, n.file.Uses()) {
+		if n.resources[entry].base != nil {
+			continue
+		}
 		name, err := n.tree.Resolve(n.join(entry).name)
 		if err != nil || tree.Within(name, n.name) || n.tree.IsDir(name) {
 			continue

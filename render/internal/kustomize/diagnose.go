@@ -44,10 +44,11 @@ func (p *plan) diagnose(message string, missing shortage) {
 	if p.findBrokenFile(message) || p.findAbsentFile(message) {
 		return
 	}
-	c := p.explain(message)
-	if missing > c.holdsWithout {
+	known, match := recognize(message)
+	if missing > known.holdsWithout {
 		return
 	}
+	c := p.explain(message, known, match)
 	p.job.Fail(c.at, c.help, "%s", cmp.Or(c.key, c.message))
 	if c.key != "" {
 		p.job.Failures[len(p.job.Failures)-1].Cause = c.message
@@ -121,11 +122,11 @@ func (p *plan) checkFile(f resourceFile, isResource bool, message string) bool {
 		return true
 	}
 	for _, doc := range parsed.Docs {
-		if key := yamldoc.RepeatedKey(doc); key != nil && strings.Contains(message, key.Value) && strings.Contains(message, "already") {
+		if key := refusedRepeat(doc, message); key != nil {
 			p.job.Fail(p.job.Files.Line(f.file, key.Line), "merge the two entries", "%s repeats the key %s, which Kustomize refuses", f.name, key.Value)
 			return true
 		}
-		if key := untypedKey(doc); key != nil && strings.Contains(message, "unsupported type") {
+		if key := refusedKey(doc, message); key != nil {
 			p.job.Fail(p.job.Files.Line(f.file, key.Line), "quote the key", "%s has the key %s, which is no string, and Kustomize refuses that", f.name, key.Value)
 			return true
 		}
@@ -145,8 +146,24 @@ func (p *plan) checkFile(f resourceFile, isResource bool, message string) bool {
 	return false
 }
 
-// untypedKey returns the first key that is a number or a boolean, or nil.
-func untypedKey(doc *yaml.Node) *yaml.Node {
+// refusedRepeat returns the repeated key that an error is about, or nil.
+func refusedRepeat(doc *yaml.Node, message string) *yaml.Node {
+	if !strings.Contains(message, "already") {
+		return nil
+	}
+	key := yamldoc.RepeatedKey(doc)
+	if key == nil || !strings.Contains(message, key.Value) {
+		return nil
+	}
+	return key
+}
+
+// refusedKey returns the first key that is a number or a boolean, if an error is
+// about such a key, or else nil.
+func refusedKey(doc *yaml.Node, message string) *yaml.Node {
+	if !strings.Contains(message, "unsupported type") {
+		return nil
+	}
 	for n := range yamldoc.Walk(doc) {
 		for i := 0; n.Kind == yaml.MappingNode && i < len(n.Content); i += 2 {
 			if key := n.Content[i]; key.Tag == "!!int" || key.Tag == "!!float" || key.Tag == "!!bool" {

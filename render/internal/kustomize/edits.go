@@ -19,10 +19,12 @@ type Edits struct {
 	NamespaceKey string
 }
 
+func (e *Edits) isEmpty() bool { return e == nil || string(encode(e.Kustomization)) == "{}" }
+
 // edit writes the controller's edits into the top kustomization.
 func (p *plan) edit(n *node) {
 	e := p.opts.Edits
-	if e == nil || string(encode(e.Kustomization)) == "{}" {
+	if e.isEmpty() {
 		return
 	}
 	k := &n.spec

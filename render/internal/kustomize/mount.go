@@ -37,13 +37,13 @@ func (l location) join(rel string) location {
 	if path.IsAbs(rel) {
 		l.name = rel // No tree resolves it.
 	} else {
-		l.name = path.Join(l.name, rel)
+		l.name = path.Clean(l.name + "/" + rel)
 	}
 	return l
 }
 
 // path returns the location as Kustomize knows it.
-func (l location) path() string { return path.Join("/", l.mount, l.name) }
+func (l location) path() string { return path.Clean("/" + l.mount + "/" + l.name) }
 
 // answer is the worker's file system.
 func (p *plan) answer(q worker.Query) worker.Answer {

@@ -26,6 +26,9 @@ type plan struct {
 	nodes  []*node
 	byPath map[string]*node
 
+	// asked holds what Options.Forbids answered.
+	asked map[Feature]string
+
 	mounts  map[string]*tree.Tree
 	overlay map[string]*tree.File
 	// mu guards the job and the following while pieces are built.
@@ -84,7 +87,7 @@ type resourceFile struct {
 
 func newPlan(j *job.Job, opts Options) *plan {
 	p := &plan{
-		job: j, opts: opts, byPath: map[string]*node{},
+		job: j, opts: opts, byPath: map[string]*node{}, asked: map[Feature]string{},
 		mounts: map[string]*tree.Tree{}, overlay: map[string]*tree.File{}, refused: map[string]bool{},
 	}
 	p.top = p.load(p.mount(checkoutMount, opts.Tree).join(opts.Dir), j.At, nil)
@@ -95,7 +98,8 @@ func (p *plan) load(dir location, at model.Place, parent *node) *node {
 	if resolved, err := dir.tree.Resolve(dir.name); err == nil {
 		dir.name = resolved
 	}
-	if n := p.byPath[dir.path()]; n != nil {
+	known := dir.path()
+	if n := p.byPath[known]; n != nil {
 		if n.loading {
 			p.job.Fail(at, "remove the entry", "kustomization %s includes itself", dir.name)
 			return nil
@@ -106,7 +110,7 @@ func (p *plan) load(dir location, at model.Place, parent *node) *node {
 	if !p.read(n, at, parent == nil) {
 		return nil
 	}
-	p.byPath[dir.path()] = n
+	p.byPath[known] = n
 	p.nodes = append(p.nodes, n)
 	if parent == nil {
 		p.edit(n)

@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/synclint/synclint/internal/yamldoc"
+	"github.com/synclint/synclint/render/internal/kustomize/fast"
 )
 
 // withheld stands for an error of Kustomize's that may quote a Secret.
@@ -78,7 +79,7 @@ func (p *plan) secretValues() []string {
 			continue
 		}
 		values = append(values, valuesOfSecretsIn(content)...)
-		if patch.target == nil || !matches(patch.target.Kind, "Secret") {
+		if patch.target == nil || !fast.Matches(patch.target.Kind, "Secret") {
 			continue
 		}
 		for _, op := range yamldoc.Items(content) {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/synclint/synclint/internal/model"
 	"github.com/synclint/synclint/internal/yamldoc"
+	"github.com/synclint/synclint/render/internal/kustomize/fast"
 	"github.com/synclint/synclint/render/internal/origin"
 )
 
@@ -24,26 +25,27 @@ type stage struct {
 	// namespaceKey is the name of doc's field for the namespace.
 	namespaceKey string
 	// everywhere applies to all objects, strongest first.
-	everywhere   []origin.Layer
-	patches      []patch
-	renames      []rename
+	everywhere []origin.Layer
+	patches    []patch
+	// byName holds the indices of the patches that are for one name, and under ""
+	// those of the others.
+	byName       map[string][]int
+	renames      []patch
 	replacements []origin.Doc
-}
-
-// A rename is a JSON patch that gives its target another name.
-type rename struct {
-	patch
-	name string
 }
 
 type patch struct {
 	// entry is where the patch is listed, and doc its text.
 	entry, doc origin.Doc
 	target     *types.Selector
+	// kind, name and namespace are those that a patch without a target spells.
+	kind, name, namespace string
+	// newName is the name that a JSON patch gives its target, if any.
+	newName string
 }
 
 func newStage(t *trace, n *node, k *types.Kustomization, doc origin.Doc, namespaceKey string) *stage {
-	s := &stage{trace: t, node: n, spec: k, doc: doc, namespaceKey: namespaceKey}
+	s := &stage{trace: t, node: n, spec: k, doc: doc, namespaceKey: namespaceKey, byName: map[string][]int{}}
 	for i, p := range k.PatchesStrategicMerge {
 		entry := doc.At("patchesStrategicMerge", model.Index(i))
 		s.addPatches(entry, s.read(string(p), entry), nil)
@@ -104,14 +106,45 @@ func (s *stage) read(entry string, inline origin.Doc) []origin.Doc {
 
 func (s *stage) addPatches(entry origin.Doc, docs []origin.Doc, target *types.Selector) {
 	for _, doc := range docs {
-		p := patch{entry, doc, target}
-		s.patches = append(s.patches, p)
-		for _, op := range yamldoc.Items(doc.Content()) {
-			if name := yamldoc.Scalar(op, "value"); name != "" && yamldoc.Scalar(op, "path") == "/metadata/name" {
-				s.renames = append(s.renames, rename{p, name})
+		content := doc.Content()
+		p := patch{
+			entry: entry, doc: doc, target: target, kind: yamldoc.Scalar(content, "kind"),
+			name: yamldoc.Scalar(content, "metadata", "name"), namespace: yamldoc.Scalar(content, "metadata", "namespace"),
+		}
+		for _, op := range yamldoc.Items(content) {
+			if yamldoc.Scalar(op, "path") == "/metadata/name" {
+				p.newName = cmp.Or(yamldoc.Scalar(op, "value"), p.newName)
 			}
 		}
+		name := p.name
+		if target != nil {
+			name = target.Name
+		}
+		if target != nil && regexp.QuoteMeta(name) != name {
+			name = ""
+		}
+		s.byName[name] = append(s.byName[name], len(s.patches))
+		s.patches = append(s.patches, p)
+		if p.newName != "" {
+			s.renames = append(s.renames, p)
+		}
 	}
+}
+
+// patchesFor returns the patches that apply to a document, in their order.
+func (s *stage) patchesFor(d *document) []patch {
+	indices := slices.Clone(s.byName[""])
+	for _, name := range d.names {
+		indices = append(indices, s.byName[name]...)
+	}
+	slices.Sort(indices)
+	var patches []patch
+	for _, i := range slices.Compact(indices) {
+		if s.patches[i].applies(d) {
+			patches = append(patches, s.patches[i])
+		}
+	}
+	return patches
 }
 
 func (s *stage) addTransformer(config origin.Doc) {
@@ -143,10 +176,8 @@ func (s *stage) layers(d *document) []origin.Layer {
 		layers = append(layers, s.replaced(r, d)...)
 	}
 	layers = append(layers, s.everywhere...)
-	for _, p := range slices.Backward(s.patches) {
-		if p.applies(d) {
-			layers = append(layers, p.layer(d))
-		}
+	for _, p := range slices.Backward(s.patchesFor(d)) {
+		layers = append(layers, p.layer(d))
 	}
 	return layers
 }
@@ -183,15 +214,14 @@ func (p patch) applies(d *document) bool {
 	if p.target != nil {
 		return d.isNamedBy(p.target)
 	}
-	namespace := p.doc.Text("metadata", "namespace")
-	return p.doc.Text("kind") == d.kind && slices.Contains(d.names, p.doc.Text("metadata", "name")) &&
-		(namespace == "" || namespace == d.namespace || namespace == d.written)
+	inNamespace := p.namespace == "" || p.namespace == d.namespace || p.namespace == d.written
+	return inNamespace && p.kind == d.kind && slices.Contains(d.names, p.name)
 }
 
 // isNamedBy reports whether a selector fits a name that the document has on its way.
 func (d *document) isNamedBy(s *types.Selector) bool {
-	inNamespace := d.written == "" || matches(s.Namespace, d.written) || matches(s.Namespace, d.namespace)
-	return inNamespace && matches(s.Kind, d.kind) && slices.ContainsFunc(d.names, func(name string) bool { return matches(s.Name, name) })
+	inNamespace := d.written == "" || fast.Matches(s.Namespace, d.written) || fast.Matches(s.Namespace, d.namespace)
+	return inNamespace && fast.Matches(s.Kind, d.kind) && slices.ContainsFunc(d.names, func(name string) bool { return fast.Matches(s.Name, name) })
 }
 
 // layer returns what the patch writes. The labels that its target saw are not
@@ -221,17 +251,6 @@ func selectsSection(selector string, object *yaml.Node, section model.Section) b
 	}
 	parsed, err := labels.Parse(selector)
 	return err != nil || parsed.Matches(set)
-}
-
-func matches(pattern, text string) bool {
-	if pattern == "" || pattern == text {
-		return true
-	}
-	if regexp.QuoteMeta(pattern) == pattern {
-		return false
-	}
-	ok, _ := regexp.MatchString("^(?:"+pattern+")$", text) // Kustomize has compiled it.
-	return ok
 }
 
 // PatchLayers returns what the patches of a kustomization that is applied to

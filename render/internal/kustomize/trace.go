@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/yamldoc"
 	"github.com/synclint/synclint/render/internal/origin"
 )
 
@@ -19,11 +20,17 @@ import (
 type trace struct {
 	plan    *plan
 	sources func() []*document
-	byName  func() map[[2]string][]*document
+	// index holds documents by their kind and final name, both with their final
+	// namespace and with anyNamespace.
+	index func() map[placed][]*document
 
 	mu     sync.Mutex
 	stages map[*node]*stage
 }
+
+type placed struct{ kind, name, namespace string }
+
+const anyNamespace = "*"
 
 // A document is a source of one object.
 type document struct {
@@ -53,11 +60,13 @@ func newTrace(p *plan) *trace {
 		t.collect(p.top, t.edits(), &all, &budget)
 		return all
 	})
-	t.byName = sync.OnceValue(func() map[[2]string][]*document {
-		index := map[[2]string][]*document{}
+	t.index = sync.OnceValue(func() map[placed][]*document {
+		index := map[placed][]*document{}
 		for _, d := range t.sources() {
-			key := [2]string{d.kind, d.names[len(d.names)-1]}
-			index[key] = append(index[key], d)
+			for _, namespace := range []string{d.namespace, anyNamespace} {
+				key := placed{d.kind, d.names[len(d.names)-1], namespace}
+				index[key] = append(index[key], d)
+			}
 		}
 		return index
 	})
@@ -111,7 +120,9 @@ func (t *trace) collect(n *node, outer []*stage, all *[]*document, budget *int) 
 		docs, _ := t.plan.job.Files.Docs(f.file)
 		for _, doc := range flatten(docs) {
 			base := func(rendered []byte) model.Origin { return origin.Aligned(doc, rendered) }
-			add(document{kind: doc.Text("kind"), text: doc, namespace: doc.Text("metadata", "namespace"), base: base}, doc.Text("metadata", "name"))
+			root := doc.Node()
+			d := document{kind: yamldoc.Scalar(root, "kind"), text: doc, namespace: yamldoc.Scalar(root, "metadata", "namespace"), base: base}
+			add(d, yamldoc.Scalar(root, "metadata", "name"))
 		}
 	}
 	for _, doc := range n.decryptedSecrets {
@@ -144,8 +155,8 @@ func mergesInto(behavior string) bool { return behavior == "merge" || behavior =
 func flatten(docs []origin.Doc) []origin.Doc {
 	var flat []origin.Doc
 	for _, doc := range docs {
-		if items := doc.At("items").Items(); len(items) > 0 && strings.HasSuffix(doc.Text("kind"), "List") {
-			flat = append(flat, flatten(items)...)
+		if strings.HasSuffix(doc.Text("kind"), "List") && len(doc.At("items").Items()) > 0 {
+			flat = append(flat, flatten(doc.At("items").Items())...)
 		} else {
 			flat = append(flat, doc)
 		}
@@ -157,7 +168,7 @@ func (t *trace) rename(d *document) {
 	for _, s := range d.stages {
 		for _, r := range s.renames {
 			if r.applies(d) {
-				d.names = append(d.names, r.name)
+				d.names = append(d.names, r.newName)
 			}
 		}
 		name := d.names[len(d.names)-1]
@@ -170,7 +181,9 @@ func (t *trace) rename(d *document) {
 		case d.kind != "Namespace" && d.kind != "CustomResourceDefinition" && d.kind != "APIService":
 			name = s.spec.NamePrefix + name + s.spec.NameSuffix
 		}
-		d.names = append(d.names, name)
+		if name != d.names[len(d.names)-1] {
+			d.names = append(d.names, name)
+		}
 	}
 }
 
@@ -222,11 +235,18 @@ func (t *trace) attach(o *model.Object) {
 
 var hashSuffix = regexp.MustCompile(`-[2456789bcdfghkmt]{10}$`)
 
-// match returns the document that an object came from. A likeness of names
-// counts most, then the namespace, then being the generator with the last word.
+// match returns the document that an object came from: one with its name and
+// namespace if there is one. Among several, a likeness of names counts most,
+// then the namespace, then being the generator with the last word.
 func (t *trace) match(id model.ID) *document {
-	index := t.byName()
-	candidates := slices.Concat(index[[2]string{id.Kind, id.Name}], index[[2]string{id.Kind, hashSuffix.ReplaceAllString(id.Name, "")}])
+	index := t.index()
+	unhashed := hashSuffix.ReplaceAllString(id.Name, "")
+	var candidates []*document
+	for _, namespace := range []string{id.Namespace, anyNamespace} {
+		if len(candidates) == 0 {
+			candidates = slices.Concat(index[placed{id.Kind, id.Name, namespace}], index[placed{id.Kind, unhashed, namespace}])
+		}
+	}
 	if len(candidates) == 0 { // A transformer, a replacement or a merge patch renamed it.
 		candidates = t.sources()
 	}

@@ -3,6 +3,7 @@
 package origin
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"maps"
@@ -35,19 +36,24 @@ func Of(o *model.Object) Doc {
 func Untraced(data []byte) Doc { return Doc{root: lazyNode(data)} }
 
 func lazyNode(data []byte) func() *yaml.Node {
+	if len(data) == 0 {
+		return func() *yaml.Node { return nil }
+	}
 	return sync.OnceValue(func() *yaml.Node {
-		var value any
-		if json.Unmarshal(data, &value) != nil {
-			return nil
-		}
-		return nodeOf(value)
+		return decodedJSON.get(jsonText{&data[0], len(data)}, func() *yaml.Node {
+			var value any
+			if json.Unmarshal(data, &value) != nil {
+				return nil
+			}
+			return nodeOf(value)
+		})
 	})
 }
 
 func nodeOf(value any) *yaml.Node {
 	switch value := value.(type) {
 	case map[string]any:
-		n := &yaml.Node{Kind: yaml.MappingNode}
+		n := &yaml.Node{Kind: yaml.MappingNode, Content: make([]*yaml.Node, 0, 2*len(value))}
 		for _, key := range sortedKeys(value) {
 			n.Content = append(n.Content, nodeOf(key), nodeOf(value[key]))
 		}
@@ -91,8 +97,12 @@ func (d Doc) Node() *yaml.Node {
 	if d.root == nil {
 		return nil
 	}
-	n := d.root()
-	for _, name := range d.path {
+	return descend(d.root(), d.path)
+}
+
+// descend follows a path, also into strings that hold YAML.
+func descend(n *yaml.Node, path []string) *yaml.Node {
+	for _, name := range path {
 		_, n = yamldoc.Child(expand(n), name)
 	}
 	return n
@@ -102,7 +112,7 @@ func (d Doc) Node() *yaml.Node {
 func (d Doc) Content() *yaml.Node { return expand(d.Node()) }
 
 // Text returns the scalar at path, or "".
-func (d Doc) Text(path ...string) string { return yamldoc.Scalar(d.At(path...).Node()) }
+func (d Doc) Text(path ...string) string { return yamldoc.Scalar(descend(d.Node(), path)) }
 
 // Items returns a Doc for each item of a list.
 func (d Doc) Items() []Doc {
@@ -149,6 +159,9 @@ func (d Doc) search(n *yaml.Node, match func(name string, n *yaml.Node) bool) (D
 		if match(name, child) {
 			return d.At(name), true
 		}
+		if len(child.Content) == 0 {
+			continue
+		}
 		if found, ok := d.At(name).search(child, match); ok {
 			return found, true
 		}
@@ -186,10 +199,14 @@ func expand(n *yaml.Node) *yaml.Node {
 	if n == nil || n.Kind != yaml.ScalarNode || !strings.Contains(n.Value, ":") {
 		return n
 	}
-	if docs, _ := yamldoc.Parse([]byte(n.Value)); len(docs) > 0 && docs[0].Kind != yaml.ScalarNode {
+	inner := parsedStrings.get(n.Value, func() *yaml.Node {
+		docs, _ := yamldoc.Parse([]byte(n.Value))
+		if len(docs) == 0 || docs[0].Kind == yaml.ScalarNode {
+			return nil
+		}
 		return docs[0]
-	}
-	return n
+	})
+	return cmp.Or(inner, n)
 }
 
 // A Func is a model.Origin.
@@ -222,11 +239,14 @@ func First(places ...model.Place) model.Place {
 			if place == nil {
 				continue
 			}
-			if site := place.Locate(); site.File != "" && i == 0 {
-				return site
-			} else if site.File != "" {
+			site := place.Locate()
+			if site.File == "" {
+				continue
+			}
+			if i > 0 {
 				return Inexact(site)
 			}
+			return site
 		}
 		return model.Site{}
 	})

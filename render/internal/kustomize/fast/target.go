@@ -34,6 +34,13 @@ func (p pattern) matches(text string) bool {
 	return p.literal == "" || p.literal == text
 }
 
+// Matches reports whether a field of a target, such as its name, matches a text.
+// An invalid one matches none.
+func Matches(field, text string) bool {
+	p, err := newPattern(field)
+	return err == nil && p.matches(text)
+}
+
 // A selector is a patch's target, ready to be matched.
 type selector struct {
 	group, version, kind, name, namespace pattern
