@@ -26,7 +26,8 @@ commit() {
 }
 
 # checkout NAME makes a Git repository of an example, and enters it. If the
-# example has a directory before/, its files are laid over the first commit.
+# example has a directory before/, its files are laid over the first commit,
+# and an empty one stands for a file that the first commit lacks.
 checkout() {
 	cp -R "$examples/$1" "$scratch/$1"
 	cd "$scratch/$1"
@@ -34,6 +35,7 @@ checkout() {
 	if [ -d before ]; then
 		cp -R "$examples/$1/before/." .
 		rm -r before
+		(cd "$examples/$1/before" && find . -type f -size 0) | while read -r added; do rm "$added"; done
 		commit before
 		git rm -r --quiet .
 		cp -R "$examples/$1/." .
@@ -71,7 +73,18 @@ show() {
 	done
 }
 
+# show_diff prints what the change does in the example that was shown last.
+show_diff() {
+	printf '$ synclint diff --base HEAD~1\n'
+	"$synclint" diff --base HEAD~1 --cache-dir "$scratch/cache" || failed=1
+	echo
+}
+
 failed=0
+show broken-sync invalid-object reference-missing dependency-order variable-unsubstituted
+show lost-volume resource-deleted
+show_diff
+show risky-change immutable-field resource-conflict file-unlisted value-unused
 show required-labels namespace-metadata pod-metadata
 show prune-loop namespace-prune-loop namespace-prune-risk
 show create-namespace create-namespace-on-upgrade

@@ -230,6 +230,7 @@ metadata:
 `)
 	assert.Contains(t, rendered, "kind: Secret\nmetadata:\n  name: key\n  namespace: shop\nstringData:\n  token: <secret>\n")
 	assert.Equal(t, `root apps (cluster in-cluster): Applications stand there in plain files
+│ applied: there is no stronger root
 └─ Application shop (1 object)
 
 cluster in-cluster: 1 delivery, 2 objects

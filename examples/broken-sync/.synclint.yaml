@@ -1,0 +1,2 @@
+version: 1
+repoURLs: [https://github.com/acme/gitops]

@@ -1,0 +1,3 @@
+resources:
+  - uploads.yaml
+  - web.yaml

@@ -1,0 +1,1 @@
+maxMemory: 512mb

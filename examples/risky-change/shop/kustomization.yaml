@@ -1,0 +1,3 @@
+resources:
+  - cache.yaml
+  - web.yaml
