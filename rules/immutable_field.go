@@ -61,10 +61,10 @@ func refusedChangeFinding(diff *change.Diff, u change.Update, refused apiserver.
 		f.Related = relatedAt(refused.ClassObject.At("metadata", "name"), "its class, which lacks allowVolumeExpansion: true")
 		f.With = []*model.Delivery{refused.ClassObject.Delivery}
 	}
-	version, upgraded := diff.NewChartVersion(u.Before.Delivery)
-	if upgraded && !mayBeEditedByHand(u, f.At.Locate()) {
-		f.At = version
-		f.Label = "this version of the chart changes " + fault.Spell(refused.Field)
+	if old, now, ok := causingUpgrade(u, f.At.Locate()); ok {
+		f.At = now.VersionAt
+		f.Message += fmt.Sprintf(", as chart %s goes from %s to %s", now.Name, old.Version, now.Version)
+		f.Label = "this version changes " + fault.Spell(refused.Field)
 	}
 	return f
 }
@@ -81,6 +81,9 @@ func describeRefusedChange(o *model.Object, refused apiserver.RefusedChange) str
 	if len(refused.Path) > len(refused.Field) {
 		subject = fault.Spell(refused.Path[len(refused.Field):])
 	}
+	if strings.HasPrefix(subject, "[") {
+		subject = fault.Spell(refused.Path[max(len(refused.Field)-1, 0):])
+	}
 	showable := !holdsSecret(o, refused.Path) && refused.From != "" && refused.To != ""
 	switch {
 	case refused.Added:
@@ -95,15 +98,29 @@ func describeRefusedChange(o *model.Object, refused apiserver.RefusedChange) str
 	return text
 }
 
-// mayBeEditedByHand reports whether a field is traced to a line that the change
-// may have edited beside a chart's version: a manifest or a patch that holds the
-// field, or one of a chart's values if those change too.
-func mayBeEditedByHand(u change.Update, site model.Site) bool {
-	if site.Field == nil {
-		return false
+// causingUpgrade returns the only chart of a delivery whose version changes,
+// unless the field is traced to a line that is a better place to edit: a
+// manifest, patch or template of the repository, or one of the chart's values
+// if those change too.
+func causingUpgrade(u change.Update, site model.Site) (old, now model.Chart, ok bool) {
+	formerCharts := u.Before.Delivery.Charts
+	upgrades := 0
+	for _, chart := range u.After.Delivery.Charts {
+		i := slices.IndexFunc(formerCharts, func(c model.Chart) bool { return c.Name == chart.Name && c.Release == chart.Release })
+		// A chart is listed before its dependencies, which its version decides.
+		if i >= 0 && formerCharts[i].Version != chart.Version && (upgrades == 0 || chart.Release != now.Release) {
+			old = formerCharts[i]
+			now = chart
+			upgrades++
+		}
 	}
-	sameValues := func(a, b model.Chart) bool { return bytes.Equal(a.Values.JSON, b.Values.JSON) }
-	return !site.InValues || !slices.EqualFunc(u.Before.Delivery.Charts, u.After.Delivery.Charts, sameValues)
+	if upgrades != 1 || slices.Contains(strings.Split(site.File, "/"), "templates") {
+		return old, now, false
+	}
+	if site.Field == nil {
+		return old, now, true
+	}
+	return old, now, site.InValues && bytes.Equal(old.Values.JSON, now.Values.JSON)
 }
 
 func refusedChangeHelp(o *model.Object, refused apiserver.RefusedChange) string {

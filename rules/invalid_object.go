@@ -38,7 +38,27 @@ func checkInvalidObject(p *analyzer.Pass) {
 			listUndefinedGroup(p, o)
 		}
 	}
+	checkReleaseRecords(p)
 	listUnevaluatedPolicies(p)
+}
+
+func checkReleaseRecords(p *analyzer.Pass) {
+	for _, d := range p.Cluster.Deliveries {
+		size, oversized := apiserver.OversizedRecord(d)
+		if !oversized {
+			continue
+		}
+		p.Report(analyzer.Finding{
+			Severity: model.Error,
+			Subject:  d.ID(),
+			Key:      "record",
+			Message:  fmt.Sprintf("%s will fail: its record takes about %d bytes or more when compressed, and the limit is %d (1 MiB)", d, size, apiserver.RecordLimit),
+			At:       d.Spec.At("metadata", "name"),
+			Why:      "Helm stores all that a release renders in one Secret",
+			Help:     "move the largest objects out of the chart, or split the release",
+			Via:      d,
+		})
+	}
 }
 
 // reportProblems makes one finding of the unknown fields of a mapping that has

@@ -108,6 +108,9 @@ func problemRemedy(o *model.Object, problem apiserver.Problem) (string, []model.
 	case fault.Repeated:
 		return "keep one of the items", nil
 	case fault.Missing:
+		if problem.Value != "" {
+			return "add a volume of that name, or correct the mount", nil
+		}
 		return "add what is missing", nil
 	case fault.Unserved:
 		return "correct apiVersion and kind, or remove the object", nil

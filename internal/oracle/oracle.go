@@ -51,9 +51,22 @@ type program struct {
 // roles are aggregated and new namespaces get their default ServiceAccount.
 func Start(t testing.TB) *Server {
 	t.Helper()
+	s := StartWithoutControllers(t)
+	s.run(t, "kube-controller-manager", "--kubeconfig=kubeconfig", "--secure-port=0", "--leader-elect=false",
+		"--kube-api-qps=500", "--kube-api-burst=500",
+		"--controllers=namespace,serviceaccount,clusterrole-aggregation,garbagecollector,deployment,replicaset,job")
+	s.Await(t, "the built-in roles to be aggregated", s.aggregated)
+	return s
+}
+
+// StartWithoutControllers runs only etcd and the API server, so that nothing
+// acts on the objects that a test stores.
+func StartWithoutControllers(t testing.TB) *Server {
+	t.Helper()
 	s := &Server{dir: t.TempDir()}
 	ports := freePorts(t, 3)
-	etcd, peer := "http://127.0.0.1:"+ports[0], "http://127.0.0.1:"+ports[1]
+	etcd := "http://127.0.0.1:" + ports[0]
+	peer := "http://127.0.0.1:" + ports[1]
 	s.Config = &rest.Config{
 		Host:            "https://127.0.0.1:" + ports[2],
 		BearerToken:     rand.Text(),
@@ -73,10 +86,6 @@ func Start(t testing.TB) *Server {
 		"--service-account-issuer=https://test.invalid",
 		"--service-account-key-file=sa.key", "--service-account-signing-key-file=sa.key")
 	s.Await(t, "the API server to be ready", s.connect)
-	s.run(t, "kube-controller-manager", "--kubeconfig=kubeconfig", "--secure-port=0", "--leader-elect=false",
-		"--kube-api-qps=500", "--kube-api-burst=500",
-		"--controllers=namespace,serviceaccount,clusterrole-aggregation,garbagecollector,deployment,replicaset,job")
-	s.Await(t, "the built-in roles to be aggregated", s.aggregated)
 	return s
 }
 
@@ -147,7 +156,8 @@ func (s *Server) aggregated(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if size += len(own.Rules); len(role.Rules) < size {
+		size += len(own.Rules)
+		if len(role.Rules) < size {
 			return fmt.Errorf("%s has %d of %d rules", name, len(role.Rules), size)
 		}
 	}
@@ -159,7 +169,9 @@ func (s *Server) run(t testing.TB, name string, args ...string) {
 	log, err := os.Create(filepath.Join(s.dir, name+".log"))
 	require.NoError(t, err)
 	cmd := exec.CommandContext(t.Context(), name, args...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = s.dir, log, log
+	cmd.Dir = s.dir
+	cmd.Stdout = log
+	cmd.Stderr = log
 	require.NoError(t, cmd.Start(), "make test-oracle installs %s", name)
 
 	exited := make(chan struct{})

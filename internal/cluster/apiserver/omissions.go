@@ -21,7 +21,7 @@ func (j *judge) doubtOmissions() {
 	if len(j.Problems) == 0 {
 		return
 	}
-	if j.amendsAnotherCopy() {
+	if j.amendsAnotherCopy() || apply.FillsData(j.o) {
 		j.Problems = slices.DeleteFunc(j.Problems, func(p Problem) bool { return isOmission(p) && !p.Required })
 	}
 	// A built-in object without its selector or its provisioner is only a part.
@@ -39,8 +39,8 @@ func (j *judge) doubtOmissions() {
 		if j.o.Delivery.Kind == model.Root && placeholder().MatchString(p.Value) {
 			p.Doubts = append(p.Doubts, model.Unless("the value is filled in before it is applied"))
 		}
-		if j.o.Delivery.App != nil && (p.Kind == fault.Ciphertext || p.Path.HasPrefix("sops")) {
-			p.Doubts = append(p.Doubts, model.Unless("a plugin that Argo CD finds by itself decrypts the file"))
+		if j.o.Delivery.App != nil && awaitsPlugin(p.Fault) {
+			p.Doubts = append(p.Doubts, model.Unless("a plugin that Argo CD finds by itself fills in the secret values"))
 		}
 		underFlux := j.o.Delivery.Reconciled() != nil
 		if underFlux && variables.Holds(j.c, p.Value) {
@@ -54,6 +54,13 @@ func (j *judge) doubtOmissions() {
 
 // placeholder matches what envsubst, a template or a reader is meant to replace.
 var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$[{(A-Z]|\{\{|<.+>|__\w+__|%\w+%`) })
+
+// awaitsPlugin reports whether a fault lies in what SOPS, argocd-vault-plugin
+// or vals would replace.
+func awaitsPlugin(f fault.Fault) bool {
+	isReference := strings.Contains(f.Value, "<") && strings.Contains(f.Value, ">") && !strings.Contains(f.Value, "<no value>") && !strings.Contains(f.Value, "<nil>")
+	return f.Kind == fault.Ciphertext || f.Path.HasPrefix("sops") || isReference || strings.HasPrefix(f.Value, "ref+")
+}
 
 // isOmission reports whether more fields could mend a problem.
 func isOmission(p Problem) bool { return p.Kind == fault.Missing || p.Kind == fault.BrokenRule }

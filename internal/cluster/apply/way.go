@@ -141,3 +141,10 @@ func MarkedAsPatch(o *model.Object) bool {
 	}
 	return cluster.Directs(o, "ssa", "Merge") || cluster.CreatedOnly(o)
 }
+
+// FillsData reports whether Flux Operator takes the data of a ConfigMap or a
+// Secret from another before it applies it.
+func FillsData(o *model.Object) bool {
+	sources := o.Annotation("fluxcd.controlplane.io/copyFrom") + o.Annotation("fluxcd.controlplane.io/convertKubeConfigFrom")
+	return o.Delivery.Kind == model.ResourceSet && sources != ""
+}

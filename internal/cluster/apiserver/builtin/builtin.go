@@ -20,7 +20,7 @@ const NewestMinor = 37
 
 // largestCRD is the size above which a CustomResourceDefinition is not read.
 // Programs generate those, and reading them would take most of a run.
-const largestCRD = 64 << 10
+const largestCRD = 16 << 10
 
 var checked fault.Memo[[]fault.Fault]
 

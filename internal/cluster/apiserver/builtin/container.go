@@ -171,21 +171,28 @@ func isExtended(name corev1.ResourceName) bool {
 }
 
 func checkResourceList(at *fault.Field, list corev1.ResourceList) {
-	standard := []string{"cpu", "memory", "ephemeral-storage"}
+	checkResourceNames(at, list)
 	for name, amount := range list {
-		field := at.In(string(name))
-		checkNotNegative(field, amount)
+		checkNotNegative(at.In(string(name)), amount)
+		if isExtended(name) && amount.MilliValue()%1000 != 0 {
+			at.In(string(name)).Invalid(amount.String(), "must be a whole number")
+		}
+	}
+}
+
+func checkResourceNames(at *fault.Field, list corev1.ResourceList) {
+	standard := []string{"cpu", "memory", "ephemeral-storage"}
+	for key := range list {
+		name := string(key)
 		switch {
-		case slices.Contains(standard, string(name)) || strings.HasPrefix(string(name), corev1.ResourceHugePagesPrefix):
-		case !strings.Contains(string(name), "/"):
-			field.Add(fault.Fault{
-				Kind: fault.UnknownResource, Value: string(name), Meant: fault.Nearest(string(name), standard),
+		case slices.Contains(standard, name) || strings.HasPrefix(name, corev1.ResourceHugePagesPrefix):
+		case strings.Contains(name, "/"):
+			qualifiedName.check(at.In(name), name)
+		default:
+			at.In(name).Add(fault.Fault{
+				Kind: fault.UnknownResource, Value: name, Meant: fault.Nearest(name, standard),
 				Detail: "is no resource: use cpu, memory, ephemeral-storage, or a name with a domain",
 			})
-		case isExtended(name) && amount.MilliValue()%1000 != 0:
-			field.Invalid(amount.String(), "must be a whole number")
-		default:
-			qualifiedName.check(field, string(name))
 		}
 	}
 }

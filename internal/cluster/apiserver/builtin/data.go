@@ -74,7 +74,7 @@ func checkSecret(at *fault.Field, s *corev1.Secret) {
 		value, present := data[key]
 		var document map[string]json.RawMessage
 		if present && !model.IsUnknown(string(value)) && json.Unmarshal(value, &document) != nil {
-			at.In(sectionOf(s, key), key).Forbid(true, "must hold a JSON object")
+			at.In(sectionOf(s, key), key).Invalid(string(value), "must hold a JSON object")
 		}
 	}
 	switch s.Type {

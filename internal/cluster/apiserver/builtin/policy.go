@@ -29,9 +29,7 @@ func policyChecks() []check {
 		}),
 		atLeast[autoscalingv1.HorizontalPodAutoscalerSpec](1, "targetCPUUtilizationPercentage"),
 		required[autoscalingv1.CrossVersionObjectReference]("kind name"),
-		on(func(at *fault.Field, s *autoscalingv2.HorizontalPodAutoscalerSpec) {
-			checkBounds(at, s.MinReplicas, s.MaxReplicas)
-		}),
+		on(checkAutoscaler),
 		required[autoscalingv2.CrossVersionObjectReference]("kind name"),
 		spelt[autoscalingv2.CrossVersionObjectReference](pathSegment, "kind name"),
 		required[autoscalingv2.MetricSpec]("type"),
@@ -84,6 +82,14 @@ func checkBounds(at *fault.Field, minimum *int32, maximum int32) {
 	checkAtLeast(at.In("minReplicas"), *minimum, 0)
 	if maximum < *minimum {
 		at.In("maxReplicas").Invalid(maximum, "must not be below minReplicas")
+	}
+}
+
+func checkAutoscaler(at *fault.Field, s *autoscalingv2.HorizontalPodAutoscalerSpec) {
+	checkBounds(at, s.MinReplicas, s.MaxReplicas)
+	needsNoPod := func(m autoscalingv2.MetricSpec) bool { return m.Object != nil || m.External != nil }
+	if s.MinReplicas != nil && *s.MinReplicas == 0 && !slices.ContainsFunc(s.Metrics, needsNoPod) {
+		at.In("minReplicas").Invalid(0, "must be at least 1, unless a metric is of the type Object or External")
 	}
 }
 
@@ -143,6 +149,9 @@ func checkLimits(at *fault.Field, item *corev1.LimitRangeItem) {
 		amounts corev1.ResourceList
 	}{{"min", item.Min}, {"defaultRequest", item.DefaultRequest}, {"default", item.Default}, {"max", item.Max}}
 	for i, lower := range ascending {
+		if item.Type == corev1.LimitTypeContainer || item.Type == corev1.LimitTypePod {
+			checkResourceNames(at.In(lower.name), lower.amounts)
+		}
 		for _, higher := range ascending[i+1:] {
 			for name, amount := range lower.amounts {
 				if bound, ok := higher.amounts[name]; ok && amount.Cmp(bound) > 0 {

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/synclint/synclint/internal/cluster/apiserver/fault"
 )
@@ -77,7 +78,6 @@ func storageChecks() []check {
 		enum[corev1.PersistentVolumeMode]("Filesystem Block"),
 		required[corev1.PersistentVolumeClaimSpec]("accessModes"),
 		on(checkClaimSpec),
-		required[corev1.TypedLocalObjectReference]("kind name"),
 		required[corev1.TypedObjectReference]("kind name"),
 
 		required[corev1.PersistentVolumeSpec]("accessModes"),
@@ -86,6 +86,11 @@ func storageChecks() []check {
 		on(exactlyOne[corev1.PersistentVolumeSource]),
 		enum[corev1.PersistentVolumeReclaimPolicy]("Retain Delete Recycle"),
 		required[corev1.CSIPersistentVolumeSource]("driver volumeHandle"),
+		on(func(at *fault.Field, s *corev1.CSIPersistentVolumeSource) {
+			if s.Driver != "" && !dnsName.allows(strings.ToLower(s.Driver)) {
+				at.In("driver").Invalid(s.Driver, dnsName.detail)
+			}
+		}),
 		required[corev1.LocalVolumeSource]("path"),
 		required[corev1.VolumeNodeAffinity]("required"),
 
@@ -107,9 +112,26 @@ func storageChecks() []check {
 func checkClaimSpec(at *fault.Field, s *corev1.PersistentVolumeClaimSpec) {
 	checkAccessModes(at.In("accessModes"), s.AccessModes)
 	checkSize(at.In("resources", "requests"), s.Resources.Requests)
+	if source := dataSourceOf(s); source != nil && s.DataSourceRef == nil {
+		at.In("dataSource").Require("name", source.Name != "")
+	}
 	if s.StorageClassName != nil && *s.StorageClassName != "" {
 		dnsName.check(at.In("storageClassName"), *s.StorageClassName)
 	}
+}
+
+// dataSourceOf returns what a claim is filled from, or nil. The server drops a
+// dataSource that is neither a claim nor a snapshot.
+func dataSourceOf(s *corev1.PersistentVolumeClaimSpec) *corev1.TypedObjectReference {
+	if s.DataSourceRef != nil || s.DataSource == nil {
+		return s.DataSourceRef
+	}
+	source := s.DataSource
+	switch ptr.Deref(source.APIGroup, "") + "/" + source.Kind {
+	case "/PersistentVolumeClaim", "snapshot.storage.k8s.io/VolumeSnapshot":
+		return &corev1.TypedObjectReference{APIGroup: source.APIGroup, Kind: source.Kind, Name: source.Name}
+	}
+	return nil
 }
 
 func checkVolumeSpec(at *fault.Field, s *corev1.PersistentVolumeSpec) {

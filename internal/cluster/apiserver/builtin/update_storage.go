@@ -38,18 +38,12 @@ func compareClaims(c *comparison, old, now *corev1.PersistentVolumeClaim) {
 // compareDataSources allows for the server's copying dataSource and
 // dataSourceRef to each other, so that one that is removed comes back.
 func compareDataSources(c *comparison, before, after *corev1.PersistentVolumeClaimSpec) {
-	reference := func(s *corev1.PersistentVolumeClaimSpec) *corev1.TypedObjectReference {
-		if s.DataSourceRef != nil || s.DataSource == nil {
-			return s.DataSourceRef
-		}
-		return &corev1.TypedObjectReference{APIGroup: s.DataSource.APIGroup, Kind: s.DataSource.Kind, Name: s.DataSource.Name}
+	field := "spec.dataSource"
+	if after.DataSourceRef != nil {
+		field = "spec.dataSourceRef"
 	}
-	switch {
-	case after.DataSourceRef != nil:
-		c.fixed("spec.dataSourceRef", reference(before), reference(after))
-	case after.DataSource != nil && (after.DataSource.Kind == "PersistentVolumeClaim" || after.DataSource.Kind == "VolumeSnapshot"):
-		// The server drops a dataSource of any other kind.
-		c.fixed("spec.dataSource", reference(before), reference(after))
+	if source := dataSourceOf(after); source != nil {
+		c.fixed(field, dataSourceOf(before), source)
 	}
 }
 

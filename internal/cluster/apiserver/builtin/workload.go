@@ -2,6 +2,8 @@ package builtin
 
 import (
 	"strings"
+	"time"
+	_ "time/tzdata" // The API server embeds the zones too.
 
 	"github.com/robfig/cron/v3"
 	appsv1 "k8s.io/api/apps/v1"
@@ -147,8 +149,6 @@ func isIndexed(s *batchv1.JobSpec) bool {
 	return s.CompletionMode != nil && *s.CompletionMode == batchv1.IndexedCompletion
 }
 
-// checkCronJob leaves the name of a time zone alone, which only the server's
-// own database can judge, unless no zone could be spelt so.
 func checkCronJob(at *fault.Field, s *batchv1.CronJobSpec) {
 	// The server lets a CronJob that already has a zone in its schedule keep it.
 	if s.Schedule != "" && !strings.Contains(s.Schedule, "TZ=") {
@@ -156,9 +156,14 @@ func checkCronJob(at *fault.Field, s *batchv1.CronJobSpec) {
 			at.In("schedule").Invalid(s.Schedule, "must be a cron schedule of five fields, with weekdays from 0 to 6")
 		}
 	}
-	if s.TimeZone != nil && (*s.TimeZone == "" || *s.TimeZone == "Local" || strings.ContainsAny(*s.TimeZone, " ${}:")) {
+	if s.TimeZone != nil && !isTimeZone(*s.TimeZone) {
 		at.In("timeZone").Invalid(*s.TimeZone, "must name a time zone, such as Europe/Paris")
 	}
 	job := at.In("jobTemplate", "spec")
 	job.In("selector").Forbid(s.JobTemplate.Spec.Selector != nil, "cannot be set in a CronJob")
+}
+
+func isTimeZone(name string) bool {
+	_, err := time.LoadLocation(name)
+	return err == nil && name != "" && name != "Local"
 }

@@ -35,6 +35,7 @@ func checkType(value any, s *schema.Structural) (fault.Fault, bool) {
 		f.Detail = "must be " + wanted(s)
 	case s.Type == int32Type && isInteger(value):
 		f.Detail = "must fit in 32 bits"
+		f.ServerSide = fault.Accepted // It keeps the low bits.
 	case isString:
 		f.Meant = unquoted(text, s)
 	}
