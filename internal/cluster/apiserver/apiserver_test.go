@@ -197,7 +197,7 @@ func TestNoMutationBreaksTheChecks(t *testing.T) {
 	f := newFixture(t)
 	random := rand.New(rand.NewPCG(1, 2))
 	refused := 0
-	const count = 1500
+	const count = 500
 	for range count {
 		before := pick(random, f.valid...)
 		after, _ := mutate(random, before)

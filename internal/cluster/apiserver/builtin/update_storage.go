@@ -42,8 +42,8 @@ func compareDataSources(c *comparison, before, after *corev1.PersistentVolumeCla
 	if after.DataSourceRef != nil {
 		field = "spec.dataSourceRef"
 	}
-	if source := dataSourceOf(after); source != nil {
-		c.fixed(field, dataSourceOf(before), source)
+	if after.DataSource != nil || after.DataSourceRef != nil {
+		c.fixed(field, dataSourceOf(before), dataSourceOf(after))
 	}
 }
 
