@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/synclint/synclint/analyzer"
+	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/cluster/flux"
 	"github.com/synclint/synclint/internal/cluster/order"
 	"github.com/synclint/synclint/internal/cluster/reach"
@@ -32,9 +33,43 @@ func checkDependencyOrder(p *analyzer.Pass) {
 		pair := [2]*model.Delivery{deadlock.Resource.Delivery, deadlock.Definition.Delivery}
 		if !reported[pair] {
 			reported[pair] = true
-			p.Report(deadlockFinding(p, deadlock))
+			reportDeadlock(p, deadlock)
 		}
 	}
+}
+
+func reportDeadlock(p *analyzer.Pass, deadlock order.Deadlock) {
+	f := deadlockFinding(deadlock)
+	mention, bootstrapped := installedFirst(p.Cluster, deadlock.Definition.Delivery)
+	isNew := bringsDefinition(p, deadlock)
+	switch {
+	case bootstrapped && !isNew:
+		p.CannotCheck(deadlock.Resource.ID, "that the CRD of "+deadlock.Resource.String()+" comes first", model.Gap{
+			Kind:   model.Outside,
+			At:     mention.At,
+			Reason: fmt.Sprintf("%s seems to install its chart on a new cluster", mention.Tool),
+			Remedy: "list the CRD under existing in the configuration",
+		})
+		return
+	case bootstrapped:
+		f.Doubts = []model.Doubt{model.Unless("%s installs the CRD first (%s has its chart's name)", mention.Tool, mention.File)}
+	case !isNew:
+		f.Doubts = []model.Doubt{model.Unless("the cluster has the CRD already")}
+	}
+	p.Report(f)
+}
+
+// installedFirst returns where Helmfile or Terraform names a chart of a delivery.
+// People install a few charts that way before a controller takes them over.
+func installedFirst(c *cluster.Cluster, d *model.Delivery) (model.Mention, bool) {
+	for _, chart := range d.Charts {
+		for _, mention := range c.Rendering.Beside.Mentions(chart.Name) {
+			if mention.Tool != model.Script {
+				return mention, true
+			}
+		}
+	}
+	return model.Mention{}, false
 }
 
 var waitVerbs = map[order.WaitKind]string{
@@ -112,7 +147,7 @@ func describeCircle(waits []order.Wait) string {
 	return strings.Join(steps, ", which ")
 }
 
-func deadlockFinding(p *analyzer.Pass, deadlock order.Deadlock) analyzer.Finding {
+func deadlockFinding(deadlock order.Deadlock) analyzer.Finding {
 	o, crd := deadlock.Resource, deadlock.Definition
 	d := o.Delivery
 	f := analyzer.Finding{
@@ -128,7 +163,7 @@ func deadlockFinding(p *analyzer.Pass, deadlock order.Deadlock) analyzer.Finding
 	var origin string
 	switch deadlock.Obstacle {
 	case order.FluxWaits:
-		origin = fmt.Sprintf("comes from %s, which waits for %s", crd.Delivery, d.Name)
+		origin = fmt.Sprintf("comes from %s, which Flux starts only afterwards", crd.Delivery)
 		f.Why = "Flux applies nothing of a delivery while the kind of one of its objects is unknown"
 		f.Help = fmt.Sprintf("move the %s to a Kustomization that is applied after %s", o.Kind, crd.Delivery)
 	case order.SameRelease:
@@ -145,9 +180,6 @@ func deadlockFinding(p *analyzer.Pass, deadlock order.Deadlock) analyzer.Finding
 		f.Help = fmt.Sprintf("annotate the %s with argocd.argoproj.io/sync-options: %s", o.Kind, order.SkipDryRunOption)
 	}
 	f.Message = fmt.Sprintf("%s cannot be applied: it holds %s, whose CRD %s", d, o.ID, origin)
-	if !bringsDefinition(p, deadlock) {
-		f.Doubts = []model.Doubt{model.Unless("the cluster has the CRD already")}
-	}
 	return f
 }
 

@@ -9,7 +9,6 @@ import (
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/cluster/change"
 	"github.com/synclint/synclint/internal/cluster/references"
-	"github.com/synclint/synclint/internal/display"
 	"github.com/synclint/synclint/internal/model"
 )
 
@@ -235,7 +234,7 @@ func listOutside(p *analyzer.Pass, undecided []*references.Missing) {
 		p.Unverified(kind.ID("", ""), model.Gap{
 			Kind:   model.Outside,
 			At:     byKind[kind][0].References[0].At,
-			Reason: fmt.Sprintf("%s named, but not in what was rendered: %s", display.Count(len(names), kind.Kind), joinNames(names)),
+			Reason: fmt.Sprintf("nothing that was rendered supplies %s %s", kind.Kind, joinNames(names)),
 			Remedy: "list what is made by hand or by an operator under existing in the configuration",
 		})
 	}

@@ -39,7 +39,8 @@ func reportMissingPart(p *analyzer.Pass, m *references.MissingPart) {
 		f.Label = fmt.Sprintf("did you mean %s?", display.Or(m.Meant))
 		f.Message += " (" + f.Label + ")"
 	}
-	if len(m.Meant) == 1 && len(f.Doubts) == 0 {
+	// A listener with a similar name may well serve another protocol.
+	if len(m.Meant) == 1 && len(f.Doubts) == 0 && m.Kind != references.Listener {
 		f.Fix = renamePart(uses, m)
 	}
 	p.Report(f)

@@ -3,6 +3,7 @@ package rules
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/synclint/synclint/analyzer"
 	"github.com/synclint/synclint/internal/cluster/change"
@@ -16,45 +17,39 @@ func reportUnpublished(p *analyzer.Pass, d *model.Delivery) {
 		if gap.Kind != model.NotPublished {
 			continue
 		}
+		var prior *model.Delivery
+		if p.Base != nil {
+			prior = change.NewDiff(p.Base, p.Cluster).Predecessor(d)
+		}
 		f := analyzer.Finding{
 			Severity: model.Error,
 			Subject:  d.ID(),
 			Key:      gap.Source,
 			Message:  fmt.Sprintf("%s will fail: %s", d, gap.Reason),
-			At:       gap.At,
+			At:       versionOf(d, prior, gap),
 			Why:      "the registry answered, and does not have it",
 			Help:     "name a chart and a version that are published",
 			Via:      d,
 		}
-		if !bringsSource(p, d, gap) {
+		isSame := func(old model.Gap) bool { return old.Source == gap.Source }
+		askedBefore := prior != nil && slices.ContainsFunc(prior.Gaps, isSame)
+		if p.Base == nil || askedBefore {
 			f.Doubts = []model.Doubt{model.Unless("the controller still has a copy from before it was withdrawn")}
-		}
-		if at, ok := newVersionOf(p, d); ok {
-			f.At = at
 		}
 		p.Report(f)
 	}
 }
 
-// bringsSource reports whether the change makes a delivery ask for a source.
-func bringsSource(p *analyzer.Pass, d *model.Delivery, gap model.Gap) bool {
-	if p.Base == nil {
-		return false
+// versionOf returns the line that chooses the version of a gap's chart, or the
+// gap's own place if the source is no chart or the base had another chart there.
+func versionOf(d, prior *model.Delivery, gap model.Gap) model.Place {
+	for _, chart := range d.Charts {
+		isSame := func(old model.Chart) bool { return old.Name == chart.Name }
+		isRenamed := prior != nil && !slices.ContainsFunc(prior.Charts, isSame)
+		isOfGap := strings.Contains(gap.Source, chart.Name) && strings.Contains(gap.Source, chart.Version)
+		if isOfGap && !isRenamed && !chart.Rendered && chart.Version != "" && chart.VersionAt != nil {
+			return chart.VersionAt
+		}
 	}
-	prior := change.NewDiff(p.Base, p.Cluster).Predecessor(d)
-	return prior == nil || !slices.ContainsFunc(prior.Gaps, func(old model.Gap) bool { return old.Source == gap.Source })
-}
-
-// newVersionOf returns the line in which the change gives a delivery another
-// version of its chart, if it does.
-func newVersionOf(p *analyzer.Pass, d *model.Delivery) (model.Ref, bool) {
-	if p.Base == nil {
-		return model.Ref{}, false
-	}
-	diff := change.NewDiff(p.Base, p.Cluster)
-	prior := diff.Predecessor(d)
-	if prior == nil {
-		return model.Ref{}, false
-	}
-	return diff.NewChartVersion(prior)
+	return gap.At
 }

@@ -80,6 +80,9 @@ func (p parts) meantBy(m *MissingPart) []string {
 	if ports := p.leadingTo[m.Name]; ports != nil {
 		return ports
 	}
+	if m.Name == "http" {
+		return nil // It is no slip for "https".
+	}
 	var meant []string
 	for _, name := range m.Has {
 		if cluster.Misspells(m.Name, name) || strings.EqualFold(m.Name, name) {
