@@ -58,7 +58,7 @@ func TestImportRules(t *testing.T) {
 		{"3 analysis knows only the model", analysis,
 			except(own, "./analyzer", "./internal/cluster", "./internal/model", "./internal/kinds", "./internal/display")},
 		{"3 behaviour models know no rules", within("./internal/cluster"), within("./analyzer")},
-		{"4 analysis does no I/O", analysis, within("os", "io/fs", "io/ioutil", "net", "log", "path/filepath")},
+		{"4 analysis does no I/O", analysis, except(within("os", "io/fs", "io/ioutil", "net", "log", "path/filepath"), "net/netip", "net/url")},
 		{"5 only render recurses", within("./render/internal/argocd", "./render/internal/olm"), within("./render/internal/flux", "./render/internal/discover")},
 		{"5 controllers do not know each other", within("./render/internal/flux"), within("./render/internal/argocd", "./render/internal/olm")},
 		{"6 Helm's engine stays in one package", except(own, "./render/internal/helm"), except(within("helm.sh/helm/v3"), "helm.sh/helm/v3/pkg/helmpath")},

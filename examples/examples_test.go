@@ -11,13 +11,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/synclint/synclint"
+	"github.com/synclint/synclint/internal/cli"
 	"github.com/synclint/synclint/internal/testrepo"
 )
 
 var update = flag.Bool("update", false, "rewrite the output that README.md shows")
 
-func TestMain(m *testing.M) { testrepo.Main(m, synclint.Main) }
+func TestMain(m *testing.M) { testrepo.Main(m, cli.Main) }
 
 // demo runs the script on a program, in the environment that makes the test
 // binary act as synclint.

@@ -38,6 +38,8 @@ type session struct {
 	unfetched map[source.Ref]error
 	// lines holds the files that findings point at.
 	lines map[model.Position][]string
+	// secretLines marks, in each of those files, the lines that may show a Secret's value.
+	secretLines map[model.Position][]bool
 }
 
 func start(ctx context.Context, opts Options) (*session, error) {
