@@ -25,10 +25,11 @@ type clusterIndex struct {
 	existing  []*model.Object
 	variables map[string]string
 
-	byID        map[model.ID]supplied
-	byKind      map[model.GroupKind][]*model.Object
-	charts      []model.Chart
-	rootSources []model.ID
+	contributions []contribution
+	byID          map[model.ID]supplied
+	byKind        map[model.GroupKind][]*model.Object
+	charts        []model.Chart
+	rootSources   []model.ID
 
 	definitions    func() definitions
 	apis           func() []string
@@ -54,33 +55,67 @@ type definitions struct {
 
 func (w *walk) cluster(destination string) *clusterIndex { return w.clusters[destination] }
 
+// A contribution is a node's part in a cluster after a round.
+type contribution struct {
+	node    *node
+	renders int
+	// applies is false if the cluster only holds the node's spec.
+	applies bool
+}
+
+// indexClusters brings the index of each cluster up to date. It keeps those to
+// which the last round made no difference.
 func (w *walk) indexClusters() {
-	old := w.clusters
-	w.clusters = map[string]*clusterIndex{}
-	open := func(destination string) *clusterIndex {
-		if w.clusters[destination] == nil {
-			w.clusters[destination] = w.newIndex(destination, old[destination])
-		}
-		return w.clusters[destination]
-	}
+	contributions := map[string][]contribution{}
 	// What controllers apply comes before what roots do, and that before what exists.
 	for _, n := range slices.Concat(w.order[len(w.roots):], w.roots) {
-		home := open(n.home)
-		c := open(n.destination)
-		for _, o := range n.output.Objects {
-			c.add(o, n)
-		}
-		c.charts = append(c.charts, n.output.Charts...)
-		if spec := n.delivery.Flux; spec != nil && n.parent == w.roots[0] && w.root().SyncPath != "" {
-			home.rootSources = append(home.rootSources, flux.SourceID(spec.SourceRef, n.delivery.Namespace))
+		contributions[n.destination] = append(contributions[n.destination], contribution{n, n.renders, true})
+		if n.home != n.destination {
+			contributions[n.home] = append(contributions[n.home], contribution{node: n})
 		}
 	}
-	for _, c := range w.clusters {
-		for _, o := range c.existing {
-			c.add(o, nil)
+	old := w.clusters
+	w.clusters = make(map[string]*clusterIndex, len(contributions))
+	for destination, parts := range contributions {
+		c := old[destination]
+		if c == nil || !slices.Equal(c.contributions, parts) {
+			c = w.newIndex(destination, c)
+			c.fill(parts)
 		}
+		w.clusters[destination] = c
 	}
+	w.cluster("").rootSources = w.rootSources()
 	w.tallyClaims()
+}
+
+func (c *clusterIndex) fill(parts []contribution) {
+	c.contributions = parts
+	for _, part := range parts {
+		if !part.applies {
+			continue
+		}
+		for _, o := range part.node.output.Objects {
+			c.add(o, part.node)
+		}
+		c.charts = append(c.charts, part.node.output.Charts...)
+	}
+	for _, o := range c.existing {
+		c.add(o, nil)
+	}
+}
+
+// rootSources returns the sources from which a bootstrapped Flux reads the root.
+func (w *walk) rootSources() []model.ID {
+	if w.root().SyncPath == "" {
+		return nil
+	}
+	var ids []model.ID
+	for _, n := range w.order {
+		if spec := n.delivery.Flux; spec != nil && n.parent == w.roots[0] {
+			ids = append(ids, flux.SourceID(spec.SourceRef, n.delivery.Namespace))
+		}
+	}
+	return ids
 }
 
 func (c *clusterIndex) add(o *model.Object, by *node) {

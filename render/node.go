@@ -3,6 +3,7 @@ package render
 import (
 	"bytes"
 	"cmp"
+	"path"
 	"slices"
 
 	"github.com/synclint/synclint/internal/model"
@@ -27,13 +28,13 @@ type node struct {
 	// malformed is why the spec cannot be decoded.
 	malformed error
 
-	at      model.Place
-	output  job.Output
-	yielded []*model.Object // the deliveries among its objects
-	checks  []check
-	// askedAPIs lists the APIs of which it asked whether the cluster serves them.
-	askedAPIs []string
-	dirty     bool
+	outcome
+	// yielded lists the deliveries among its objects.
+	yielded []*model.Object
+	// dirty is true if its spec has changed since it was rendered.
+	dirty bool
+	// readsChange is true, in the base, if one of its inputs differs in the head.
+	readsChange bool
 	// renders and moves count how often it was rendered and changed cluster.
 	renders, moves int
 
@@ -46,6 +47,17 @@ func newRootNode(c *roots.Candidate) *node {
 
 // isByHand reports whether a root, and no other delivery, declares the node.
 func (n *node) isByHand() bool { return n.parent != nil && n.parent.root != nil }
+
+// mayInstallArgoCD guesses whether a node that is not yet rendered installs Argo CD.
+// The guess only orders the work.
+func (n *node) mayInstallArgoCD() bool {
+	if n.renders > 0 || n.delivery.App == nil {
+		return false
+	}
+	isArgoCD := func(name string) bool { return path.Base(name) == "argo-cd" || path.Base(name) == "argocd" }
+	sources, _ := n.delivery.App.ActiveSources()
+	return isArgoCD(n.delivery.Name) || slices.ContainsFunc(sources, func(s model.AppSource) bool { return isArgoCD(s.Chart) || isArgoCD(s.Path) })
+}
 
 // top returns the root that the node descends from.
 func (n *node) top() *node {
@@ -114,14 +126,29 @@ func decodeSpec[T any](o *model.Object) (*T, error) {
 
 // isUpToDate reports whether rendering the node again would give the same output.
 func (n *node) isUpToDate(w *walk) bool {
-	return !n.dirty && !slices.ContainsFunc(n.checks, func(holds check) bool { return !holds(w) })
+	return !n.dirty && allHold(n.checks, w, n)
 }
 
+// render brings a node's output up to date.
 func (w *walk) render(n *node) {
-	n.askedAPIs = nil
-	n.checks = nil
 	n.dirty = false
-	n.renders = n.renders + 1
+	n.renders++
+	if !w.takeOver(n) {
+		w.runRenderer(n)
+		w.record(n)
+	}
+	n.readsChange = w.change.touchesAny(n.output.Inputs)
+	n.yielded = nil
+	for _, o := range n.output.Objects {
+		// One without a namespace is not applied, which is reported.
+		if deliveryKinds[o.GroupKind] != "" && o.Namespace != "" && o.Stage != model.LateHook {
+			n.yielded = append(n.yielded, o)
+		}
+	}
+}
+
+func (w *walk) runRenderer(n *node) {
+	n.outcome = outcome{}
 	j := w.newJob(nil)
 	d := &n.delivery
 	if n.root == nil {
@@ -151,20 +178,13 @@ func (w *walk) render(n *node) {
 	}
 	n.at = j.At
 	n.output = j.Output
-	n.yielded = nil
-	for _, o := range j.Objects {
-		// One without a namespace is not applied, which is reported.
-		if deliveryKinds[o.GroupKind] != "" && o.Namespace != "" && o.Stage != model.LateHook {
-			n.yielded = append(n.yielded, o)
-		}
-	}
 }
 
 func (w *walk) target(n *node) job.Target {
 	home := w.cluster(n.home)
 	t := job.Target{
-		Home:       &view{w, n, func() string { return n.home }},
-		Cluster:    &view{w, n, func() string { return n.destination }},
+		Home:       &view{walk: w, node: n, isHome: true},
+		Cluster:    &view{walk: w, node: n},
 		Kubernetes: cmp.Or(w.repo.Kubernetes, model.DefaultKubernetes),
 		RootPath:   w.root().SyncPath, RootTop: w.root().Top, Variables: home.variables,
 	}

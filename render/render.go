@@ -90,6 +90,10 @@ type Repository struct {
 	Tree *tree.Tree
 	// Base marks positions as those of the base revision.
 	Base bool
+	// HasBase asks for a result that can serve as Head. Head is the rendered
+	// head of this base, from which it takes what the change cannot affect.
+	HasBase bool
+	Head    *Result
 	// URLs and Branches mean this tree when a source names them. AtHand holds
 	// other repositories by URL.
 	URLs, Branches []string
@@ -142,6 +146,8 @@ type Result struct {
 	Notices []string
 	// Narrowed is true if roots were skipped because of Repository.Only.
 	Narrowed bool
+
+	journal *journal
 }
 
 // A run is the rendering of one revision.
@@ -158,6 +164,9 @@ type run struct {
 	readersOnly bool
 	// prefix leads from the top of the repository to the tree: "" or "project/".
 	prefix string
+	// journal is set in a head that has a base, and change in a base that may use its head's.
+	journal *journal
+	change  *change
 }
 
 // Render renders a revision. A source that fails is part of the result; the
@@ -180,7 +189,12 @@ func (r *Renderer) Render(ctx context.Context, repo Repository) (*Result, error)
 		return nil, err
 	}
 	rn.index = discover.NewIndex(env, append([]string{repo.Scope}, repo.Roots...), repo.Ignore)
+	if repo.HasBase {
+		rn.journal = &journal{repo: repo, records: map[recordKey][]record{}}
+	}
+	rn.change = rn.compareWithHead()
 	result := rn.collect(rn.installations())
+	result.journal = rn.journal
 	return result, ctx.Err()
 }
 

@@ -14,17 +14,31 @@ import (
 // A view answers a delivery's questions about a cluster, and leaves a check for
 // each in the delivery's node.
 type view struct {
-	walk    *walk
-	node    *node
-	cluster func() string
+	walk *walk
+	node *node
+	// isHome is true of the view of the cluster that holds the delivery's spec.
+	isHome bool
 }
 
-// A check reports whether a question would still get the answer that it got.
-type check func(*walk) bool
+// A check reports whether a node's question would still get the answer that it got.
+type check func(*walk, *node) bool
 
-func ask[T any](v *view, question func(*clusterIndex) T, same func(a, b T) bool) T {
-	answer := question(v.walk.cluster(v.cluster()))
-	v.node.checks = append(v.node.checks, func(w *walk) bool { return same(answer, question(w.cluster(v.cluster()))) })
+func allHold(checks []check, w *walk, n *node) bool {
+	return !slices.ContainsFunc(checks, func(holds check) bool { return !holds(w, n) })
+}
+
+// ask answers a question, and leaves a check. The question must use the node
+// that it is given: the base asks it again for a node of its own.
+func ask[T any](v *view, question func(*clusterIndex, *node) T, same func(a, b T) bool) T {
+	isHome := v.isHome
+	answerFor := func(w *walk, n *node) T {
+		if isHome {
+			return question(w.cluster(n.home), n)
+		}
+		return question(w.cluster(n.destination), n)
+	}
+	answer := answerFor(v.walk, v.node)
+	v.node.checks = append(v.node.checks, func(w *walk, n *node) bool { return same(answer, answerFor(w, n)) })
 	return answer
 }
 
@@ -40,33 +54,33 @@ func sameObject(a, b *model.Object) bool {
 func sameObjects(a, b []*model.Object) bool { return slices.EqualFunc(a, b, sameObject) }
 
 func (v *view) Object(id model.ID) *model.Object {
-	return ask(v, func(c *clusterIndex) *model.Object { return c.byID[id].object }, sameObject)
+	return ask(v, func(c *clusterIndex, _ *node) *model.Object { return c.byID[id].object }, sameObject)
 }
 
 func (v *view) OfKind(kind model.GroupKind) []*model.Object {
-	return ask(v, func(c *clusterIndex) []*model.Object { return c.byKind[kind] }, sameObjects)
+	return ask(v, func(c *clusterIndex, _ *node) []*model.Object { return c.byKind[kind] }, sameObjects)
 }
 
 // OnlyOwn is false for a delivery that a root applies: whoever bootstraps it
 // applies what it needs by hand.
 func (v *view) OnlyOwn(id model.ID) bool {
-	return ask(v, func(c *clusterIndex) bool {
-		return c.byID[id].first == v.node && !c.byID[id].shared && !v.node.isByHand()
+	return ask(v, func(c *clusterIndex, n *node) bool {
+		return c.byID[id].first == n && !c.byID[id].shared && !n.isByHand()
 	}, equal)
 }
 
 func (v *view) Serves(api string) bool {
 	v.node.askedAPIs = append(v.node.askedAPIs, api)
-	return ask(v, func(c *clusterIndex) bool { return c.definitions().apis[api] }, equal)
+	return ask(v, func(c *clusterIndex, _ *node) bool { return c.definitions().apis[api] }, equal)
 }
 
 func (v *view) APIs() []string {
-	return ask(v, func(c *clusterIndex) []string { return c.apis() }, slices.Equal[[]string])
+	return ask(v, func(c *clusterIndex, _ *node) []string { return c.apis() }, slices.Equal[[]string])
 }
 
 func (v *view) ArgoVersion() model.Version {
-	return ask(v, func(c *clusterIndex) model.Version {
-		if instance := c.instanceOf(v.node); instance != nil {
+	return ask(v, func(c *clusterIndex, n *node) model.Version {
+		if instance := c.instanceOf(n); instance != nil {
 			return instance.Version
 		}
 		return cmp.Or(c.walk.repo.ArgoCD, model.DefaultArgoCD)
@@ -74,9 +88,9 @@ func (v *view) ArgoVersion() model.Version {
 }
 
 func (v *view) ClusterSecrets() []*model.Object {
-	return ask(v, func(c *clusterIndex) []*model.Object {
+	return ask(v, func(c *clusterIndex, n *node) []*model.Object {
 		secrets := c.clusterSecrets()
-		if instance := c.instanceOf(v.node); instance != nil && len(c.instances()) > 1 {
+		if instance := c.instanceOf(n); instance != nil && len(c.instances()) > 1 {
 			secrets = slices.DeleteFunc(slices.Clone(secrets), func(o *model.Object) bool { return o.Namespace != instance.Namespace })
 		}
 		return secrets
@@ -87,7 +101,7 @@ func (v *view) Flux() model.FluxSettings {
 	sameFlags := func(a, b model.Flags) bool {
 		return maps.EqualFunc(a, b, func(x, y model.Setting) bool { return x.Value == y.Value })
 	}
-	return ask(v, func(c *clusterIndex) model.FluxSettings { return c.flux() }, func(a, b model.FluxSettings) bool {
+	return ask(v, func(c *clusterIndex, _ *node) model.FluxSettings { return c.flux() }, func(a, b model.FluxSettings) bool {
 		return a.Version == b.Version && a.HelmController == b.HelmController && sameFlags(a.Kustomize, b.Kustomize) && sameFlags(a.Helm, b.Helm)
 	})
 }
@@ -97,8 +111,8 @@ func (v *view) ArgoSetting(key string) (model.Setting, bool) {
 		model.Setting
 		known bool
 	}
-	a := ask(v, func(c *clusterIndex) (a answer) {
-		instance := c.instanceOf(v.node)
+	a := ask(v, func(c *clusterIndex, n *node) (a answer) {
+		instance := c.instanceOf(n)
 		a.Setting, a.known = instance.Setting(key)
 		if instance == nil {
 			return a
@@ -113,7 +127,7 @@ func (v *view) ArgoSetting(key string) (model.Setting, bool) {
 
 // IsRootSource also holds for another source with the same URL and revision.
 func (v *view) IsRootSource(id model.ID) bool {
-	return ask(v, func(c *clusterIndex) bool {
+	return ask(v, func(c *clusterIndex, _ *node) bool {
 		for _, rootID := range c.rootSources {
 			root := c.byID[rootID].object
 			other := c.byID[id].object
@@ -127,5 +141,5 @@ func (v *view) IsRootSource(id model.ID) bool {
 }
 
 func (v *view) Likeness(url string) job.Likeness {
-	return ask(v, func(c *clusterIndex) job.Likeness { return c.walk.likeness[url] }, equal)
+	return ask(v, func(c *clusterIndex, _ *node) job.Likeness { return c.walk.likeness[url] }, equal)
 }

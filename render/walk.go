@@ -73,9 +73,10 @@ func (w *walk) finish() {
 }
 
 // pending returns what to render next. A delivery waits for its parent, which
-// may change it, and releases wait for all that may bring their values.
+// may change it. Applications wait for Argo CD's own, as every chart depends on
+// its version, and releases wait for all that may bring their values.
 func (w *walk) pending() []*node {
-	var first, releases []*node
+	var installers, first, releases []*node
 	waiting := map[*node]bool{}
 	for _, n := range w.order {
 		waiting[n] = waiting[n.parent]
@@ -87,13 +88,19 @@ func (w *walk) pending() []*node {
 			continue
 		}
 		waiting[n] = true
-		if n.delivery.Kind == model.HelmRelease {
+		switch {
+		case n.mayInstallArgoCD():
+			installers = append(installers, n)
+		case n.delivery.Kind == model.HelmRelease:
 			releases = append(releases, n)
-		} else {
+		default:
 			first = append(first, n)
 		}
 	}
-	if len(first) > 0 {
+	switch {
+	case len(installers) > 0:
+		return installers
+	case len(first) > 0:
 		return first
 	}
 	return releases

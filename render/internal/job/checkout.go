@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/synclint/synclint/internal/model"
 	"github.com/synclint/synclint/internal/source"
@@ -31,6 +32,17 @@ var (
 
 // NormalizeURL reduces the spellings of a Git URL to one: "host/owner/name".
 func NormalizeURL(url string) string {
+	known, ok := normalized.Load(url)
+	if !ok {
+		known, _ = normalized.LoadOrStore(url, normalize(url))
+	}
+	return known.(string)
+}
+
+// normalized keeps NormalizeURL's results, as thousands of deliveries name the same few URLs.
+var normalized sync.Map
+
+func normalize(url string) string {
 	url = scpLike.ReplaceAllString(strings.ToLower(strings.TrimSpace(url)), "$1/")
 	if m := urlParts.FindStringSubmatch(url); m != nil {
 		url = m[1] + "/" + strings.TrimLeft(m[2], "/")
