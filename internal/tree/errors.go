@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io/fs"
 	"regexp"
 )
 
@@ -12,6 +13,14 @@ var (
 	ErrTooLarge = fmt.Errorf("exceeds the limit of %d MiB for a file", MaxFileSize>>20)
 	ErrOutside  = errors.New("leads outside the repository")
 )
+
+// A notExistError is fs.ErrNotExist for a path. It is worded only when asked,
+// since most callers just want to know whether the path exists.
+type notExistError struct{ name string }
+
+func (e *notExistError) Error() string { return e.name + ": " + fs.ErrNotExist.Error() }
+
+func (e *notExistError) Unwrap() error { return fs.ErrNotExist }
 
 // An UnavailableError says that a file exists, but that this checkout does not
 // hold its content. It is no fault of the repository: whatever needs the file
@@ -37,10 +46,6 @@ var (
 	ErrNotCloned error = &UnavailableError{
 		cause:  "is left out of this partial clone",
 		Remedy: "lint with --fetch, or clone without --filter",
-	}
-	ErrFiltered error = &UnavailableError{
-		cause:  "is stored through a Git filter, which synclint does not run",
-		Remedy: "keep what is rendered out of Git filters",
 	}
 	ErrLFS error = &UnavailableError{
 		cause:  "is only a pointer to a file in Git LFS",

@@ -135,6 +135,9 @@ func (t *Tree) Under(dir string) []string {
 // Resolve returns the path of the file or directory that name leads to.
 func (t *Tree) Resolve(name string) (string, error) {
 	const maxLinks = 40 // as in Linux
+	if f := t.files[name]; f != nil && !f.link && !f.submodule {
+		return name, nil
+	}
 	current := path.Clean(name)
 	for range maxLinks {
 		if current == ".." || strings.HasPrefix(current, "../") || path.IsAbs(current) {
@@ -151,7 +154,7 @@ func (t *Tree) Resolve(name string) (string, error) {
 		case f != nil && f.submodule:
 			return "", fmt.Errorf("%s %w", name, ErrSubmodule)
 		case f == nil, !f.link && prefix != current:
-			return "", fmt.Errorf("%s: %w", name, fs.ErrNotExist)
+			return "", &notExistError{name}
 		case !f.link:
 			return current, nil
 		}
@@ -191,8 +194,8 @@ func (t *Tree) ReadFile(name string) ([]byte, error) {
 
 // IsFile reports whether name leads to a regular file.
 func (t *Tree) IsFile(name string) bool {
-	_, err := t.Open(name)
-	return err == nil
+	resolved, err := t.Resolve(name)
+	return err == nil && t.files[resolved] != nil
 }
 
 // IsDir reports whether name leads to a directory.
