@@ -122,7 +122,7 @@ func (r *run) present(ctx context.Context, ch *change, found *lint.Report, faili
 	if translateErr != nil {
 		link = r.runner.permalinks(ch.linted, ch.base)
 	}
-	summary := report.Summary{Report: onHead, Link: link, Scope: r.in.scope(), Commit: short(ch.head)}
+	summary := report.Summary{Report: onHead, Link: link, Scope: r.in.scope(), Commit: short(ch.head), HideDiff: !r.in.diff}
 	if err := r.runner.writeStepSummary(summary); err != nil {
 		r.say(model.Warning, "could not write the step summary: "+err.Error())
 	}

@@ -121,5 +121,5 @@ func TestStrictAndSARIF(t *testing.T) {
 
 	j = p.check(env{"INPUT_STRICT": "true"}).expect(t, 1)
 	assert.Regexp(t, `::error .*strict`, j.annotations())
-	assert.Contains(t, p.summary(), "could not be decided")
+	assert.Contains(t, p.summary(), "1 unverified")
 }

@@ -146,7 +146,9 @@ func (r reviewer) writeSummary(ctx context.Context, existing []github.Comment) e
 			return r.client.Edit(ctx, c, m.on(text))
 		}
 	}
-	if found := r.summary.Report; !r.failing && len(found.Findings)+len(found.Weakened) == 0 {
+	found := r.summary.Report
+	needsAttention := r.failing || len(found.Findings) > 0 || len(found.Weakened) > 0 || found.DeletesData()
+	if !needsAttention {
 		return nil
 	}
 	return r.client.PostComment(ctx, m.on(text))
