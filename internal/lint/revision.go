@@ -179,3 +179,10 @@ func (r *revision) existing(project *tree.Tree, name string) ([]*tree.File, erro
 	}
 	return files, nil
 }
+
+// policy returns what the configuration tells the analyzer.
+func (r *revision) policy() model.Policy {
+	policy := r.config.Policy
+	policy.Severities = r.config.Rules
+	return policy
+}

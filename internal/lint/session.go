@@ -65,12 +65,11 @@ func start(ctx context.Context, opts Options) (*session, error) {
 		// A change that breaks a root must not pass by making the root a guess.
 		s.head.rendered.KeepStandings(s.base.rendered)
 	}
-	_ = s.eachRevision(func(r *revision) error {
-		policy := r.config.Policy
-		policy.Severities = r.config.Rules
-		r.clusters = analyzer.Predict(&r.rendered.Rendering, policy)
-		return nil
-	})
+	var wg sync.WaitGroup
+	for _, r := range s.revisions() {
+		wg.Go(func() { r.clusters = analyzer.Predict(&r.rendered.Rendering, r.policy()) })
+	}
+	wg.Wait()
 	s.progress.step("predict")
 	s.notices = slices.Concat(s.notices, s.head.notices, s.head.rendered.Notices)
 	if len(s.head.clusters) == 0 {
@@ -149,16 +148,6 @@ func (s *session) revisions() []*revision {
 	return []*revision{s.head, s.base}
 }
 
-func (s *session) eachRevision(f func(*revision) error) error {
-	errs := make([]error, len(s.revisions()))
-	var wg sync.WaitGroup
-	for i, r := range s.revisions() {
-		wg.Go(func() { errs[i] = f(r) })
-	}
-	wg.Wait()
-	return cmp.Or(errs...)
-}
-
 // cacheDir returns "" if there is nowhere to keep a cache.
 func (s *session) cacheDir() string {
 	if dir := cmp.Or(s.opts.CacheDir, os.Getenv("SYNCLINT_CACHE_DIR")); dir != "" {
@@ -200,20 +189,33 @@ func (s *session) render(ctx context.Context) error {
 	tried := map[source.Ref]bool{}
 	for {
 		stop := s.progress.watch(renderer)
-		err := s.eachRevision(func(r *revision) (err error) {
-			r.rendered, err = renderer.Render(ctx, r.repository)
-			if err != nil && r == s.base && ctx.Err() == nil {
-				r.repository.Common.Existing = s.head.repository.Common.Existing
-				r.repository.Clusters = s.head.repository.Clusters
-				r.rendered, err = renderer.Render(ctx, r.repository)
-			}
-			return err
-		})
+		err := s.renderRevisions(ctx)
 		stop()
 		if err != nil || fetcher == nil || !s.fetch(ctx, fetcher, options.Sources, tried) {
 			return cmp.Or(err, ctx.Err())
 		}
 	}
+}
+
+// renderRevisions renders the head, then the base, which takes over from the
+// head whatever the change cannot affect.
+func (s *session) renderRevisions(ctx context.Context) error {
+	var err error
+	s.head.repository.HasBase = s.base != nil
+	s.head.rendered, err = s.renderer.Render(ctx, s.head.repository)
+	if err != nil || s.base == nil {
+		return err
+	}
+	base := &s.base.repository
+	base.Head = s.head.rendered
+	s.base.rendered, err = s.renderer.Render(ctx, *base)
+	if err != nil && ctx.Err() == nil {
+		// The base's existing objects cannot be read, and the change mends that.
+		base.Common.Existing = s.head.repository.Common.Existing
+		base.Clusters = s.head.repository.Clusters
+		s.base.rendered, err = s.renderer.Render(ctx, *base)
+	}
+	return err
 }
 
 // fetch fetches the sources that were not tried yet, and reports whether to

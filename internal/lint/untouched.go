@@ -2,9 +2,12 @@ package lint
 
 import (
 	"bytes"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/synclint/synclint/internal/cluster"
+	"github.com/synclint/synclint/internal/config"
 	"github.com/synclint/synclint/internal/model"
 )
 
@@ -18,21 +21,26 @@ func (s *session) untouched(before predecessors) map[*cluster.Cluster]bool {
 	if s.base == nil || len(before) != len(s.head.clusters) || len(before) != len(s.base.clusters) {
 		return nil
 	}
-	changed := map[string]bool{}
+	// changedIn holds the changed files by their own names and by each directory
+	// above them, since the input of a chart is its directory.
+	changedIn := map[string][]string{}
 	for _, name := range s.changed {
 		isEdit := s.head.files.Entry(name) != nil && s.base.files.Entry(name) != nil
-		if !isEdit {
+		isConfig := slices.Contains(config.Names, strings.TrimPrefix(name, s.head.project+"/"))
+		if !isEdit || isConfig {
 			return nil
 		}
-		changed[name] = true
+		for within := name; within != "."; within = path.Dir(within) {
+			changedIn[within] = append(changedIn[within], name)
+		}
 	}
 
 	touched := map[*model.Cluster]bool{}
 	read := map[string]bool{}
 	for head, base := range before {
 		for _, d := range head.Deliveries {
-			for _, name := range d.Inputs {
-				if changed[name] {
+			for _, input := range d.Inputs {
+				for _, name := range changedIn[input] {
 					read[name] = true
 					touched[head.Cluster] = true
 				}
@@ -42,7 +50,7 @@ func (s *session) untouched(before predecessors) map[*cluster.Cluster]bool {
 			touched[head.Cluster] = true
 		}
 	}
-	if len(read) < len(changed) {
+	if len(read) < len(s.changed) {
 		return nil
 	}
 
