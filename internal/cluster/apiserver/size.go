@@ -26,6 +26,14 @@ func checkAnnotatedSize(o *model.Object) []fault.Fault {
 	for key, value := range o.Annotations {
 		own += len(key) + len(value.Text)
 	}
+	// Escaping turns each of these characters into six.
+	escapes := 0
+	for _, character := range []byte("<>&") {
+		escapes += bytes.Count(o.JSON, []byte{character})
+	}
+	if own+len(o.JSON)+5*escapes <= limit {
+		return nil
+	}
 	var compact, escaped bytes.Buffer
 	if own > limit || json.Compact(&compact, o.JSON) != nil {
 		return nil

@@ -13,6 +13,7 @@ import (
 	netutils "k8s.io/utils/net"
 
 	"github.com/synclint/synclint/internal/cluster/apiserver/fault"
+	"github.com/synclint/synclint/internal/cluster/apiserver/shape"
 	"github.com/synclint/synclint/internal/display"
 	"github.com/synclint/synclint/internal/model"
 )
@@ -187,41 +188,39 @@ func findRepeats[T any](list *fault.Field, items []T, name string, key func(T) s
 
 func itself[T ~string](text T) string { return string(text) }
 
-// choices returns the keys of the pointer fields that a struct sets, and of all
-// that it has.
-func choices(union any) (set, all []string) {
+// choices returns the keys of a struct's pointer fields: all, or those that are set.
+func choices(union any, onlySet bool) []string {
+	var names []string
 	value := reflect.ValueOf(union).Elem()
-	for field, member := range value.Fields() {
-		if member.Kind() != reflect.Pointer {
-			continue
-		}
-		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-		all = append(all, name)
-		if !member.IsNil() {
-			set = append(set, name)
+	for i := range value.NumField() {
+		member := value.Field(i)
+		if member.Kind() == reflect.Pointer && (!onlySet || !member.IsNil()) {
+			names = append(names, shape.JSONName(value.Type().Field(i)))
 		}
 	}
-	return set, all
+	return names
 }
 
 // atMostOne checks a struct whose pointer fields exclude each other.
 func atMostOne[T any](at *fault.Field, union *T) {
-	if set, _ := choices(union); len(set) > 1 {
+	if set := choices(union, true); len(set) > 1 {
 		at.In(set[1]).Forbid(true, "cannot stand beside "+set[0])
 	}
 }
 
 // exactlyOne is atMostOne for a struct that also needs one of its fields.
 func exactlyOne[T any](at *fault.Field, union *T) {
-	set, all := choices(union)
-	switch {
-	case len(set) > 1:
-		at.In(set[1]).Forbid(true, "cannot stand beside "+set[0])
-	case len(set) == 0 && len(all) > 5:
-		at.Lacks("needs a source, such as " + all[0])
-	case len(set) == 0:
-		at.Lacks("needs one of " + display.Or(all))
+	if len(choices(union, true)) > 0 {
+		atMostOne(at, union)
+		return
 	}
+	const longestList = 5
+	all := choices(union, false)
+	if len(all) > longestList {
+		at.Lacks("needs a source, such as csi or nfs") // Only a PersistentVolume has so many.
+		return
+	}
+	at.Lacks("needs one of " + display.Or(all))
 }
 
 // isKnown reports whether a value can decide the verdict on another field.

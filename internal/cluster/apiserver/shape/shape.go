@@ -23,8 +23,8 @@ type Result struct {
 	// Unknown lists the strings that stay although their text is unknown.
 	Unknown []model.Path
 
-	// These are true if the object has a field with a constraint that this
-	// package does not check, with a CEL rule, with a CEL rule that blames
+	// These are true if the object has a field with a constraint that it may
+	// not meet, with a CEL rule, with a CEL rule that blames
 	// another field, or that is a keyed list or a set.
 	Constraints, Rules, RedirectedRules, KeyedLists bool
 }
@@ -38,7 +38,7 @@ func Check(root *fault.Field, object map[string]any, s *schema.Structural, statu
 	if statusIsSubresource {
 		delete(object, "status")
 	}
-	w.note(s)
+	w.note(object, s)
 	w.mapping(root, object, &level{schema: s, resource: true})
 	if statusIsSubresource && hasStatus && declared {
 		checkStatus(root, status, &statusSchema)
@@ -76,7 +76,7 @@ type level struct {
 // value reports whether a value can stay in the object.
 func (w *walker) value(at *fault.Field, value any, l *level) bool {
 	s := l.schema
-	w.note(s)
+	w.note(value, s)
 	if value == nil {
 		checkNull(at, l)
 		return true
@@ -160,7 +160,7 @@ func (w *walker) mapping(at *fault.Field, fields map[string]any, l *level) {
 	if l.resource {
 		// A schema may restrict the name, which ObjectMeta's does not show.
 		name := s.Properties["metadata"].Properties["name"]
-		w.note(&name)
+		w.Rules = w.Rules || len(name.XValidations) > 0
 		w.Constraints = w.Constraints || name.ValueValidation != nil
 	}
 }
@@ -273,31 +273,4 @@ func (w *walker) checkEnum(at *fault.Field, value string, s *schema.Structural) 
 		allowed[i] = fmt.Sprint(choice.Object)
 	}
 	at.OneOf(value, allowed...)
-}
-
-// note records which further checks a field calls for.
-func (w *walker) note(s *schema.Structural) {
-	for _, rule := range s.XValidations {
-		w.Rules = true
-		w.RedirectedRules = w.RedirectedRules || rule.FieldPath != ""
-	}
-	if s.XListType != nil && *s.XListType != "atomic" {
-		w.KeyedLists = true
-	}
-	if !w.Constraints && s.ValueValidation != nil {
-		w.Constraints = constrains(s)
-	}
-}
-
-// constrains reports whether a schema asks for more than required fields and a
-// choice of strings.
-func constrains(s *schema.Structural) bool {
-	v := s.ValueValidation
-	bounds := []*int64{v.MaxLength, v.MinLength, v.MaxItems, v.MinItems, v.MaxProperties, v.MinProperties}
-	bounded := slices.ContainsFunc(bounds, func(bound *int64) bool { return bound != nil })
-	ranged := v.Maximum != nil || v.Minimum != nil || v.MultipleOf != nil
-	combined := len(v.AllOf)+len(v.AnyOf)+len(v.OneOf) > 0 || v.Not != nil
-	formatted := v.Pattern != "" || v.Format != "" && v.Format != "int64"
-	otherEnum := len(v.Enum) > 0 && s.Type != "string"
-	return bounded || ranged || combined || formatted || otherEnum
 }
