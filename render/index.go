@@ -227,7 +227,9 @@ func (r *run) define(crds []*model.Object) definitions {
 			return spec
 		})
 		for _, v := range spec.Versions {
-			d.apis[spec.Group+"/"+v.Name], d.apis[spec.Group+"/"+v.Name+"/"+spec.Names.Kind] = true, true
+			version := spec.Group + "/" + v.Name
+			d.apis[version] = true
+			d.apis[version+"/"+spec.Names.Kind] = true
 		}
 		if scope, ok := map[string]model.Scope{"Namespaced": model.Namespaced, "Cluster": model.ClusterScoped}[spec.Scope]; ok {
 			d.kinds[model.GroupKind{Group: spec.Group, Kind: spec.Names.Kind}] = kinds.Info{Scope: scope, Resource: spec.Names.Plural}

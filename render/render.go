@@ -148,6 +148,8 @@ type Result struct {
 	Narrowed bool
 
 	journal *journal
+	// stated holds the roots that the user or a controller says are applied.
+	stated map[*model.Delivery]bool
 }
 
 // A run is the rendering of one revision.

@@ -30,9 +30,11 @@ func (r *run) compareWithHead() *change {
 		return nil
 	}
 	c := &change{run: r, touched: map[string]bool{}, relisted: map[string]bool{}}
-	before, after := r.repo.Tree, head.journal.repo.Tree
+	before := r.repo.Tree
+	after := head.journal.repo.Tree
 	for _, name := range slices.Concat(before.Paths(), after.Paths()) {
-		old, current := before.Entry(name), after.Entry(name)
+		old := before.Entry(name)
+		current := after.Entry(name)
 		isInBoth := old != nil && current != nil
 		if old == current || c.touched[name] || (isInBoth && sameFile(old, current)) {
 			continue

@@ -6,26 +6,32 @@ import (
 	"github.com/synclint/synclint/internal/model"
 )
 
-// KeepStandings makes a root that was applied in the base count as applied in
+// KeepStandings corrects the roots of a head by what its base shows.
+func (result *Result) KeepStandings(base *Result) {
+	result.dropAbandoned(base)
+	result.keepBrokenRoots(base)
+}
+
+// keepBrokenRoots makes a root that was applied in the base count as applied in
 // the head too, if it fails there. A change that breaks a root also removes the
 // evidence for it, and must not pass for that reason.
-func (head *Result) KeepStandings(base *Result) {
+func (result *Result) keepBrokenRoots(base *Result) {
 	wasApplied := map[string]bool{}
 	for root, standing := range base.Standings {
 		if !standing.Guessed {
 			wasApplied[root.Name] = true
 		}
 	}
-	for _, c := range head.Clusters {
+	for _, c := range result.Clusters {
 		for _, d := range c.Deliveries {
 			root := d.Top()
-			standing := head.Standings[root]
+			standing := result.Standings[root]
 			if len(d.Failures) == 0 || !standing.Guessed || !wasApplied[root.Name] {
 				continue
 			}
 			root.Doubts = nil
 			evidence := append(slices.Clip(standing.Evidence), "it was applied before the change")
-			head.Standings[root] = model.Standing{Evidence: evidence}
+			result.Standings[root] = model.Standing{Evidence: evidence}
 		}
 	}
 }

@@ -59,7 +59,7 @@ func TestALargeKustomizationKeepsItsCrossReferences(t *testing.T) {
 	assert.NotContains(t, out.stdout, "namespace: old")
 	assert.Contains(t, out.stdout, "name: map-99\n  namespace: default\n")
 
-	repo.Write(testrepo.Files{"large/twin.yaml": files["large/map-000.yaml"]})
+	repo.Write(testrepo.Files{"large/copy.yaml": files["large/map-000.yaml"]})
 	r, _ := lintJSON(t, repo.Dir)
 	require.Len(t, r.Findings, 1)
 	assert.Contains(t, r.Findings[0].Message, "ConfigMap default/map-0 is rendered twice")

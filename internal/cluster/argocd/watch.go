@@ -89,7 +89,8 @@ func (w *watchers) watcher(c Controller, namespace string) (*model.ArgoInstance,
 	verdict := model.Fails
 	for _, instances := range [][]*model.ArgoInstance{w.named[namespace], w.patterned} {
 		for _, instance := range instances {
-			if verdict = verdict.Or(w.covers(instance, c, namespace)); verdict == model.Holds {
+			verdict = verdict.Or(w.covers(instance, c, namespace))
+			if verdict == model.Holds {
 				return instance, verdict
 			}
 		}
@@ -145,7 +146,8 @@ func Watched(c *cluster.Cluster, o *model.Object, controller Controller) Watch {
 // controllers, or nil.
 func installerOf(c *cluster.Cluster, instance *model.ArgoInstance) *model.Delivery {
 	for _, o := range c.Namespace(instance.Namespace).Objects {
-		if o.GroupKind == model.ConfigMapKind && o.Name == "argocd-cm" || Applications.runsAs(o) || Sets.runsAs(o) {
+		isConfig := o.GroupKind == model.ConfigMapKind && o.Name == "argocd-cm"
+		if isConfig || Applications.runsAs(o) || Sets.runsAs(o) {
 			return o.Delivery
 		}
 	}

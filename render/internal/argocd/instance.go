@@ -149,7 +149,8 @@ func (all instances) addOperator(o *model.Object) {
 		a.Version = version
 	}
 	set := func(into *map[string]model.Setting, key, value string, field ...string) {
-		if copySettings(into, nil, o.At()); value != "" {
+		copySettings(into, nil, o.At()) // The map is known, even if it stays empty.
+		if value != "" {
 			(*into)[key] = model.Setting{Value: value, At: o.At("spec").At(field...)}
 		}
 	}

@@ -93,7 +93,8 @@ func (ix *Index) holdsBrokenApplication(e entry) bool {
 	hasVersion := e.hasLine("apiVersion: " + model.ApplicationKind.Group + "/")
 	hasSource := e.mentions("repoURL")
 	lostOnlyKind := hasVersion && hasSource && !e.hasLine("kind:")
-	if !lostOnlyKind && !(hasKind && (hasVersion || hasSource)) {
+	looksLikeOne := hasKind && (hasVersion || hasSource)
+	if !looksLikeOne && !lostOnlyKind {
 		return false
 	}
 	docs, err := manifest.Read(ix.env, e.file)

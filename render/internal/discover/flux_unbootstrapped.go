@@ -38,7 +38,11 @@ func (ix *Index) findUnbootstrapped(scope string, bootstraps []*roots.Candidate)
 	found := map[string]*roots.Candidate{}
 	ix.addHolders(found, slices.DeleteFunc(kustomizations, isApplied), "it holds Kustomizations that no other applies")
 	if len(clusters) > 0 {
-		maps.DeleteFunc(found, func(dir string, _ *roots.Candidate) bool { return !isBeside(dir, clusters) })
+		maps.DeleteFunc(found, func(dir string, _ *roots.Candidate) bool {
+			// A directory whose own bootstrap points elsewhere is no longer applied.
+			isBootstrapIn := func(c *roots.Candidate) bool { return tree.Within(c.Files[0], dir) }
+			return !isBeside(dir, clusters) || slices.ContainsFunc(bootstraps, isBootstrapIn)
+		})
 	} else {
 		releases := slices.DeleteFunc(ix.releaseFiles(scope), isApplied)
 		ix.addHolders(found, releases, "it holds HelmReleases that nothing applies")

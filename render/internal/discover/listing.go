@@ -107,7 +107,8 @@ func (ix *Index) isLeftOut(name string) bool {
 // unlistedManifests returns the manifests directly in a directory that nothing lists.
 func (ix *Index) unlistedManifests(dir string) []entry {
 	return slices.DeleteFunc(ix.entriesIn(dir), func(e entry) bool {
-		return !ix.isUnlisted(e.name) || !(ix.isManifest(e) || ix.isFluxObject(e))
+		holdsObjects := ix.isManifest(e) || ix.isFluxObject(e)
+		return !holdsObjects || !ix.isUnlisted(e.name)
 	})
 }
 

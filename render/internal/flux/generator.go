@@ -47,7 +47,8 @@ func (r *reconciler) generated(id model.ID, at model.Place) (job.Repo, bool) {
 }
 
 func (r *reconciler) assemble(o *model.Object, spec generatorSpec, rules []copyRule, at model.Place) (job.Repo, bool) {
-	files, guessed := map[string]*tree.File{}, false
+	files := map[string]*tree.File{}
+	guessed := false
 	for _, rule := range rules {
 		alias, from, _ := strings.Cut(strings.TrimPrefix(rule.From, "@"), "/")
 		var ref *model.Reference
@@ -56,7 +57,8 @@ func (r *reconciler) assemble(o *model.Object, spec generatorSpec, rules []copyR
 				ref = &s.Reference
 			}
 		}
-		if ref == nil || rule.Strategy != "" && rule.Strategy != "Overwrite" {
+		overwrites := rule.Strategy == "" || rule.Strategy == "Overwrite"
+		if ref == nil || !overwrites {
 			r.Gap(at, "check what it holds by other means", "%s copies %s in a way that is not modelled", o.ID, rule.From)
 			return job.Repo{}, false
 		}
@@ -75,7 +77,8 @@ func (r *reconciler) assemble(o *model.Object, spec generatorSpec, rules []copyR
 // directory under its own name, and a file into or onto the target.
 func (rule copyRule) apply(into map[string]*tree.File, t *tree.Tree, from string) {
 	to := job.CleanPath(strings.TrimPrefix(rule.To, "@artifact"))
-	base, pattern := job.CleanPath(from), "**"
+	base := job.CleanPath(from)
+	pattern := "**"
 	switch {
 	case strings.ContainsAny(from, "*?[{"):
 		base, pattern = doublestar.SplitPattern(from)

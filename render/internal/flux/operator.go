@@ -61,8 +61,11 @@ func Sync(j *job.Job, o *model.Object) []*model.Object {
 	if _, ok := SyncPath(o); !ok {
 		return nil
 	}
-	sync, namespace := spec.Sync, cmp.Or(o.Namespace, System)
-	name, kind, refKey := cmp.Or(sync.Name, namespace), cmp.Or(sync.Kind, "GitRepository"), "name"
+	sync := spec.Sync
+	namespace := cmp.Or(o.Namespace, System)
+	name := cmp.Or(sync.Name, namespace)
+	kind := cmp.Or(sync.Kind, "GitRepository")
+	refKey := "name"
 	if kind != "GitRepository" {
 		refKey = "tag"
 	}
@@ -106,7 +109,8 @@ func patched(j *job.Job, o *model.Object, patches []types.Patch) *model.Object {
 	if len(built) != 1 {
 		return o
 	}
-	built[0].Origin, built[0].Implied = o.Origin, true
+	built[0].Origin = o.Origin
+	built[0].Implied = true
 	return built[0]
 }
 
@@ -149,9 +153,11 @@ func ResourceSet(j *job.Job, object *model.Object) {
 	var places []origin.Doc
 	for i, resource := range spec.Resources {
 		text, _ := yaml.JSONToYAML(resource) // It is JSON.
-		r.Templates, places = append(r.Templates, string(text)), append(places, doc.At("resources", model.Index(i)))
+		r.Templates = append(r.Templates, string(text))
+		places = append(places, doc.At("resources", model.Index(i)))
 	}
-	r.Templates, places = append(r.Templates, spec.ResourcesTemplate), append(places, doc.At("resourcesTemplate"))
+	r.Templates = append(r.Templates, spec.ResourcesTemplate)
+	places = append(places, doc.At("resourcesTemplate"))
 
 	texts, problem := gotemplate.Evaluate(j, r)
 	if problem != nil {
@@ -166,7 +172,8 @@ func ResourceSet(j *job.Job, object *model.Object) {
 			}
 			for _, d := range docs {
 				o := d.Object
-				if o.Origin = origin.Everything(places[i]); i < len(spec.Resources) {
+				o.Origin = origin.Everything(places[i])
+				if i < len(spec.Resources) {
 					o.Origin = places[i].Origin()
 				}
 				if o.Annotation(path.Join(object.Group, "reconcile")) != "disabled" && j.Valid(o, d.Err) && !seen[o.ID] {

@@ -11,7 +11,6 @@ import (
 	"github.com/synclint/synclint/internal/model"
 	"github.com/synclint/synclint/internal/source"
 	"github.com/synclint/synclint/internal/tree"
-	"github.com/synclint/synclint/render/internal/roots"
 )
 
 // A Checkout is the repository under review, and the names that mean it.
@@ -124,9 +123,6 @@ func (j *Job) Dir(repo Repo, at model.Place, dir string) bool {
 	}
 	return j.CompleteSince(mark)
 }
-
-// IsAsideName reports whether directories of a name usually hold what is not deployed.
-func IsAsideName(base string) bool { return roots.IsNotSearched(base) }
 
 // CleanPath turns a path from the top of a source into a tree's form.
 func CleanPath(name string) string { return path.Clean(strings.TrimLeft(name, "/")) }

@@ -29,7 +29,8 @@ type Bundle struct {
 // At returns the bundle that a ClusterServiceVersion's file belongs to. Any
 // other CSV is a generator's input.
 func At(env *job.Env, csvFile string) (Bundle, bool) {
-	t, dir := env.Tree, path.Dir(csvFile)
+	t := env.Tree
+	dir := path.Dir(csvFile)
 	parent := path.Dir(dir)
 	if f, err := t.Open(path.Join(parent, "metadata/annotations.yaml")); err == nil && path.Base(dir) == "manifests" {
 		name := env.Files.Doc(f, 1).Text("annotations", "operators.operatorframework.io.bundle.package.v1")
@@ -52,7 +53,9 @@ func Current(env *job.Env, bundles []Bundle) []bool {
 	highest := map[line]*semver.Version{}
 	for i, b := range bundles {
 		versions[i] = b.version(env)
-		if v, top := versions[i], highest[lineOf(b)]; v != nil && (top == nil || v.GreaterThan(top)) {
+		v := versions[i]
+		top := highest[lineOf(b)]
+		if v != nil && (top == nil || v.GreaterThan(top)) {
 			highest[lineOf(b)] = v
 		}
 	}
@@ -101,7 +104,8 @@ func Render(j *job.Job, b Bundle, current bool, anywhere func(name string) []*mo
 	dir := path.Dir(b.csvFile)
 	for _, base := range j.Tree.ReadDir(dir) {
 		f, err := j.Tree.Open(path.Join(dir, base))
-		if err != nil || !manifest.IsYAML(base) && path.Ext(base) != ".json" {
+		isManifest := manifest.IsYAML(base) || path.Ext(base) == ".json"
+		if err != nil || !isManifest {
 			continue
 		}
 		j.Read(f)
@@ -109,7 +113,8 @@ func Render(j *job.Job, b Bundle, current bool, anywhere func(name string) []*mo
 			j.FileError(nil, "file", path.Join(dir, base), f, err)
 		}
 		for _, o := range manifest.Objects(j.Env, f) {
-			if job.Describe(o, kinds.Lookup(o.GroupKind), "", nil); o.GroupKind == model.CSVKind {
+			job.Describe(o, kinds.Lookup(o.GroupKind), "", nil)
+			if o.GroupKind == model.CSVKind {
 				csv = o
 			} else {
 				j.Objects = append(j.Objects, o)
@@ -158,7 +163,8 @@ func (p podSpec) images() []string {
 func buildProject(j *job.Job, b Bundle) []*model.Object {
 	for project := b.Dir; ; project = path.Dir(project) {
 		for _, dir := range []string{"config/manifests/" + path.Base(b.Dir), "config/manifests", "config/default"} {
-			if dir = path.Join(project, dir); kustomize.FileIn(j.Tree, dir) == "" {
+			dir = path.Join(project, dir)
+			if kustomize.FileIn(j.Tree, dir) == "" {
 				continue
 			}
 			// Nothing delivers this build, so its faults are not the bundle's.
