@@ -52,25 +52,23 @@ func deliveryDoubts(f Finding) []model.Doubt {
 	return doubts
 }
 
-// baseDoubts returns a doubt if the base renders less of the finding's delivery
-// than the head does. The fault may then be older than the change.
+// baseDoubts returns a doubt if the base renders less than the head does of a
+// delivery that the finding relies on. The fault may then be older than the change.
 func baseDoubts(f Finding, base *cluster.Cluster) []model.Doubt {
 	if base == nil {
 		return nil
 	}
-	for d := f.Via; d != nil; d = d.Parent {
-		before := base.Delivery(d.ID())
-		if before == nil {
-			continue // Its parent may have hidden it.
+	for _, d := range append([]*model.Delivery{f.Via}, f.With...) {
+		// A delivery that the base lacks may have been hidden by its parent.
+		for d != nil && base.Delivery(d.ID()) == nil {
+			d = d.Parent
 		}
-		why, hidden := hiddenInBase(before, d)
-		if !hidden {
-			return nil
+		if d == nil {
+			continue
 		}
-		return []model.Doubt{model.Unless("it is older than the change: in the base, %s was not rendered (%s)", d, why)}
-	}
-	if unread := base.Rendering.Unread; f.Via != nil && len(unread) > 0 {
-		return []model.Doubt{model.Unless("it is older than the change: in the base, %s could not be read", unread[0])}
+		if why, hidden := hiddenInBase(base.Delivery(d.ID()), d); hidden {
+			return []model.Doubt{model.Unless("it is older than the change: in the base, %s was not rendered (%s)", d, why)}
+		}
 	}
 	return nil
 }
@@ -81,8 +79,11 @@ func hiddenInBase(before, now *model.Delivery) (string, bool) {
 	if len(now.Objects) == 0 {
 		return "", false
 	}
-	if len(before.Failures) > len(now.Failures) {
-		return before.Failures[0].Cause, true
+	for _, failure := range before.Failures {
+		remains := slices.ContainsFunc(now.Failures, func(other model.Failure) bool { return other.Key == failure.Key })
+		if !remains {
+			return failure.Cause, true
+		}
 	}
 	if len(before.Gaps) <= len(now.Gaps) {
 		return "", false

@@ -120,6 +120,19 @@ func TestABaseThatRenderedLessBlamesNobody(t *testing.T) {
 	}
 }
 
+func TestMendingOnePartyBlamesNobodyForAnOldConflict(t *testing.T) {
+	broken := kustomization("other", nil)
+	broken.Failures = []model.Failure{model.NewFailure(nil, "a.yaml is not valid", "")}
+	base := predict(model.Policy{}, kustomization("web", nil), broken)
+	via := kustomization("web", nil)
+	mended := kustomization("other", nil)
+	conflict := analyzer.Finding{Severity: model.Error, Via: via, With: []*model.Delivery{mended}}
+	assert.Equal(t, model.Warning, graded(t, conflict, predict(model.Policy{}, via, mended), base).Severity)
+
+	mended.Failures = broken.Failures
+	assert.Equal(t, model.Error, graded(t, conflict, predict(model.Policy{}, via, mended), base).Severity)
+}
+
 func TestTheConfiguredSeverityAppliesBeforeSuperseding(t *testing.T) {
 	f := analyzer.Finding{Severity: model.Error, Causes: []analyzer.Cause{{Object: model.NamespaceKind.ID("", "shop")}}}
 	specific := reporting("specific", f)

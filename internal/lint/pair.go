@@ -60,3 +60,21 @@ func (s *session) counterparts(clusters []*cluster.Cluster, before predecessors)
 	}
 	return old
 }
+
+// doubtUnread gives a doubt to each delivery of the head whose file could not be
+// read in the base. It only seems new, so its faults may be older than the change.
+func doubtUnread(head, base *model.Rendering) {
+	if len(base.Unread) == 0 {
+		return
+	}
+	for _, c := range head.Clusters {
+		for _, d := range c.Deliveries {
+			if d.Spec == nil {
+				continue
+			}
+			if file := d.Spec.At().Locate().File; slices.Contains(base.Unread, file) {
+				d.Doubts = append(slices.Clip(d.Doubts), model.Unless("it is older than the change: in the base, %s could not be read", file))
+			}
+		}
+	}
+}

@@ -64,6 +64,7 @@ func start(ctx context.Context, opts Options) (*session, error) {
 	if s.base != nil {
 		// A change that breaks a root must not pass by making the root a guess.
 		s.head.rendered.KeepStandings(s.base.rendered)
+		doubtUnread(&s.head.rendered.Rendering, &s.base.rendered.Rendering)
 	}
 	var wg sync.WaitGroup
 	for _, r := range s.revisions() {
