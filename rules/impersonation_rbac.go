@@ -124,7 +124,8 @@ func checkFluxAccount(p *analyzer.Pass, d *model.Delivery, account rbac.Account)
 		})
 		return
 	}
-	first, later := "will not apply", "will not be able to prune"
+	first := "will not apply"
+	later := "will not be able to prune"
 	if d.Release != nil {
 		first = "will not install"
 		later = "will not be able to upgrade or uninstall"
@@ -153,7 +154,9 @@ var bindsElsewhere = cluster.Derive(func(c *cluster.Cluster) bool {
 		if !ok {
 			continue
 		}
-		if principal := rbac.Of(c).Principal(account); principal.Bound || principal.Declared {
+		principal := rbac.Of(c).Principal(account)
+		// The controller's default account is not one that the repository names.
+		if principal.Bound || principal.Declared || d.Reconciled().ServiceAccountName == "" {
 			return false
 		}
 		impersonating++

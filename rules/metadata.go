@@ -96,7 +96,8 @@ func moveKeyEdits(from model.Place, to cluster.Subject, key cluster.Key, value s
 
 // addKeyHelp says where a key has to be written in order to arrive.
 func addKeyHelp(s cluster.Subject, key cluster.Key) string {
-	under, site := s.AddAt.Path.Join(string(key.Section)).String(), siteOfKey(s, key)
+	under := s.AddAt.Path.Join(string(key.Section)).String()
+	site := siteOfKey(s, key)
 	switch {
 	case s.AddAt.Object == nil && s.AsNamespace != nil:
 		return "deliver a Namespace manifest that has it; createNamespace cannot set metadata"

@@ -37,7 +37,8 @@ func reportUndecided(p *analyzer.Pass, d cluster.Demand, gap model.Gap) {
 func shortfallFinding(c *cluster.Cluster, s requirements.Shortfall) analyzer.Finding {
 	f := keyFinding(s.Subject, s.Key, impactOf(s.Source))
 	f.Doubts = unseenWriter(s.Doubt)
-	f.Why, f.Related = s.Why, relatedAt(s.At, "needed by "+s.By)
+	f.Why = s.Why
+	f.Related = relatedAt(s.At, "needed by "+s.By)
 	who := subjectPhrase(s.Subject)
 	entry, present := s.Subject.Lookup(s.Key)
 	switch {
@@ -62,7 +63,8 @@ func shortfallFinding(c *cluster.Cluster, s requirements.Shortfall) analyzer.Fin
 		wanted := "one " + s.Values
 		f.Help = "change the value"
 		if s.Only != nil {
-			wanted, f.Help = *s.Only, "set it to "+*s.Only
+			wanted = *s.Only
+			f.Help = "set it to " + *s.Only
 		}
 		f.Message = fmt.Sprintf("%s will have the %s instead of %s, %s", who, keyAndValue(c, s.Key, entry.Text), wanted, s.Outcome)
 		f.Label = "set by " + entry.Writer
@@ -120,7 +122,8 @@ func describeAbsence(c *cluster.Cluster, s requirements.Shortfall, f *analyzer.F
 		f.Message += ": the key stands " + seen.Where
 		f.Related = append(f.Related, relatedAt(seen.At, "it has no effect here")...)
 		if !fixable && !s.Choice {
-			value, fixable = seen.Text, satisfiesAll(s, seen.Text)
+			value = seen.Text
+			fixable = satisfiesAll(s, seen.Text)
 		}
 	case n != nil && (n.Owner().Way == cluster.ArgoCreates || n.Owner().Way == cluster.HelmCreates):
 		f.Message += fmt.Sprintf(": %s creates it bare", n.Owner().Delivery)

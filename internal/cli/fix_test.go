@@ -113,3 +113,18 @@ metadata:
         tier: web
 `, repo.Read("namespace.yaml"))
 }
+
+func TestFixLeavesAFileThatIsNotCheckedOut(t *testing.T) {
+	repo := testrepo.New(t, testrepo.Files{
+		".synclint.yaml":      "require: [{kind: Namespace, labels: {tier: web}}]\n",
+		"kustomization.yaml":  "resources: [blog/namespace.yaml, shop/namespace.yaml]\n",
+		"blog/namespace.yaml": "apiVersion: v1\nkind: Namespace\nmetadata: {name: blog}\n",
+		"shop/namespace.yaml": "apiVersion: v1\nkind: Namespace\nmetadata: {name: shop}\n",
+	})
+	repo.Commit("two namespaces")
+	repo.Git("sparse-checkout", "set", "blog")
+	out := run(t, "lint", repo.Dir, "--fix")
+	assert.Equal(t, exitFindings, out.status, out.stderr)
+	assert.Contains(t, out.stderr, "shop/namespace.yaml is not checked out")
+	assert.Contains(t, repo.Read("blog/namespace.yaml"), "tier: web")
+}

@@ -92,12 +92,12 @@ func TestInitKeepsOutOfFluxsWay(t *testing.T) {
 apiVersion: source.toolkit.fluxcd.io/v1
 kind: GitRepository
 metadata: {name: flux-system, namespace: flux-system}
-spec: {url: "https://github.com/acme/gitops.git", ref: {branch: main}}
+spec: {interval: 1m, url: "https://github.com/acme/gitops.git", ref: {branch: main}}
 ---
 apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
 metadata: {name: flux-system, namespace: flux-system}
-spec: {path: ./, prune: true, sourceRef: {kind: GitRepository, name: flux-system}}
+spec: {interval: 1m, path: ./, prune: true, sourceRef: {kind: GitRepository, name: flux-system}}
 `))
 	assert.Contains(t, run(t, "init", repo.Dir).stdout, "wrote .github/synclint.yaml\n")
 	report, _ := lintJSON(t, repo.Dir)

@@ -21,13 +21,15 @@ func nearest(word string, valid []string) (string, bool) {
 		return "", false
 	}
 	word = strings.ToLower(word)
-	best, least := "", longest
+	best := ""
+	least := longest
 	for _, candidate := range valid {
 		lower := strings.ToLower(candidate)
 		d := distance(word, lower)
 		prefix := len(word) >= shortestPrefix && (strings.HasPrefix(lower, word) || strings.HasPrefix(word, lower))
 		if d < least && (prefix || d <= max(1, len(candidate)/3)) {
-			best, least = candidate, d
+			best = candidate
+			least = d
 		}
 	}
 	return best, best != ""

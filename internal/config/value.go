@@ -141,7 +141,8 @@ func (v value) entries() []value {
 		var merged []*yaml.Node
 		lines := map[string]int{}
 		for pair := range slices.Chunk(node.Content, 2) {
-			key, content := yamldoc.Deref(pair[0]), yamldoc.Deref(pair[1])
+			key := yamldoc.Deref(pair[0])
+			content := yamldoc.Deref(pair[1])
 			switch {
 			case key.ShortTag() == "!!merge" && content.Kind == yaml.SequenceNode:
 				merged = append(merged, content.Content...)
@@ -152,7 +153,8 @@ func (v value) entries() []value {
 			case !taken[key.Value]:
 				entries = append(entries, v.child(key.Value, key, content))
 			}
-			lines[key.Value], taken[key.Value] = key.Line, true
+			lines[key.Value] = key.Line
+			taken[key.Value] = true
 		}
 		for _, other := range merged {
 			collect(yamldoc.Deref(other))

@@ -131,7 +131,8 @@ func (c *comparison) assumptions() {
 }
 
 func (c *comparison) podSecurity() {
-	old, now := c.base.Policy.PodSecurity, c.head.Policy.PodSecurity
+	old := c.base.Policy.PodSecurity
+	now := c.head.Policy.PodSecurity
 	if slices.Index(podSecurityLevels, old.Enforce) > max(0, slices.Index(podSecurityLevels, now.Enforce)) {
 		c.notef(c.changed("podSecurity", "enforce"), "the Pod Security level %s is no longer enforced by default", old.Enforce)
 	}
@@ -143,7 +144,8 @@ func (c *comparison) podSecurity() {
 }
 
 func (c *comparison) controllers() {
-	old, now := c.base.ArgoCD.Impersonation, c.head.ArgoCD.Impersonation
+	old := c.base.ArgoCD.Impersonation
+	now := c.head.ArgoCD.Impersonation
 	wasOn := old != nil && *old
 	isOn := now != nil && *now
 	newlyStated := old == nil && now != nil
@@ -156,7 +158,9 @@ func (c *comparison) controllers() {
 }
 
 func (c *comparison) hosts() {
-	switch old, now := c.base.AllowedHosts, c.head.AllowedHosts; {
+	old := c.base.AllowedHosts
+	now := c.head.AllowedHosts
+	switch {
 	case old == nil:
 	case now == nil:
 		c.notef(c.changed("fetch", "allowedHosts"), "sources may now be fetched from any host")

@@ -75,7 +75,8 @@ func covers(wide, narrow model.Requirement) bool {
 }
 
 func coversGroups(wide, narrow model.Requirement) bool {
-	wideGroups, narrowGroups := groupsOf(wide), groupsOf(narrow)
+	wideGroups := groupsOf(wide)
+	narrowGroups := groupsOf(narrow)
 	if wideGroups == nil || narrowGroups == nil {
 		return wideGroups == nil
 	}
@@ -188,7 +189,8 @@ func anyOf(values []string) string {
 
 // mayOverlap is false only if no name matches both globs.
 func mayOverlap(a, b string) bool {
-	i, j := strings.IndexAny(a, "*?"), strings.IndexAny(b, "*?")
+	i := strings.IndexAny(a, "*?")
+	j := strings.IndexAny(b, "*?")
 	if i < 0 || j < 0 {
 		return model.Glob(a, b) || model.Glob(b, a)
 	}

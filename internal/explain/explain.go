@@ -70,7 +70,8 @@ func Object(clusters []*cluster.Cluster, rules []*analyzer.Rule, target Target) 
 				return reflect.DeepEqual(other, e)
 			})
 			if i < 0 {
-				i, all = len(all), append(all, e)
+				i = len(all)
+				all = append(all, e)
 			}
 			all[i].Clusters = slices.Compact(append(all[i].Clusters, c.Name))
 		}
@@ -93,7 +94,8 @@ func (n narrator) fact(relation, text string, at model.Place) Fact {
 	f := Fact{Relation: relation, Text: n.show(text)}
 	if at != nil {
 		site := at.Locate()
-		f.File, f.Line = site.File, site.Line
+		f.File = site.File
+		f.Line = site.Line
 	}
 	return f
 }
@@ -183,7 +185,8 @@ func (n narrator) key(key cluster.Key) Key {
 	entry, verdict := n.s.Get(key)
 	switch {
 	case n.s.Has(key):
-		k.State, k.Value = Present, n.value(key, entry)
+		k.State = Present
+		k.Value = n.value(key, entry)
 		k.Facts = append(k.Facts, n.fact("set by", entry.Writer, entry.At))
 		for old := entry.Overrode; old != nil; old = old.Overrode {
 			k.Facts = append(k.Facts, n.fact("overrides", fmt.Sprintf("%q from %s", n.value(key, *old), old.Writer), old.At))

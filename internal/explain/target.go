@@ -63,7 +63,8 @@ func (t Target) subjects(c *cluster.Cluster, keep func(namespace, name string) b
 		}
 	default:
 		for _, o := range slices.Concat(c.Objects, c.Existing) {
-			if !t.isKind(o.GroupKind, o.Resource) || !keep(o.Namespace, o.Name) || o.Delivery == nil && c.Object(o.ID) != o {
+			replacedByGit := o.Delivery == nil && c.Object(o.ID) != o
+			if !t.isKind(o.GroupKind, o.Resource) || !keep(o.Namespace, o.Name) || replacedByGit {
 				continue
 			}
 			found = append(found, admission.Object(c, o))
@@ -97,7 +98,8 @@ func (t Target) notFound(clusters []*cluster.Cluster) error {
 		all = similar
 	}
 	slices.Sort(all)
-	if all = slices.Compact(all); len(all) > shown {
+	all = slices.Compact(all)
+	if len(all) > shown {
 		all = append(all[:shown], fmt.Sprintf("and %d more", len(all)-shown))
 	}
 	if len(all) == 0 {

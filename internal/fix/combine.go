@@ -58,5 +58,6 @@ func (s *Source) Combine(fixes []Fix) []Replacement {
 
 // movesPaths reports whether an edit may change the path of another field.
 func movesPaths(e Edit) bool {
-	return e.Op == model.Rename || e.Op == model.Remove && isIndex(e.Site.Field[len(e.Site.Field)-1])
+	removesItem := e.Op == model.Remove && isIndex(e.Site.Field[len(e.Site.Field)-1])
+	return removesItem || e.Op == model.Rename
 }

@@ -35,7 +35,9 @@ func meaning(n *yaml.Node) *datum {
 	n = yamldoc.Deref(n)
 	d := &datum{kind: n.Kind}
 	if n.Kind == yaml.ScalarNode {
-		if d.tag, d.text = n.ShortTag(), n.Value; d.isNull() {
+		d.tag = n.ShortTag()
+		d.text = n.Value
+		if d.isNull() {
 			d.text = "null"
 		}
 	}
@@ -71,7 +73,8 @@ func (d *datum) isNull() bool { return d.tag == nullTag }
 
 // equal disregards the order of different keys.
 func (d *datum) equal(other *datum) bool {
-	d, other = d.sorted(), other.sorted()
+	d = d.sorted()
+	other = other.sorted()
 	return d.kind == other.kind && d.tag == other.tag && d.text == other.text &&
 		slices.Equal(d.keys, other.keys) && slices.EqualFunc(d.items, other.items, (*datum).equal)
 }
@@ -87,7 +90,8 @@ func (d *datum) sorted() *datum {
 	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(d.keys[i], d.keys[j]) })
 	sorted := &datum{kind: d.kind}
 	for _, i := range order {
-		sorted.keys, sorted.items = append(sorted.keys, d.keys[i]), append(sorted.items, d.items[i])
+		sorted.keys = append(sorted.keys, d.keys[i])
+		sorted.items = append(sorted.items, d.items[i])
 	}
 	return sorted
 }

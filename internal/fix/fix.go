@@ -46,12 +46,13 @@ func (r Replacement) follow(line int) int {
 // difference returns the replacement that turns one text into another.
 func difference(before, after string) (Replacement, bool) {
 	split := func(text string) []string { return strings.Split(strings.TrimSuffix(text, "\n"), "\n") }
-	a, b := split(before), split(after)
+	a := split(before)
+	b := split(after)
 	if slices.Equal(a, b) {
 		return Replacement{}, false
 	}
 	shorter := min(len(a), len(b))
-	head, tail := 0, 0 // how many lines at each end are the same
+	var head, tail int // how many lines at each end are the same
 	for head < shorter && a[head] == b[head] {
 		head++
 	}
@@ -235,7 +236,8 @@ func (c change) enter(f *file, node *yaml.Node, want *datum) (string, bool) {
 	lead := node.Value[:len(node.Value)-len(content)]
 	own := len(lead) - strings.LastIndexByte(lead, '\n') - 1
 	margin := max(0, len(f.indentAt(f.offset(header+1+strings.Count(lead, "\n"), 1)))-own)
-	from, to := f.offset(header+r.StartLine, 1), f.lineEnd(f.offset(header+r.EndLine, 1))
+	from := f.offset(header+r.StartLine, 1)
+	to := f.lineEnd(f.offset(header+r.EndLine, 1))
 	return splice(f.text, from, to, indent(strings.Repeat(" ", margin), strings.Split(r.Text, "\n"))), true
 }
 

@@ -18,7 +18,8 @@ func (f *file) withDocument(d *datum) string {
 
 // replace returns the text with d in place of a scalar or an empty collection.
 func (f *file) replace(at slot, d *datum) string {
-	from, to := f.start(at.node), f.entryEnd(at)
+	from := f.start(at.node)
+	to := f.entryEnd(at)
 	if at.node.Anchor != "" {
 		from = f.begin(at.node)
 	}
@@ -56,7 +57,9 @@ func (f *file) rename(entry slot, name string) string {
 func (f *file) add(at slot, d *datum) string {
 	n := at.node
 	if count(n) == 0 {
-		if open, end := f.begin(n), f.end(n); strings.Contains(f.text[open:max(open, end)], "#") {
+		open := f.begin(n)
+		holdsComment := strings.Contains(f.text[open:max(open, f.end(n))], "#")
+		if holdsComment {
 			return splice(f.text, f.next(open), 0, f.entries(d))
 		}
 		return f.replace(at, d)
@@ -86,7 +89,8 @@ func endsInBlockScalar(n *yaml.Node) bool {
 }
 
 func (f *file) addToFlow(last slot, d *datum) string {
-	start, end := f.entryStart(last), f.entryEnd(last)
+	start := f.entryStart(last)
+	end := f.entryEnd(last)
 	after, trailing := f.afterComma(end)
 	if !f.beginsLine(start) || !f.endsLine(after) {
 		comma := ", "
@@ -98,7 +102,8 @@ func (f *file) addToFlow(last slot, d *datum) string {
 	margin := f.indentAt(start)
 	entry := f.entries(d)
 	if f.json {
-		if entry = f.spread(d.items[0], margin); d.kind == yaml.MappingNode {
+		entry = f.spread(d.items[0], margin)
+		if d.kind == yaml.MappingNode {
 			entry = doubleQuote(d.keys[0]) + ": " + entry
 		}
 	}
@@ -118,7 +123,8 @@ func (f *file) afterComma(end int) (int, bool) {
 
 // remove returns the text without one entry or item of a collection.
 func (f *file) remove(collection, child slot) string {
-	start, end := f.entryStart(child), f.entryEnd(child)
+	start := f.entryStart(child)
+	end := f.entryEnd(child)
 	switch {
 	case isFlow(collection.node):
 		return f.removeFromFlow(child)
@@ -139,7 +145,8 @@ func (f *file) remove(collection, child slot) string {
 }
 
 func (f *file) removeFromFlow(child slot) string {
-	start, end := f.entryStart(child), f.entryEnd(child)
+	start := f.entryStart(child)
+	end := f.entryEnd(child)
 	after, comma := f.afterComma(end)
 	previousEnd := start
 	if child.index > 0 {
@@ -163,7 +170,8 @@ func (f *file) removeFromFlow(child slot) string {
 
 // withoutLines returns the text less the lines that a span touches.
 func (f *file) withoutLines(start, end int) string {
-	from, to := f.lineStart(start), f.lineEnd(end)
+	from := f.lineStart(start)
+	to := f.lineEnd(end)
 	if from == 0 {
 		return f.text[f.next(to):]
 	}

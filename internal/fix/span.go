@@ -209,10 +209,12 @@ func (f *file) collectionEnd(n *yaml.Node) int {
 		at = f.entryEnd(slotAt(n, count(n)-1))
 	}
 	// The map in [a: b] has no brackets of its own.
-	if !isFlow(n) || n.Kind == yaml.MappingNode && !f.has(open, "{") {
+	isBarePair := n.Kind == yaml.MappingNode && !f.has(open, "{")
+	if !isFlow(n) || isBarePair {
 		return at
 	}
-	if at = f.token(at); f.has(at, ",") {
+	at = f.token(at)
+	if f.has(at, ",") {
 		at = f.token(at + 1)
 	}
 	return f.next(at)

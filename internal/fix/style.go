@@ -37,11 +37,13 @@ func (f *file) detectStyle(docs []*yaml.Node) style {
 			}
 		}
 	}
-	if s.step = steps[yaml.MappingNode]; s.step == "" {
+	s.step = steps[yaml.MappingNode]
+	if s.step == "" {
 		s.step = "  "
 	}
 	var seen bool
-	if s.listStep, seen = steps[yaml.SequenceNode]; !seen {
+	s.listStep, seen = steps[yaml.SequenceNode]
+	if !seen {
 		s.listStep = s.step
 	}
 	return s
@@ -70,7 +72,8 @@ func (s style) block(d *datum) []string {
 			}
 		default:
 			for _, line := range s.block(item) {
-				lines, lead = append(lines, lead+" "+line), " "
+				lines = append(lines, lead+" "+line)
+				lead = " "
 			}
 		}
 	}
@@ -101,7 +104,8 @@ func (s style) inline(d *datum, inFlow bool) string {
 func (s style) entries(d *datum) string {
 	parts := make([]string, len(d.items))
 	for i, item := range d.items {
-		if parts[i] = s.inline(item, true); d.kind == yaml.MappingNode {
+		parts[i] = s.inline(item, true)
+		if d.kind == yaml.MappingNode {
 			parts[i] = s.quote(d.keys[i], true) + ": " + parts[i]
 		}
 	}
@@ -130,7 +134,8 @@ var (
 
 // quote returns a string in a form that every parser reads as that string.
 func (s style) quote(text string, inFlow bool) string {
-	if s.json || !plainText.MatchString(text) || retyped.MatchString(text) || inFlow && strings.Contains(text, ",") {
+	wouldSplit := inFlow && strings.Contains(text, ",")
+	if s.json || !plainText.MatchString(text) || retyped.MatchString(text) || wouldSplit {
 		return doubleQuote(text)
 	}
 	return text

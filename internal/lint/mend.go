@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
 
 	"github.com/synclint/synclint/internal/fix"
@@ -101,7 +102,10 @@ func (m *mender) explainWhatIsLeft() {
 
 // round makes what it can of the attempts, lints, and keeps all or none of them.
 func (m *mender) round(attempts []attempt) error {
-	tried, revisions, err := apply(m.top, attempts)
+	tried, revisions, err := m.apply(attempts)
+	if len(tried) == 0 && err == nil {
+		return nil
+	}
 	var after *Report
 	if err == nil {
 		after, err = m.run()
@@ -123,7 +127,7 @@ func (m *mender) round(attempts []attempt) error {
 
 // apply edits the files, and returns the attempts that it made. One whose lines
 // another has changed waits for the next round.
-func apply(top string, attempts []attempt) ([]attempt, []*fix.Revision, error) {
+func (m *mender) apply(attempts []attempt) ([]attempt, []*fix.Revision, error) {
 	var tried []attempt
 	var revisions []*fix.Revision
 	for _, inFile := range groupBy(attempts, func(a attempt) string { return a.file }) {
@@ -132,7 +136,14 @@ func apply(top string, attempts []attempt) ([]attempt, []*fix.Revision, error) {
 			fixes[i] = a.Fix
 		}
 		replacements := inFile[0].source.Combine(fixes)
-		revision, err := fix.Apply(top, inFile[0].file, replacements)
+		revision, err := fix.Apply(m.top, inFile[0].file, replacements)
+		if errors.Is(err, fs.ErrNotExist) {
+			// A sparse checkout leaves files to be read from Git.
+			for _, a := range inFile {
+				m.history[symptomOf(a.finding)] = history{tries: len(a.finding.plan.remedies), why: a.file + " is not checked out"}
+			}
+			continue
+		}
 		if err != nil {
 			return nil, revisions, err
 		}

@@ -25,7 +25,8 @@ func (f Flags) On(name string) bool { return f[name].Value == "true" }
 func (f Flags) Gate(name string) (on, set bool) {
 	for gate := range strings.SplitSeq(f["feature-gates"].Value, ",") {
 		if value, ok := strings.CutPrefix(gate, name+"="); ok {
-			on, set = value == "true", true
+			on = value == "true"
+			set = true
 		}
 	}
 	return on, set

@@ -28,14 +28,16 @@ func conventions(clusters []*cluster.Cluster) (found []convention, total int) {
 			}
 		}
 	}
-	carriers, values := map[cluster.Key]map[string]bool{}, map[cluster.Key]string{}
+	carriers := map[cluster.Key]map[string]bool{}
+	values := map[cluster.Key]string{}
 	for name, namespaces := range instances {
 		for _, key := range namespaces[0].Keys() {
 			if slices.ContainsFunc(namespaces, func(n *cluster.Namespace) bool { return !isChosen(n, key) }) {
 				continue
 			}
 			if carriers[key] == nil {
-				carriers[key], values[key] = map[string]bool{}, namespaces[0].Entry(key).Text
+				carriers[key] = map[string]bool{}
+				values[key] = namespaces[0].Entry(key).Text
 			}
 			carriers[key][name] = true
 			for _, n := range namespaces {

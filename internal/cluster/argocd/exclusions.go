@@ -27,6 +27,7 @@ func mayBeExcluded(app *model.Delivery, o *model.Object) bool {
 	if !known {
 		return true
 	}
-	defaultsUnseen := instance.Operator != nil || instance.Chart != nil && !instance.Chart.Rendered
+	chartUnseen := instance.Chart != nil && !instance.Chart.Rendered
+	defaultsUnseen := chartUnseen || instance.Operator != nil
 	return setting.Value == "" && defaultsUnseen
 }

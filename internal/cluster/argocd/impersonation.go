@@ -23,7 +23,8 @@ func Impersonates(c *cluster.Cluster, app *model.Delivery) bool {
 func InsistsOnAccount(c *cluster.Cluster, app *model.Delivery) bool {
 	instance, _ := runner(c, app)
 	enforced, _ := instance.Setting("application.sync.impersonation.enforced")
-	return !Version(app).AtLeast(3, 5) || enforced.Value != "false" && !model.IsUnknown(enforced.Value)
+	mayBeLifted := enforced.Value == "false" || model.IsUnknown(enforced.Value)
+	return !Version(app).AtLeast(3, 5) || !mayBeLifted
 }
 
 // Account returns the account that an Application syncs as, where the project
@@ -73,7 +74,8 @@ func SyncNeeds(c *cluster.Cluster, app *model.Delivery) (certain, likely rbac.Ne
 }
 
 func objectNeeds(c *cluster.Cluster, o *model.Object, certain, likely *rbac.Needs) {
-	replaced, serverSide := uses(o, "Replace"), uses(o, "ServerSideApply")
+	replaced := uses(o, "Replace")
+	serverSide := uses(o, "ServerSideApply")
 	certain.Add(rbac.On(o), "", "get")
 	switch {
 	case o.GroupKind == model.NamespaceKind && c.Creates(o):

@@ -96,7 +96,8 @@ func suggestion(csv *model.Object) Suggestion {
 	if template, err := model.ParseObject([]byte(csv.Annotation(SuggestedTemplate))); err == nil {
 		s.Meta = template.Meta
 		if template.Name != "" {
-			s.Name, s.At = template.Name, annotations.At(SuggestedTemplate)
+			s.Name = template.Name
+			s.At = annotations.At(SuggestedTemplate)
 		}
 	}
 	return s

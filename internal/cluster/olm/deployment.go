@@ -155,7 +155,8 @@ func (d *Deployment) FluxLabels(install *Install) []SelectedLabel {
 	if version, ok := model.ParseVersion(d.Bundle.Version); ok && !version.AtLeast(0, 21) {
 		instance := SelectedLabel{Name: "app.kubernetes.io/instance", Value: install.Namespace, AnyValue: install.Object == nil}
 		if instance.Value == "" || model.IsUnknown(instance.Value) {
-			instance.Value, instance.AnyValue = "flux-system", true
+			instance.Value = "flux-system"
+			instance.AnyValue = true
 		}
 		labels = slices.Insert(labels, 0, instance)
 	}

@@ -23,7 +23,8 @@ func Pods(c *cluster.Cluster) []*cluster.Pod {
 
 func (d *Deployment) pod(c *cluster.Cluster, install *Install) *cluster.Pod {
 	pod := pods.FromJSON(d.rawTemplate, d.At.At("spec", "template"))
-	pod.Namespace, pod.Name = install.Namespace, d.Name
+	pod.Namespace = install.Namespace
+	pod.Name = d.Name
 	pod.Set(cluster.Label("pod-template-hash"), cluster.AddedBy("the Deployment controller", model.Varying))
 
 	csv := d.Bundle.CSV
@@ -32,7 +33,8 @@ func (d *Deployment) pod(c *cluster.Cluster, install *Install) *cluster.Pod {
 			pod.Set(key, cluster.Entry{Value: value, At: csv.At("metadata", "annotations", name), Writer: "OLM"})
 		}
 	}
-	group, targets := model.Varying, model.Varying
+	group := model.Varying
+	targets := model.Varying
 	if groups := Groups(c, install.Namespace); len(groups) == 1 && !install.V1 {
 		group = groups[0].Name
 		if !groups[0].Selects {

@@ -77,7 +77,7 @@ func clusterAdmins(name string, namespaces []string, accounts ...string) *rbacv1
 func fluxNamespaces(c *cluster.Cluster) []string {
 	var homes []string
 	for _, d := range c.Deliveries {
-		if d.Home != c.Cluster || d.Flux == nil && d.Release == nil {
+		if d.Home != c.Cluster || d.Reconciled() == nil {
 			continue
 		}
 		homes = append(homes, "flux-system")

@@ -45,7 +45,8 @@ func (n Needs) String() string {
 	var clauses []clause
 	resources := map[clause][]string{}
 	for _, p := range n.permissions() {
-		c, resource := clause{display.Or(p.verbs), p.scope()}, p.resource
+		c := clause{display.Or(p.verbs), p.scope()}
+		resource := p.resource
 		if p.name != "" {
 			resource += " named " + p.name
 		}

@@ -69,7 +69,10 @@ func (p *Principal) mayBeOperated(r Request) (model.Gap, bool) {
 
 func (g operatedGrant) covers(r Request) bool {
 	onNamespaces := r.Group == "" && r.Resource == "namespaces"
-	return g.clusterWide || r.Namespace != "" || r.Guessed || onNamespaces && g.createsNamespaces
+	if onNamespaces && g.createsNamespaces {
+		return true
+	}
+	return g.clusterWide || r.Namespace != "" || r.Guessed
 }
 
 // isAmong reports whether a subject, whose names are globs, may stand for the account.
@@ -77,8 +80,9 @@ func (a Account) isAmong(s rbacv1.Subject) bool {
 	matches := func(pattern, name string) bool { return cluster.Glob(pattern, name) != model.Fails }
 	switch s.Kind {
 	case rbacv1.ServiceAccountKind:
+		byName := matches(s.Name, a.Name) && matches(cmp.Or(s.Namespace, "*"), a.Namespace)
 		// Capsule names an account as the API server does.
-		return matches(s.Name, a.User()) || matches(s.Name, a.Name) && matches(cmp.Or(s.Namespace, "*"), a.Namespace)
+		return byName || matches(s.Name, a.User())
 	case rbacv1.GroupKind:
 		groups := []string{"system:serviceaccounts:" + a.Namespace, "system:serviceaccounts", "system:authenticated"}
 		return slices.ContainsFunc(groups, func(group string) bool { return matches(s.Name, group) })

@@ -28,7 +28,10 @@ func (a Account) User() string { return "system:serviceaccount:" + a.Namespace +
 // mayBe reports whether a partly unknown subject could stand for the account.
 func (a Account) mayBe(subject Account) bool {
 	fits := func(s, pattern string) bool {
-		return s == pattern || model.IsUnknown(pattern) && strings.HasPrefix(s, model.KnownPrefix(pattern))
+		if model.IsUnknown(pattern) {
+			return strings.HasPrefix(s, model.KnownPrefix(pattern))
+		}
+		return s == pattern
 	}
 	return fits(a.Namespace, subject.Namespace) && (subject.Name == "" || fits(a.Name, subject.Name))
 }
@@ -166,7 +169,8 @@ func (b *binding) covers(namespace string) bool {
 
 // mayAllow reports whether something unknown could make a grant allow a request.
 func (p *Principal) mayAllow(g grant, r Request) (model.Gap, bool) {
-	a, role := p.auth, p.auth.roles[g.role]
+	a := p.auth
+	role := p.auth.roles[g.role]
 	if a.cluster == nil {
 		return model.Gap{}, false
 	}
@@ -224,5 +228,6 @@ func holds(list []string, item string) bool {
 
 func holdsResource(list []string, resource string) bool {
 	_, sub, ok := strings.Cut(resource, "/")
-	return holds(list, resource) || ok && slices.Contains(list, "*/"+sub)
+	ofAnyResource := ok && slices.Contains(list, "*/"+sub)
+	return ofAnyResource || holds(list, resource)
 }

@@ -38,6 +38,8 @@ type appSource struct {
 	doc  origin.Doc
 	repo job.Repo
 	dir  string
+	// holdsKustomization is true once a directory source has met such a file.
+	holdsKustomization bool
 }
 
 // Render fills j with the objects of an Application.
@@ -223,8 +225,12 @@ func (a *application) override(s *appSource) bool {
 		if err != nil || json.Unmarshal(merged, &next) != nil {
 			continue // An empty file changes nothing.
 		}
-		s.Helm, s.Kustomize, s.Directory, s.Plugin = next.Helm, next.Kustomize, next.Directory, next.Plugin
-		file, inner := a.Files.Doc(f, 1), s.doc
+		s.Helm = next.Helm
+		s.Kustomize = next.Kustomize
+		s.Directory = next.Directory
+		s.Plugin = next.Plugin
+		file := a.Files.Doc(f, 1)
+		inner := s.doc
 		s.doc = origin.Of(&model.Object{JSON: merged, Origin: origin.Func(func(field model.Path) model.Site {
 			if len(field) > 1 && file.At(field[:2]...).Node() != nil {
 				return file.At(field...).Locate()

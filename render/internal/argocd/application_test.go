@@ -120,7 +120,7 @@ func TestALinkOutOfTheRepositoryFailsEveryApplication(t *testing.T) {
 				"web/map.yaml":    tree.Bytes("web/map.yaml", []byte(object("v1", "ConfigMap", "map"))),
 				"notes/link":      tree.NewLink("notes/link", func() ([]byte, error) { return []byte(tc.target), nil }),
 			})}
-			repo.Common.Existing = []*tree.File{tree.Bytes("existing.yaml", []byte(object("v1", "Namespace", "argocd") + tc.installation))}
+			repo.Common.Existing = []*tree.File{tree.Bytes("existing.yaml", []byte(object("v1", "Namespace", "argocd")+tc.installation))}
 			d := deliver(t, repo)
 			assert.Equal(t, []string{"map"}, names(d.Objects), "the source is still checked")
 			require.Len(t, d.Failures, tc.failures)
@@ -139,4 +139,16 @@ func TestAnOCISourceIsNamedByItsURLAlone(t *testing.T) {
 	assert.Equal(t, "OCI artifact oci://registry.example.com/charts/web at 1.x", d.Gaps[0].Source)
 	require.Len(t, d.Charts, 1, "its values are read without the chart")
 	assert.Equal(t, "web", d.Charts[0].Name)
+}
+
+func TestKustomizationsInADirectorySourceAreOneFailure(t *testing.T) {
+	const kustomization = "apiVersion: kustomize.config.k8s.io/v1beta1\nkind: Kustomization\nresources: []\n"
+	d := deliver(t, repositoryOf(testrepo.Files{
+		"argocd/app.yaml":          application(ownSource + ", directory: {recurse: true}"),
+		"web/a/kustomization.yaml": kustomization,
+		"web/b/kustomization.yaml": kustomization,
+	}))
+	require.Len(t, d.Failures, 1)
+	assert.Contains(t, d.Failures[0].Cause, "web/a/kustomization.yaml")
+	assert.Equal(t, model.Path{"spec", "source", "directory", "recurse"}, d.Failures[0].At.Locate().Field)
 }

@@ -32,6 +32,8 @@ type set struct {
 	object *model.Object
 	spec   setSpec
 	doc    origin.Doc
+	// mentioned is nil until mentionedKeys fills it in.
+	mentioned [][]string
 }
 
 // Generate fills j with the Applications of an ApplicationSet.
@@ -43,7 +45,7 @@ func Generate(j *job.Job, target job.Target, object *model.Object) {
 		j.Malformed(object, err)
 		return
 	}
-	s := &set{j, target, object, whole.Spec, origin.Of(object).At("spec")}
+	s := &set{Job: j, target: target, object: object, spec: whole.Spec, doc: origin.Of(object).At("spec")}
 	for i, raw := range s.spec.Generators {
 		at := s.doc.At("generators", model.Index(i))
 		g, ok := s.decode(raw, at)
@@ -74,10 +76,12 @@ func Generate(j *job.Job, target job.Target, object *model.Object) {
 
 // instantiate makes one Application for each set of parameters.
 func (s *set) instantiate(g generator, sets []paramSet, at origin.Doc) {
-	template, layers := s.spec.Template, []origin.Layer(nil)
+	template := s.spec.Template
+	layers := []origin.Layer(nil)
 	if kind, own := g.template(); !isEmpty(own) {
 		if merged, err := jsonpatch.MergePatch(template, withoutZeroes(own)); err == nil {
-			template, layers = merged, []origin.Layer{origin.Merged(at.At(kind, "template"))}
+			template = merged
+			layers = []origin.Layer{origin.Merged(at.At(kind, "template"))}
 		}
 	}
 	apps, ok := s.fill(template, sets, s.doc.At("template"))
@@ -89,7 +93,8 @@ func (s *set) instantiate(g generator, sets []paramSet, at origin.Doc) {
 	for i := 0; ok && i < len(apps); i++ {
 		app := apps[i]
 		if patches != nil {
-			if app = s.patch(app, patches[i]); app == nil {
+			app = s.patch(app, patches[i])
+			if app == nil {
 				return
 			}
 		}
@@ -137,7 +142,8 @@ func (s *set) complete(app json.RawMessage) []byte {
 	if doc.Metadata == nil {
 		doc.Metadata = map[string]json.RawMessage{}
 	}
-	doc.APIVersion, doc.Kind = s.object.APIVersion(), model.ApplicationKind.Kind
+	doc.APIVersion = s.object.APIVersion()
+	doc.Kind = model.ApplicationKind.Kind
 	doc.Metadata["namespace"], _ = json.Marshal(s.object.Namespace)
 	if doc.Metadata["finalizers"] == nil && !s.spec.SyncPolicy.PreserveResourcesOnDeletion {
 		doc.Metadata["finalizers"] = []byte(`["resources-finalizer.argocd.argoproj.io"]`)
@@ -149,7 +155,8 @@ func (s *set) complete(app json.RawMessage) []byte {
 // origin traces an Application's field to the parameter that is its whole
 // value, to templatePatch, or to the template.
 func (s *set) origin(rendered []byte, layers []origin.Layer, params paramSet) model.Origin {
-	template, app := s.doc.At("template"), origin.Untraced(rendered)
+	template := s.doc.At("template")
+	app := origin.Untraced(rendered)
 	stack := origin.Stack(rendered, func() (model.Origin, []origin.Layer) { return origin.Aligned(template, rendered), layers })
 	return origin.Func(func(field model.Path) model.Site {
 		isMetadata := len(field) > 1 && (field[len(field)-2] == string(model.Labels) || field[len(field)-2] == string(model.Annotations))
@@ -175,7 +182,12 @@ func (s *set) inPatch(field model.Path) (model.Site, bool) {
 		return model.Site{}, false
 	}
 	found, depth := outlines[0].Find(field)
-	if depth < 2 || s.doc.At("template").At(field[:depth]...).Node() != nil && (depth < len(field) || found.Value == "") {
+	if depth < 2 {
+		return model.Site{}, false
+	}
+	patchSetsIt := depth == len(field) && found.Value != ""
+	templateComesAsClose := s.doc.At("template").At(field[:depth]...).Node() != nil
+	if templateComesAsClose && !patchSetsIt {
 		return model.Site{}, false
 	}
 	site := origin.Inexact(s.doc.At("templatePatch").Locate())

@@ -28,7 +28,8 @@ func (a *application) directory(s *appSource) []*model.Object {
 	if !a.options(s, "directory", s.Directory, &opts) {
 		return nil
 	}
-	included, excluded := matcher(opts.Include, true), matcher(opts.Exclude, false)
+	included := matcher(opts.Include, true)
+	excluded := matcher(opts.Exclude, false)
 	dir, _ := s.repo.Resolve(s.dir) // It is known to exist.
 	mark := a.Mark()
 	var objects []*model.Object
@@ -72,11 +73,33 @@ func (a *application) manifests(s *appSource, name string) []*model.Object {
 	}
 	var objects []*model.Object
 	for _, doc := range docs {
-		if a.Valid(doc.Object, doc.Err) {
+		if doc.Object.Group == kustomizeGroup && doc.Object.Name == "" {
+			a.refuseKustomization(s, name, doc.Object)
+		} else if a.Valid(doc.Object, doc.Err) {
 			objects = append(objects, doc.Object)
 		}
 	}
 	return objects
+}
+
+const kustomizeGroup = "kustomize.config.k8s.io"
+
+// refuseKustomization fails, once for each source, because a directory source
+// takes a kustomization file for a manifest.
+func (a *application) refuseKustomization(s *appSource, name string, o *model.Object) {
+	if s.holdsKustomization {
+		return
+	}
+	s.holdsKustomization = true
+	at := s.doc.At("path")
+	for _, option := range []string{"include", "recurse"} {
+		if written := s.doc.At("directory", option); written.Node() != nil {
+			at = written
+		}
+	}
+	a.Fail(at, "remove the directory block and point path at a kustomization, or exclude the kustomization files",
+		"it reads its path as plain manifests, and so applies %s to the cluster, which has no kind %s", name, o.Kind)
+	a.Failures[len(a.Failures)-1].Key = model.FailureKey("a " + o.Kind + " has no name")
 }
 
 func isLimit(err error) bool {

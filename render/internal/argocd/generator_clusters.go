@@ -30,7 +30,8 @@ func (s *set) clusters(g *clusterGenerator, named []string, at origin.Doc) []par
 	if everything && !slices.ContainsFunc(known, isLocal) {
 		local := Cluster{Name: model.InClusterName, Server: model.InClusterServer}
 		if len(known) == 0 { // The Secrets are kept elsewhere, and it may have one.
-			local.Labels, local.Annotations = s.presumed("labels", "of the local cluster", nil), s.presumed("annotations", "of the local cluster", nil)
+			local.Labels = s.presumed("labels", "of the local cluster", nil)
+			local.Annotations = s.presumed("annotations", "of the local cluster", nil)
 		}
 		selected = append(selected, local)
 	}
@@ -113,11 +114,19 @@ func (s *set) presume(name string, selector *metav1.LabelSelector) Cluster {
 // metadataKey matches a cluster's label or annotation in a template, in JSON.
 var metadataKey = regexp.MustCompile(`metadata\.(labels|annotations)(?:\.([\w./-]+)|\s+\\"([^"\\]+)\\")`)
 
+// mentionedKeys returns the matches of metadataKey in the set.
+func (s *set) mentionedKeys() [][]string {
+	if s.mentioned == nil {
+		s.mentioned = append([][]string{}, metadataKey.FindAllStringSubmatch(string(s.object.JSON), -1)...)
+	}
+	return s.mentioned
+}
+
 // presumed returns the known keys of a cluster, and a placeholder for each
 // other that the set mentions.
 func (s *set) presumed(section, whose string, known map[string]string) map[string]string {
 	values := map[string]string{}
-	for _, m := range metadataKey.FindAllStringSubmatch(string(s.object.JSON), -1) {
+	for _, m := range s.mentionedKeys() {
 		if key := m[2] + m[3]; m[1] == section {
 			values[key] = s.Placeholders.New("<"+key+">", "the "+section+" "+whose+" are not in the repository", clustersRemedy)
 		}

@@ -34,9 +34,11 @@ type gitPattern struct {
 }
 
 func (s *set) git(g *gitGenerator, at origin.Doc) []paramSet {
-	patterns, find := g.Directories, directories
+	patterns := g.Directories
+	find := directories
 	if len(patterns) == 0 {
-		patterns, find = g.Files, s.files
+		patterns = g.Files
+		find = s.files
 	}
 	if len(patterns) == 0 || s.Unknown(at, "the path", patterns[0].Path) {
 		return nil
@@ -102,13 +104,18 @@ func (s *set) files(t *tree.Tree, patterns []gitPattern) []string {
 	setting, _ := s.target.Home.ArgoSetting(NewGlobbingKey)
 	return slices.DeleteFunc(slices.Clone(t.Paths()), func(name string) bool {
 		return !chosen(patterns, func(pattern string) bool {
-			if pattern = strings.TrimPrefix(pattern, "./"); setting.Value == "true" {
+			pattern = strings.TrimPrefix(pattern, "./")
+			if setting.Value == "true" {
 				ok, _ := doublestar.Match(pattern, name)
 				return ok
 			}
 			// It is a Git pathspec.
 			literal, _, _ := strings.Cut(pattern, "*")
-			return (strings.HasPrefix(name, literal) || strings.Contains(literal, "?")) && model.Glob(pattern, name) || tree.Within(name, pattern)
+			mayMatch := strings.HasPrefix(name, literal) || strings.Contains(literal, "?")
+			if mayMatch && model.Glob(pattern, name) {
+				return true
+			}
+			return tree.Within(name, pattern)
 		})
 	})
 }
@@ -142,11 +149,13 @@ func (s *set) readParams(t *tree.Tree, name string, at origin.Doc) []paramSet {
 func (s *set) pathParams(prefix, dir, file string) gotemplate.Params {
 	about := gotemplate.Params{"basename": path.Base(dir), "basenameNormalized": gotemplate.Normalize(path.Base(dir))}
 	if file != "" {
-		about["filename"], about["filenameNormalized"] = file, gotemplate.Normalize(file)
+		about["filename"] = file
+		about["filenameNormalized"] = gotemplate.Normalize(file)
 	}
 	params := gotemplate.Params{"path": about}
 	if s.spec.GoTemplate {
-		about["path"], about["segments"] = dir, strings.Split(dir, "/")
+		about["path"] = dir
+		about["segments"] = strings.Split(dir, "/")
 	} else {
 		params = s.shape(params)
 		params["path"] = dir

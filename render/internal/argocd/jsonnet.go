@@ -60,7 +60,8 @@ func (a *application) jsonnet(s *appSource, name string, opts jsonnetOptions) []
 	var objects []*model.Object
 	for i := range result.Docs {
 		o, err := result.Object(i)
-		if o.Origin = origin.Everything(a.Files.Line(s.repo.Entry(name), 1)); a.Valid(o, err) {
+		o.Origin = origin.Everything(a.Files.Line(s.repo.Entry(name), 1))
+		if a.Valid(o, err) {
 			objects = append(objects, o)
 		}
 	}

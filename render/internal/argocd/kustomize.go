@@ -89,6 +89,7 @@ func (a *application) build(s *appSource, edits *kustomize.Edits, flags func() (
 	}
 	return kustomize.Build(a.Job, kustomize.Options{
 		Tree: s.repo.Tree, Dir: s.dir, Edits: edits, Kubernetes: a.target.Kubernetes,
+		Charts: func() kustomize.ChartOptions { return a.chartOptions(s, edits == nil) },
 		Forbids: func(feature kustomize.Feature) string {
 			text, setter, known := flags()
 			text = strings.ToLower(text)

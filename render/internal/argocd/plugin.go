@@ -50,7 +50,8 @@ var vaultPlaceholder = regexp.MustCompile(`(?:<|\\u003c)path:[^"]*?(?:>|\\u003e)
 // discovered renders a source that names no tool. A plugin comes first if it
 // claims the directory, which is not known of one that decides by a command.
 func (a *application) discovered(s *appSource) []*model.Object {
-	all, undecided := plugins(a.Env), ""
+	all := plugins(a.Env)
+	undecided := ""
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		if all[name].claims(s.repo.Tree, s.dir) {
 			return a.runPlugin(s, name, s.doc.At("path"))
@@ -72,7 +73,8 @@ func (a *application) discovered(s *appSource) []*model.Object {
 			continue
 		}
 		if filled, err := model.ParseObject(vaultPlaceholder.ReplaceAll(o.JSON, []byte(token))); err == nil {
-			o.JSON, o.Meta = filled.JSON, filled.Meta
+			o.JSON = filled.JSON
+			o.Meta = filled.Meta
 		}
 	}
 	return objects
@@ -107,11 +109,14 @@ func plugins(env *job.Env) map[string]definition {
 				words = append(words, strings.Fields(yamldoc.Scalar(word))...)
 			}
 			command := strings.Join(words, " ")
-			if old, seen := found[name]; seen && old.command != command || yamldoc.Get(spec, "init") != nil {
+			old, seen := found[name]
+			isAmbiguous := seen && old.command != command
+			if isAmbiguous || yamldoc.Get(spec, "init") != nil {
 				command = ""
 			}
 			d := found[name]
-			if d.command = command; deployed {
+			d.command = command
+			if deployed {
 				d.glob = cmp.Or(yamldoc.Scalar(spec, "discover", "fileName"), yamldoc.Scalar(spec, "discover", "find", "glob"))
 				d.discoversByCommand = yamldoc.Get(spec, "discover", "find", "command") != nil
 			}

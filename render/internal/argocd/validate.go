@@ -11,7 +11,8 @@ import (
 
 // checkDestination records what keeps the objects from their destination.
 func (a *application) checkDestination() {
-	to, at := a.spec.Destination, a.object.At("spec", "destination")
+	to := a.spec.Destination
+	at := a.object.At("spec", "destination")
 	if to.Name != "" && to.Server != "" && !model.IsUnknown(to.Name+to.Server) { // util/argo/argo.go
 		a.Fail(at.At("name"), "keep one of them", "its destination has both a name and a server")
 	}

@@ -55,8 +55,10 @@ func Kustomization(j *job.Job, target job.Target, object *model.Object, spec *mo
 		j.Malformed(object, err)
 		return
 	}
-	flags, dir := target.Home.Flux().Kustomize, job.CleanPath(spec.Path)
-	id, at := SourceID(spec.SourceRef, object.Namespace), object.At("spec", "sourceRef")
+	flags := target.Home.Flux().Kustomize
+	dir := job.CleanPath(spec.Path)
+	id := SourceID(spec.SourceRef, object.Namespace)
+	at := object.At("spec", "sourceRef")
 	if spec.SourceRef.Name == "" {
 		j.Fail(at, "add spec.sourceRef", "it has no sourceRef")
 		return

@@ -15,9 +15,13 @@ func (r *reconciler) checkRetyped(before, after *model.Object, v variables) {
 	if !kinds.Lookup(after.GroupKind).Builtin || after.FluxSkips() {
 		return
 	}
-	written, mark := origin.Of(before), r.Mark()
+	written := origin.Of(before)
+	mark := r.Mark()
 	for _, f := range stringFields(after) {
-		if m := variableUse.FindStringSubmatch(written.Text(f.path...)); m != nil && (f.value.Type == model.Number || f.value.Type == model.Boolean) {
+		if f.value.Type != model.Number && f.value.Type != model.Boolean {
+			continue
+		}
+		if m := variableUse.FindStringSubmatch(written.Text(f.path...)); m != nil {
 			r.Fail(written.At(f.path...), "Kustomize drops the quotes around a variable, so write ${Q}${NAME}${Q} with Q defined as a quote",
 				"variable %s in %s is no string once it is filled in, so the API server refuses it", m[1], after.ID)
 		}

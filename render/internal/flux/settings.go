@@ -47,7 +47,8 @@ func Settings(ofKind func(model.GroupKind) []*model.Object, charts []model.Chart
 				s.HelmController, _ = model.ParseVersion(tag)
 			}
 			// The community chart puts its own version in this label.
-			if rendered = true; o.Label("helm.sh/chart") == "" && strings.HasPrefix(o.Label(versionLabel), "v2") {
+			rendered = true
+			if o.Label("helm.sh/chart") == "" && strings.HasPrefix(o.Label(versionLabel), "v2") {
 				setVersion(o.Label(versionLabel))
 			}
 		}
@@ -111,7 +112,7 @@ var flagText = regexp.MustCompile(`--[a-z][\w-]*(?:=[^\s"']*)?`)
 // addPatchFlags reads flags out of the text of patches whose target was not rendered.
 func addPatchFlags(s *model.FluxSettings, patches []types.Patch, at origin.Doc) {
 	for i, patch := range patches {
-		if patch.Target == nil || patch.Target.Kind != "" && patch.Target.Kind != "Deployment" {
+		if patch.Target == nil || cmp.Or(patch.Target.Kind, "Deployment") != "Deployment" {
 			continue
 		}
 		for _, controller := range []string{"kustomize-controller", "helm-controller"} {

@@ -2,10 +2,7 @@ package flux
 
 import (
 	"bytes"
-	"cmp"
-	"fmt"
 	"maps"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -15,95 +12,9 @@ import (
 
 	"github.com/synclint/synclint/internal/model"
 	"github.com/synclint/synclint/internal/yamldoc"
+	"github.com/synclint/synclint/render/internal/job"
 	"github.com/synclint/synclint/render/internal/origin"
 )
-
-const variablesRemedy = "give the variable under substitute in the configuration"
-
-// variables are those of a Kustomization's postBuild.
-type variables struct {
-	values map[string]variable
-	// absent lists the sources that are not in the repository. Any variable
-	// may come from one of them.
-	absent []string
-}
-
-type variable struct {
-	text string
-	from model.ID
-	// at is where it is defined, unless that is a Secret or the configuration.
-	at model.Place
-}
-
-func dataID(ref model.DataReference, namespace string) model.ID {
-	return model.GroupKind{Kind: ref.Kind}.ID(namespace, ref.Name)
-}
-
-// copyAnnotations name, as "namespace/name", the object from which flux-operator,
-// Reflector or Replicator fills a ConfigMap or a Secret.
-var copyAnnotations = []string{
-	"fluxcd.controlplane.io/copyFrom", "reflector.v1.k8s.emberstack.com/reflects", "replicator.v1.mittwald.de/replicate-from",
-}
-
-// dataObject returns the object that holds the data of a ConfigMap or a Secret,
-// or nil if the repository lacks it.
-func (r *reconciler) dataObject(id model.ID) *model.Object {
-	o := r.target.Home.Object(id)
-	for _, key := range copyAnnotations {
-		if o != nil && o.Annotation(key) != "" {
-			namespace, name := path.Split(o.Annotation(key))
-			return r.target.Home.Object(id.ID(cmp.Or(strings.TrimSuffix(namespace, "/"), id.Namespace), name))
-		}
-	}
-	return o
-}
-
-func (r *reconciler) variables(spec *model.KustomizationSpec) variables {
-	v := variables{values: map[string]variable{}}
-	for i, ref := range spec.PostBuild.SubstituteFrom {
-		id := dataID(ref, r.object.Namespace)
-		o := r.dataObject(id)
-		if o == nil {
-			v.absent = append(v.absent, id.String())
-			continue
-		}
-		if !ref.Optional && r.target.Home.OnlyOwn(id) {
-			r.Fail(r.object.At("spec", "postBuild", "substituteFrom", model.Index(i), "name"),
-				"apply it from another Kustomization, or mark it optional", "it takes variables from %s, which only it applies", id)
-		}
-		for name, text := range o.Data() {
-			found := variable{text: text, from: id}
-			if id.GroupKind == model.ConfigMapKind {
-				found.at = o.At("data", name)
-			}
-			v.values[name] = found
-		}
-	}
-	for name, text := range r.target.Variables {
-		if known, ok := v.values[name]; !ok || model.IsUnknown(known.text) {
-			v.values[name] = variable{text: text}
-		}
-	}
-	for name, value := range spec.PostBuild.Substitute {
-		v.values[name] = variable{text: value.Text, at: r.object.At("spec", "postBuild", "substitute", name)}
-	}
-	return v
-}
-
-// lookup returns a variable's text, or a placeholder if it may have any.
-func (r *reconciler) lookup(v variables, name string) (string, bool) {
-	found, ok := v.values[name]
-	switch {
-	case ok && strings.Contains(found.text, "ENC["):
-		return r.Placeholders.New("${"+name+"}", fmt.Sprintf("%s comes from %s, which is encrypted", name, found.from), variablesRemedy), true
-	case !ok && len(v.absent) > 0:
-		reason := fmt.Sprintf("%s may come from %s, which is not in the repository", name, strings.Join(v.absent, " or "))
-		return r.Placeholders.New("${"+name+"}", reason, variablesRemedy), true
-	case found.from.GroupKind == model.SecretKind:
-		r.Conceal(found.text)
-	}
-	return strings.ReplaceAll(found.text, "\n", ""), ok
-}
 
 // substitute fills variables into each object's YAML, as fluxcd/pkg kustomize
 // v1.39.0 does. Writing the YAML drops quotes, so a value can change its type.
@@ -140,16 +51,13 @@ func (r *reconciler) checkNames(v variables) {
 
 func (r *reconciler) substituteIn(o *model.Object, v variables) bool {
 	before := *o
-	text, err := yaml.JSONToYAML(o.JSON)
-	var template *envsubst.Template
-	if err == nil {
-		template, err = envsubst.Parse(string(text))
-	}
-	if err != nil {
-		r.Fail(mention(&before, "${"), "escape it as $${, or turn substitution off for the object", "a variable in %s cannot be parsed: %s", o.ID, err)
+	printed := printObject(r.Env, o)
+	if printed.err != nil {
+		r.Fail(mention(&before, "${"), "escape it as $${, or turn substitution off for the object", "a variable in %s cannot be parsed: %s", o.ID, printed.err)
 		return false
 	}
-	r.concealDerived(string(text), v)
+	template := printed.template
+	r.concealDerived(printed.text, v)
 	undefined := false
 	filled, err := template.Execute(func(name string) (string, bool) {
 		text, ok := r.lookup(v, name)
@@ -159,11 +67,11 @@ func (r *reconciler) substituteIn(o *model.Object, v variables) bool {
 	if undefined {
 		r.checkStrict(&before, template, v)
 	}
-	var data []byte
+	var parsed parsedObject
 	if err == nil {
-		data, err = yamldoc.ToJSON([]byte(filled))
+		parsed = parseObject(r.Env, filled)
 	}
-	if err != nil {
+	if parsed.object == nil {
 		mark := r.Mark()
 		r.Fail(mention(&before, "${"), "quote the value where the variable is defined", "%s is not valid YAML once its variables are filled in", o.ID)
 		if model.IsUnknown(filled) {
@@ -171,11 +79,52 @@ func (r *reconciler) substituteIn(o *model.Object, v variables) bool {
 		}
 		return false
 	}
-	after, err := model.ParseObject(data)
-	after.Origin = v.trace(&before)
-	*o = *after
+	*o = *parsed.object
+	o.Origin = v.trace(&before)
 	r.checkRetyped(&before, o, v)
-	return r.Valid(o, err)
+	return r.Valid(o, parsed.malformed)
+}
+
+// A printedObject is an object as YAML, ready for variables to be filled in.
+type printedObject struct {
+	text     string
+	template *envsubst.Template
+	err      error
+}
+
+type printKey struct{ json string }
+
+// printObject prints an object once for all the clusters and revisions that have it.
+func printObject(env *job.Env, o *model.Object) printedObject {
+	return job.Memo(env, printKey{string(o.JSON)}, func() printedObject {
+		text, err := yaml.JSONToYAML(o.JSON)
+		if err != nil {
+			return printedObject{err: err}
+		}
+		template, err := envsubst.Parse(string(text))
+		return printedObject{text: string(text), template: template, err: err}
+	})
+}
+
+// A parsedObject is shared, so its object must be copied before it is changed.
+type parsedObject struct {
+	// object is nil if the text is not valid YAML.
+	object *model.Object
+	// malformed says which field has the wrong type, if one does.
+	malformed error
+}
+
+type parseKey struct{ text string }
+
+func parseObject(env *job.Env, text string) parsedObject {
+	return job.Memo(env, parseKey{text}, func() parsedObject {
+		data, err := yamldoc.ToJSON([]byte(text))
+		if err != nil {
+			return parsedObject{}
+		}
+		object, malformed := model.ParseObject(data)
+		return parsedObject{object: object, malformed: malformed}
+	})
 }
 
 // derivedVariable matches the start of an expression that changes a variable's
@@ -241,7 +190,10 @@ func (v variables) trace(before *model.Object) model.Origin {
 func (r *reconciler) checkStrict(o *model.Object, template *envsubst.Template, v variables) {
 	settings := r.target.Home.Flux()
 	strict, gated := settings.Kustomize.Gate("StrictPostBuildSubstitutions")
-	if gated && !strict || !gated && !settings.Version.AtLeast(2, 9) {
+	if !gated {
+		strict = settings.Version.AtLeast(2, 9)
+	}
+	if !strict {
 		return
 	}
 	last := ""
@@ -251,7 +203,8 @@ func (r *reconciler) checkStrict(o *model.Object, template *envsubst.Template, v
 	}); err == nil {
 		return
 	}
-	mark, strictness := r.Mark(), "Flux 2.9"
+	mark := r.Mark()
+	strictness := "Flux 2.9"
 	if gated {
 		strictness = "the gate StrictPostBuildSubstitutions"
 	}

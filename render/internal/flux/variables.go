@@ -1,0 +1,97 @@
+package flux
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/synclint/synclint/internal/model"
+)
+
+const variablesRemedy = "give the variable under substitute in the configuration"
+
+// variables are those of a Kustomization's postBuild.
+type variables struct {
+	values map[string]variable
+	// absent lists the sources that are not in the repository. Any variable
+	// may come from one of them.
+	absent []string
+}
+
+type variable struct {
+	text string
+	from model.ID
+	// at is where it is defined, unless that is a Secret or the configuration.
+	at model.Place
+}
+
+func dataID(ref model.DataReference, namespace string) model.ID {
+	return model.GroupKind{Kind: ref.Kind}.ID(namespace, ref.Name)
+}
+
+// copyAnnotations name, as "namespace/name", the object from which flux-operator,
+// Reflector or Replicator fills a ConfigMap or a Secret.
+var copyAnnotations = []string{
+	"fluxcd.controlplane.io/copyFrom", "reflector.v1.k8s.emberstack.com/reflects", "replicator.v1.mittwald.de/replicate-from",
+}
+
+// dataObject returns the object that holds the data of a ConfigMap or a Secret,
+// or nil if the repository lacks it.
+func (r *reconciler) dataObject(id model.ID) *model.Object {
+	o := r.target.Home.Object(id)
+	for _, key := range copyAnnotations {
+		if o != nil && o.Annotation(key) != "" {
+			namespace, name := path.Split(o.Annotation(key))
+			return r.target.Home.Object(id.ID(cmp.Or(strings.TrimSuffix(namespace, "/"), id.Namespace), name))
+		}
+	}
+	return o
+}
+
+func (r *reconciler) variables(spec *model.KustomizationSpec) variables {
+	v := variables{values: map[string]variable{}}
+	for i, ref := range spec.PostBuild.SubstituteFrom {
+		id := dataID(ref, r.object.Namespace)
+		o := r.dataObject(id)
+		if o == nil {
+			v.absent = append(v.absent, id.String())
+			continue
+		}
+		if !ref.Optional && r.target.Home.OnlyOwn(id) {
+			r.Fail(r.object.At("spec", "postBuild", "substituteFrom", model.Index(i), "name"),
+				"apply it from another Kustomization, or mark it optional", "it takes variables from %s, which only it applies", id)
+		}
+		for name, text := range o.Data() {
+			found := variable{text: text, from: id}
+			if id.GroupKind == model.ConfigMapKind {
+				found.at = o.At("data", name)
+			}
+			v.values[name] = found
+		}
+	}
+	for name, text := range r.target.Variables {
+		if known, ok := v.values[name]; !ok || model.IsUnknown(known.text) {
+			v.values[name] = variable{text: text}
+		}
+	}
+	for name, value := range spec.PostBuild.Substitute {
+		v.values[name] = variable{text: value.Text, at: r.object.At("spec", "postBuild", "substitute", name)}
+	}
+	return v
+}
+
+// lookup returns a variable's text, or a placeholder if it may have any.
+func (r *reconciler) lookup(v variables, name string) (string, bool) {
+	found, ok := v.values[name]
+	switch {
+	case ok && strings.Contains(found.text, "ENC["):
+		return r.Placeholders.New("${"+name+"}", fmt.Sprintf("%s comes from %s, which is encrypted", name, found.from), variablesRemedy), true
+	case !ok && len(v.absent) > 0:
+		reason := fmt.Sprintf("%s may come from %s, which is not in the repository", name, strings.Join(v.absent, " or "))
+		return r.Placeholders.New("${"+name+"}", reason, variablesRemedy), true
+	case found.from.GroupKind == model.SecretKind:
+		r.Conceal(found.text)
+	}
+	return strings.ReplaceAll(found.text, "\n", ""), ok
+}
