@@ -49,6 +49,9 @@ type Change struct {
 	// Counterpart pairs the deletion and the creation of two generated objects
 	// whose names differ only in their hashes. It is the other one's name.
 	Counterpart string `json:"-"`
+
+	// dropped is true of a deleted object that does not merely go with another.
+	dropped bool
 }
 
 // DeletesData reports whether the change deletes, or may delete, a Namespace or
@@ -166,25 +169,29 @@ func (s *session) describeStep(step change.Step) Change {
 		c.From = s.showEither(step.Before.Delivery.String())
 	}
 	if deletion := step.Deletion; deletion != nil {
-		c.Reason = s.showEither(deletion.Cause)
+		c.Reason = s.showEither(cmp.Or(deletion.FirstCause, deletion.Cause))
 		if len(deletion.Doubts) > 0 {
 			c.Unless = s.showEither(deletion.Doubts[0].Unless)
 		}
 	}
 	if step.Action == change.Delete {
-		c.Data = o.GroupKind == model.NamespaceKind || change.IsData(step.Before)
+		c.Data = change.HoldsData(step.Before)
+		c.dropped = step.Deletion.Dropped == step.Before
 		c.Recreated = step.After != nil
 	}
 	return c
 }
 
-// compareChanges puts deletions first, and the deletions of data first of all.
+// compareChanges puts deletions first: those of data, those that the change itself
+// drops, and then what goes with them.
 func compareChanges(a, b Change) int {
 	rank := func(c Change) int {
 		switch {
 		case c.Data && c.Object.Kind == model.NamespaceKind.Kind:
-			return -2
+			return -3
 		case c.Data:
+			return -2
+		case c.dropped:
 			return -1
 		}
 		return slices.Index(Actions, c.Action)

@@ -48,7 +48,8 @@ func fenceable(s string) string {
 }
 
 func longestTickRun(s string) int {
-	longest, run := 0, 0
+	longest := 0
+	run := 0
 	for _, r := range s {
 		if r != '`' {
 			run = 0
@@ -84,7 +85,9 @@ func Prose(s string, names ...string) string {
 		before, core, after := splitPunctuation(strings.TrimSuffix(word, " "))
 		isName := slices.Contains(names, core) && introducesName.MatchString(previous)
 		if strings.HasSuffix(before, `"`) && strings.HasPrefix(after, `"`) {
-			isName, before, after = true, before[:len(before)-1], after[1:]
+			isName = true
+			before = before[:len(before)-1]
+			after = after[1:]
 		}
 		if isName || !plainWord.MatchString(core) || reference.MatchString(core) || lowerCamel.MatchString(core) {
 			words[i] = before + Code(backticked.ReplaceAllString(core, "$1")) + after

@@ -56,7 +56,9 @@ func (t *textWriter) excerpt(at lint.Location, mark string, accent style, label 
 func underline(at lint.Location, room int) (text string, offset, length int) {
 	line := []rune(strings.TrimRightFunc(at.Excerpt, unicode.IsSpace))
 	start, end := span(line, at)
-	before, inside, after := visible(line[:start]), visible(line[start:end]), visible(line[end:])
+	before := visible(line[:start])
+	inside := visible(line[start:end])
+	after := visible(line[end:])
 
 	if display.Width(before+inside+after) > room {
 		// The span has first call on the room, then what leads up to it.
@@ -70,7 +72,8 @@ func underline(at lint.Location, room int) (text string, offset, length int) {
 // span returns the indices in line of a location's span. With no columns it is
 // the whole line, less its indentation.
 func span(line []rune, at lint.Location) (start, end int) {
-	start, end = min(at.Column-1, len(line)), len(line)
+	start = min(at.Column-1, len(line))
+	end = len(line)
 	if at.Column <= 0 {
 		start = 0
 		for start < len(line) && unicode.IsSpace(line[start]) {
@@ -93,7 +96,8 @@ func keepStart(s string, limit int) string {
 	}
 	cells := 0
 	for i, r := range s {
-		if cells += display.Width(string(r)); cells >= limit {
+		cells += display.Width(string(r))
+		if cells >= limit {
 			return s[:i] + display.Ellipsis
 		}
 	}

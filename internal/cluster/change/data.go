@@ -60,6 +60,9 @@ func IsData(o *model.Object) bool {
 	return o.GroupKind == ClaimKind || o.GroupKind == model.CRDKind || slices.Contains(databases, o.GroupKind)
 }
 
+// HoldsData is IsData, but true of a Namespace too.
+func HoldsData(o *model.Object) bool { return o.GroupKind == model.NamespaceKind || IsData(o) }
+
 // DefinedKind returns the kind that a CustomResourceDefinition defines.
 func DefinedKind(crd *model.Object) model.GroupKind {
 	spec, _ := model.SpecOf[struct {

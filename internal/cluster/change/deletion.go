@@ -19,6 +19,9 @@ type Deletion struct {
 	Dropped *model.Object
 	// Cause is a clause that calls Object "it".
 	Cause string
+	// FirstCause is Cause without the deliveries between Dropped and Object, so
+	// that it is the same for all that goes with Dropped. It is empty if there are none.
+	FirstCause string
 	// Doubts are the ways in which Object may survive, such as by a race.
 	// Those that Dropped's delivery inherits are not among them.
 	Doubts []model.Doubt
@@ -164,31 +167,29 @@ func (x *Diff) cascade(o *model.Object, removal fate) fate {
 	case !x.cascades(owner, o):
 		return kept("deleting %s does not delete it", owner)
 	}
-	return fate{deletion: &Deletion{
-		Object:  o,
-		Dropped: removal.deletion.Dropped,
-		Cause:   x.cascadeCause(owner, removal.deletion.Dropped),
-		Doubts:  slices.Concat(removal.deletion.Doubts, owner.Doubts),
-	}}
-}
-
-// cascadeCause says how dropping a spec leads to the end of owner.
-func (x *Diff) cascadeCause(owner *model.Delivery, dropped *model.Object) string {
+	deletion := &Deletion{Object: o, Dropped: removal.deletion.Dropped, Doubts: slices.Concat(removal.deletion.Doubts, owner.Doubts)}
 	first := owner
-	for first.Spec != dropped && first.Parent != nil && first.Parent.Spec != nil {
+	for first.Spec != deletion.Dropped && first.Parent != nil && first.Parent.Spec != nil {
 		first = first.Parent
 	}
-	cause := fmt.Sprintf("the change removes %s", first)
-	switch {
-	case x.Successor(first) != nil:
-		cause = fmt.Sprintf("%s prunes %s", first.Parent, first)
-	case first.Parent.Kind == model.ApplicationSet:
-		cause = fmt.Sprintf("%s no longer generates %s", first.Parent, first)
-	}
+	start := x.describeRemoval(first)
+	deletion.Cause = start + ", which takes it along"
 	if first != owner {
-		cause += fmt.Sprintf(", and with it %s", owner)
+		deletion.FirstCause = deletion.Cause
+		deletion.Cause = fmt.Sprintf("%s, and with it %s, which takes it along", start, owner)
 	}
-	return cause + ", which takes it along"
+	return fate{deletion: deletion}
+}
+
+// describeRemoval says how a delivery's spec comes to be deleted.
+func (x *Diff) describeRemoval(d *model.Delivery) string {
+	switch {
+	case x.Successor(d) != nil:
+		return fmt.Sprintf("%s prunes %s", d.Parent, d)
+	case d.Parent.Kind == model.ApplicationSet:
+		return fmt.Sprintf("%s no longer generates %s", d.Parent, d)
+	}
+	return fmt.Sprintf("the change removes %s", d)
 }
 
 // cascades reports whether deleting a delivery of the base deletes an object.

@@ -115,7 +115,7 @@ func (x *Diff) contest(deletion *Deletion) fate {
 	copies := x.delivered(head, o.ID)
 	if len(copies) == 0 {
 		if supplier := x.newSupplier(head, o); supplier != nil && supplier != next {
-			doubt := model.Unless("%s, which the change touches and which was not rendered, takes over %s", supplier, x.called(o))
+			doubt := model.Unless("%s, which the change touches and which was not rendered, takes %s over", supplier, x.called(o))
 			deletion.Doubts = append(deletion.Doubts, doubt)
 		}
 		return fate{deletion: deletion}

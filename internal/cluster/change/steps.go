@@ -158,8 +158,7 @@ func (x *Diff) arrival(after *model.Object, prior *model.Delivery, containers co
 	step.Deletion = surer(x.Deletion(before), containers.deletionOf(before))
 	if step.Deletion != nil {
 		// Losing a race does no lasting harm to an object without data.
-		holdsData := before.GroupKind == model.NamespaceKind || IsData(before)
-		if holdsData || len(step.Deletion.Doubts) == 0 {
+		if HoldsData(before) || len(step.Deletion.Doubts) == 0 {
 			step.Action = Delete
 			return step, true
 		}

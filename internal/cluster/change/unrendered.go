@@ -54,8 +54,11 @@ func (x *Diff) newSupplier(head *cluster.Cluster, o *model.Object) *model.Delive
 		return nil
 	}
 	if head == x.head {
+		// Any chart could hold any cluster-scoped object. That is worth a doubt
+		// only where data is at stake.
+		atStake := HoldsData(o)
 		for _, supplier := range reach.Suppliers(head, o.ID) {
-			if x.mayTakeOver(supplier.Delivery) {
+			if (atStake || supplier.Tied) && x.mayTakeOver(supplier.Delivery) {
 				return supplier.Delivery
 			}
 		}
