@@ -42,9 +42,6 @@ func checkNamespaceDeleted(p *analyzer.Pass) {
 		}
 		f := l.finding(diff)
 		f.Causes = deletedNamespaceCauses(before)
-		for _, o := range before.Objects {
-			f.Causes = append(f.Causes, deletedCauses(o)...)
-		}
 		if len(after.Providers) > 0 {
 			f.Why = "what creates the namespace again brings back neither its volumes nor anything else that is not in Git"
 		}
@@ -79,9 +76,13 @@ func describeData(n *cluster.Namespace) string {
 	return " (such as " + display.And(names) + ")"
 }
 
-// deletedNamespaceCauses covers a namespace and the keys that go with it.
+// deletedNamespaceCauses covers a namespace, and the keys and objects that go with it.
 func deletedNamespaceCauses(before *cluster.Namespace) []analyzer.Cause {
-	return namespaceKeyCauses(before, append(before.Keys(), cluster.Key{}))
+	causes := namespaceKeyCauses(before, append(before.Keys(), cluster.Key{}))
+	for _, o := range before.Objects {
+		causes = append(causes, deletedCauses(o)...)
+	}
+	return causes
 }
 
 func namespaceKeyCauses(n *cluster.Namespace, keys []cluster.Key) []analyzer.Cause {

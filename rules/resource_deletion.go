@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/synclint/synclint/analyzer"
@@ -72,6 +73,15 @@ func (l loss) impact() model.Severity {
 // the deliveries beneath that one lose their objects in whichever clusters they have.
 func (l loss) finding(diff *change.Diff) analyzer.Finding {
 	o := l.Object
+	version, bumped := diff.NewChartVersion(o.Delivery)
+	droppedByChart := bumped && l.Dropped == o
+	keep := keepNamespaceHelp(o.Delivery)
+	switch {
+	case droppedByChart:
+		keep = "set the chart's values so that the object keeps its name, or first merge a change that annotates it with " + guardOf(o.Delivery)
+	case l.Dropped != o:
+		keep = fmt.Sprintf("keep %s, or first merge a change that annotates %s with %s", l.Dropped.ID, o.ID, guardOf(o.Delivery))
+	}
 	verb := "will"
 	if len(l.Doubts) > 0 {
 		verb = "may"
@@ -82,7 +92,7 @@ func (l loss) finding(diff *change.Diff) analyzer.Finding {
 		Subject:         o.ID,
 		Message:         fmt.Sprintf("%s %s be deleted %s", l.what, verb, l.along),
 		At:              o.At("metadata", "name"),
-		Help:            "if that is meant, add this comment to any YAML file; if not, " + keepNamespaceHelp(o.Delivery),
+		Help:            "if that is meant, add this comment to any YAML file; if not, " + keep,
 		Snippet:         fmt.Sprintf("# synclint:ignore %s %s is no longer needed", l.rule, o.Name),
 		Via:             l.Dropped.Delivery,
 		Acknowledgeable: true,
@@ -90,18 +100,14 @@ func (l loss) finding(diff *change.Diff) analyzer.Finding {
 	if l.Dropped != o {
 		f.Related = []analyzer.Related{{At: l.Dropped.At("metadata", "name"), Message: "it is deleted with this"}}
 	}
-	if version, bumped := diff.NewChartVersion(o.Delivery); bumped && l.Dropped == o {
+	if droppedByChart {
 		f.At = version
 		f.Label = "this version of the chart drops it"
 	}
 	if a := l.accident; a != nil {
 		f.Message += ", although " + a.clause
 		f.Related = append(f.Related, a.related...)
-		remedy := a.help
-		if remedy == "" {
-			remedy = keepNamespaceHelp(o.Delivery)
-		}
-		f.Help = remedy + "; if the deletion is meant, add this comment to any YAML file"
+		f.Help = cmp.Or(a.help, keep) + "; if the deletion is meant, add this comment to any YAML file"
 		// Via belongs to the base, and so must a delivery that is compared with it.
 		if a.user != nil && diff.Predecessor(a.user) != nil {
 			f.With = []*model.Delivery{diff.Predecessor(a.user)}
@@ -113,18 +119,22 @@ func (l loss) finding(diff *change.Diff) analyzer.Finding {
 	return f
 }
 
-// keepNamespaceHelp says how to keep an object that a delivery is about to delete.
+// keepNamespaceHelp says how to keep an object whose manifest the change removes.
 func keepNamespaceHelp(owner *model.Delivery) string {
-	guard := cluster.FluxPrefix + "prune: disabled"
+	return "keep the manifest, or first merge a change that annotates it with " + guardOf(owner)
+}
+
+// guardOf returns the annotation that stops a delivery from deleting an object.
+func guardOf(owner *model.Delivery) string {
 	switch {
 	case owner.App != nil:
-		guard = argocd.SyncOptionsKey + ": Prune=false,Delete=false"
+		return argocd.SyncOptionsKey + ": Prune=false,Delete=false"
 	case owner.Release != nil:
-		guard = "helm.sh/resource-policy: keep"
+		return "helm.sh/resource-policy: keep"
 	case owner.Kind == model.ResourceSet:
-		guard = "fluxcd.controlplane.io/prune: disabled"
+		return "fluxcd.controlplane.io/prune: disabled"
 	}
-	return fmt.Sprintf("keep the manifest, or first merge a change that annotates it with %s", guard)
+	return cluster.FluxPrefix + "prune: disabled"
 }
 
 // deletedCauses covers the references that break when an object is deleted.

@@ -20,15 +20,18 @@ var leadingFields = []string{"image", "tag", "version", "targetRevision", "repli
 
 // Highlights returns one for each field, those that matter most first.
 func (d *Diff) Highlights() []Highlight {
-	var leading, others []Highlight
+	var leading, others, metadata []Highlight
 	for _, f := range d.fields {
-		if slices.Contains(leadingFields, f.path.fromEnd(0)) {
+		switch {
+		case f.path.has("metadata"):
+			metadata = append(metadata, d.highlight(f))
+		case slices.Contains(leadingFields, f.path.fromEnd(0)):
 			leading = append(leading, d.highlight(f))
-		} else {
+		default:
 			others = append(others, d.highlight(f))
 		}
 	}
-	return slices.Concat(leading, others)
+	return slices.Concat(leading, others, metadata)
 }
 
 func (d *Diff) highlight(f field) Highlight {

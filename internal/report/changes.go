@@ -40,14 +40,24 @@ func changeTally(r *lint.Report) string {
 	deleted := withAction(r.Changes, lint.Delete)
 	// A generated object that gives way to its next version is the least of losses.
 	slices.SortStableFunc(deleted, func(a, b lint.Change) int { return cmp.Compare(a.Counterpart, b.Counterpart) })
+	text := changeCounts(r)
+	sure := slices.DeleteFunc(slices.Clone(deleted), func(c lint.Change) bool { return c.Unless != "" })
+	if len(sure) > 0 {
+		text += "; deletes " + namesOf(objectsOf(sure))
+	}
+	doubtful := slices.DeleteFunc(deleted, func(c lint.Change) bool { return c.Unless == "" })
+	if len(doubtful) > 0 {
+		text += "; may delete " + namesOf(objectsOf(doubtful))
+	}
+	return text
+}
+
+func namesOf(objects []lint.Object) string {
 	var names []string
-	for _, o := range objectsOf(deleted) {
+	for _, o := range objects {
 		names = append(names, objectName(o))
 	}
-	if len(names) == 0 {
-		return changeCounts(r)
-	}
-	return changeCounts(r) + "; deletes " + display.Line(display.And(names))
+	return display.Line(display.And(names))
 }
 
 func withAction(changes []lint.Change, action string) []lint.Change {

@@ -229,11 +229,7 @@ func (p planWriter) unknowns() {
 		for _, u := range group {
 			p.hanging("? ", yellow, "what "+objectName(u.Object)+" delivers")
 			p.detail("why", u.Reason)
-			var names []string
-			for _, o := range u.Objects {
-				names = append(names, objectName(o))
-			}
-			p.detail("covers", display.And(names))
+			p.detail("covers", namesOf(u.Objects))
 			p.detail("in", clustersOf(p.report, u.Clusters))
 		}
 		p.detail("help", group[0].Remedy)

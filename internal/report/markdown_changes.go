@@ -71,6 +71,8 @@ func (s Summary) overview(b block) string {
 	switch {
 	case b.isNoise():
 		text += ": only " + b.noise()
+	case b.From != "" && b.Action == lint.Delete:
+		text += ", on the way from " + code(b.From) + " to " + code(b.Via)
 	case b.From != "":
 		text += " from " + code(b.From) + " to " + code(b.Via)
 	}

@@ -146,6 +146,9 @@ func (x *Diff) removal(d *model.Delivery) fate {
 	if root := x.Successor(d.Parent); root != nil && !root.Complete() {
 		return fate{unknown: root}
 	}
+	if len(d.Parent.Doubts) > 0 {
+		return kept("nothing shows that %s was ever applied, and no controller deletes it", d)
+	}
 	stillWritten := slices.ContainsFunc(x.head.Rendering.Unreached, func(o *model.Object) bool { return o.ID == d.ID() })
 	if stillWritten || d.Spec.Implied {
 		return kept("no root reaches %s any more, and nothing deletes it", d)

@@ -21,18 +21,24 @@ type Diff struct {
 	// abandoned says why no controller of the base will see the head, if that is so.
 	abandoned string
 
-	headDeliveries map[deliveryKey]*model.Delivery
-	baseDeliveries map[deliveryKey]*model.Delivery
-	outputs        map[*model.Delivery]map[objectKey]*model.Object
-	copies         map[*cluster.Cluster]map[model.ID][]*model.Object
-	fates          map[*model.Object]fate
-	steps          func() []Step
+	deliveries map[*cluster.Cluster]deliveryIndex
+	outputs    map[*model.Delivery]map[objectKey]*model.Object
+	copies     map[*cluster.Cluster]map[model.ID][]*model.Object
+	fates      map[*model.Object]fate
+	steps      func() []Step
 }
 
-// A deliveryKey identifies a delivery across revisions and clusters.
+// A deliveryKey identifies a delivery across revisions, with the head's key of
+// a cluster.
 type deliveryKey struct {
-	home string
-	id   model.ID
+	cluster string
+	id      model.ID
+}
+
+// A deliveryIndex holds all the deliveries of a revision, by the cluster that
+// holds their specs and by the one that they deliver to.
+type deliveryIndex struct {
+	byHome, byDestination map[deliveryKey]*model.Delivery
 }
 
 // An objectKey identifies an object within a delivery, where a hook may have
@@ -58,9 +64,10 @@ func NewDiff(base, head *cluster.Cluster) *Diff {
 	x := &Diff{
 		base: base, head: head,
 		baseRoot: rootOf(base.Cluster), headRoot: rootOf(head.Cluster),
-		outputs: map[*model.Delivery]map[objectKey]*model.Object{},
-		copies:  map[*cluster.Cluster]map[model.ID][]*model.Object{},
-		fates:   map[*model.Object]fate{},
+		deliveries: map[*cluster.Cluster]deliveryIndex{},
+		outputs:    map[*model.Delivery]map[objectKey]*model.Object{},
+		copies:     map[*cluster.Cluster]map[model.ID][]*model.Object{},
+		fates:      map[*model.Object]fate{},
 	}
 	x.steps = sync.OnceValue(x.listSteps)
 	x.abandoned = x.whyAbandoned()
@@ -141,32 +148,44 @@ func (x *Diff) deliveryKeyOf(d *model.Delivery) deliveryKey {
 
 // Successor returns the head's version of a delivery of the base, in whichever
 // cluster, or nil.
-func (x *Diff) Successor(d *model.Delivery) *model.Delivery {
-	return x.find(d, x.head, &x.headDeliveries)
-}
+func (x *Diff) Successor(d *model.Delivery) *model.Delivery { return x.find(d, x.head) }
 
 // Predecessor returns the base's version of a delivery of the head, in whichever
 // cluster, or nil.
-func (x *Diff) Predecessor(d *model.Delivery) *model.Delivery {
-	return x.find(d, x.base, &x.baseDeliveries)
-}
+func (x *Diff) Predecessor(d *model.Delivery) *model.Delivery { return x.find(d, x.base) }
 
-// find looks for a delivery in c, and then in the other clusters of c's
-// revision, of which it fills the index when it first needs it.
-func (x *Diff) find(d *model.Delivery, c *cluster.Cluster, index *map[deliveryKey]*model.Delivery) *model.Delivery {
+// find looks for a delivery in c, and then in the other clusters of c's revision.
+func (x *Diff) find(d *model.Delivery, c *cluster.Cluster) *model.Delivery {
 	key := x.deliveryKeyOf(d)
 	if found := c.Delivery(d.ID()); found != nil && x.deliveryKeyOf(found) == key {
 		return found
 	}
-	if *index == nil {
-		*index = map[deliveryKey]*model.Delivery{}
-		for _, other := range c.Rendering.Clusters {
-			for _, member := range other.Deliveries {
-				(*index)[x.deliveryKeyOf(member)] = member
-			}
+	index := x.indexOf(c)
+	if found := index.byHome[key]; found != nil {
+		return found
+	}
+	// Where a person applies a spec is only presumed. One of the same name that
+	// delivers to the same cluster is the same.
+	found := index.byDestination[deliveryKey{x.headKey(d.Cluster), d.ID()}]
+	if found != nil && (found.AppliedByHand() || d.AppliedByHand()) {
+		return found
+	}
+	return nil
+}
+
+func (x *Diff) indexOf(c *cluster.Cluster) deliveryIndex {
+	if index, ok := x.deliveries[c]; ok {
+		return index
+	}
+	index := deliveryIndex{map[deliveryKey]*model.Delivery{}, map[deliveryKey]*model.Delivery{}}
+	for _, other := range c.Rendering.Clusters {
+		for _, d := range other.Deliveries {
+			index.byHome[x.deliveryKeyOf(d)] = d
+			index.byDestination[deliveryKey{x.headKey(other), d.ID()}] = d
 		}
 	}
-	return (*index)[key]
+	x.deliveries[c] = index
+	return index
 }
 
 // versionIn returns the version of o that a delivery renders, or nil. Of

@@ -110,6 +110,9 @@ func (x *Diff) argoPruning(deletion *Deletion, next *model.Delivery) fate {
 func (x *Diff) contest(deletion *Deletion) fate {
 	o := deletion.Object
 	owner := o.Delivery
+	if len(owner.Failures) > 0 {
+		deletion.Doubts = append(deletion.Doubts, model.Unless("%s, which fails in the base, never created %s", owner, x.called(o)))
+	}
 	next := x.Successor(owner)
 	head := x.inHead(owner.Cluster)
 	copies := x.delivered(head, o.ID)
@@ -126,7 +129,8 @@ func (x *Diff) contest(deletion *Deletion) fate {
 		return fate{deletion: deletion}
 	}
 	for _, heir := range copies {
-		if heir.Delivery == next {
+		// A root was applied once, by a person, and takes nothing over.
+		if heir.Delivery == next || heir.Delivery.Kind == model.Root {
 			continue
 		}
 		// Flux leaves alone what another Kustomization has applied since.
