@@ -94,6 +94,9 @@ func TestDiffFollowsEachController(t *testing.T) {
 		"cluster-is-unregistered":          {"delete Secret edge", "delete Application shop-edge", "orphan PersistentVolumeClaim uploads"},
 		"templated-crd-switched-off":       {"delete CustomResourceDefinition issuers.example.com", "delete Issuer main", "update HelmRelease operator"},
 		"root-points-at-another-directory": {"delete PersistentVolumeClaim uploads", "delete Kustomization shop", "update Kustomization flux-system"},
+		"root-application-points-elsewhere": {
+			"delete PersistentVolumeClaim uploads", "delete Deployment web", "delete Application shop", "update Application root", "update Application notes",
+		},
 		"cluster-directory-removed": {
 			"orphan PersistentVolumeClaim uploads", "orphan GitRepository flux-system", "orphan Kustomization apps", "orphan Kustomization flux-system",
 		},

@@ -98,7 +98,7 @@ func (x *Diff) listSteps() []Step {
 			continue
 		}
 		for _, after := range d.Objects {
-			if !isApplied(after) || x.versionIn(d, after) != after {
+			if !isApplied(after) || x.versionIn(d, after) != after || !x.arrives(after) {
 				continue
 			}
 			if step, changed := x.arrival(after, prior, containers); changed {
@@ -108,21 +108,12 @@ func (x *Diff) listSteps() []Step {
 	}
 	departed := map[model.ID]bool{}
 	for _, before := range x.base.Objects {
-		if isApplied(before) && !departed[before.ID] && len(x.headCopies(before)) == 0 {
+		if isApplied(before) && !departed[before.ID] && !x.isStillDelivered(before) {
 			departed[before.ID] = true
 			steps = append(steps, x.departure(before, containers))
 		}
 	}
 	return steps
-}
-
-// headCopies is Diff.delivered for the head, without building an index for the
-// common object that simply stays.
-func (x *Diff) headCopies(before *model.Object) []*model.Object {
-	if first := x.head.Object(before.ID); first != nil && first.Delivery != nil && !cluster.Skipped(first) {
-		return []*model.Object{first}
-	}
-	return x.delivered(x.head, before.ID)
 }
 
 func isApplied(o *model.Object) bool { return !o.Implied && !cluster.Skipped(o) }
@@ -188,7 +179,7 @@ func (x *Diff) departure(before *model.Object, containers containers) Step {
 		return Step{Action: Delete, Before: before, Deletion: step.Deletion}
 	case step.HiddenBy != nil:
 		return Step{Action: Undecided, Before: before, HiddenBy: step.HiddenBy}
-	case x.head.Object(before.ID) != nil && x.head.Object(before.ID).Delivery != nil:
+	case x.head.Object(before.ID) != nil && cluster.Skipped(x.head.Object(before.ID)):
 		step.Why = "it is marked so that Flux ignores it"
 	}
 	return step
