@@ -1,13 +1,15 @@
-// Package fleet generates a GitOps repository of any size with known faults,
+// Package fleet generates GitOps repositories of any size with known faults,
 // for tests and benchmarks.
 package fleet
 
 import (
+	"bytes"
 	"embed"
+	"errors"
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"path"
+	"slices"
 	"strings"
 	"text/template"
 
@@ -49,44 +51,85 @@ type Fleet struct {
 }
 
 // Generate returns a fleet of apps applications, one in 32 of them faulty.
-func Generate(apps int, seed uint64) (*Fleet, error) {
-	f := &Fleet{}
-	var err error
-	if f.Files, err = expand("common", "", false); err != nil {
+func Generate(apps int, seed uint64) (*Fleet, error) { return generate("common", styles, apps, seed) }
+
+// Releases returns a fleet of Argo CD applications that share one chart, whose
+// templates are all in a library chart.
+func Releases(apps int) (*Fleet, error) {
+	release := style{"library-release", "namespace-metadata", "helm template APP charts/app -n APP -f apps/APP/values.yaml"}
+	return generate("library-chart", []style{release}, apps, 1)
+}
+
+// Definitions returns one application, whose chart holds 3 MB of CRDs.
+func Definitions() (*Fleet, error) {
+	chart := style{"crd-chart", "namespace-metadata", "helm template APP charts/operator -n APP --include-crds"}
+	return generate("config", []style{chart}, 1, 1)
+}
+
+// Large returns one kustomization with patches, and that many Deployments in one
+// file. If faulty is set, each Deployment has a fault.
+func Large(objects int, faulty bool) (*Fleet, error) {
+	const app = "large"
+	f := &Fleet{Files: map[string]string{}, Scripts: []string{"kustomize build apps/" + app}}
+	if faulty {
+		f.Faults = slices.Repeat([]Fault{{"pod-metadata", app}}, objects)
+	}
+	return f, errors.Join(
+		expand(f.Files, "config", data{}),
+		expand(f.Files, "large-kustomization", data{App: app, Faulty: faulty, Count: objects}),
+	)
+}
+
+// generate returns the files of the template shared, and applications in the styles.
+func generate(shared string, styles []style, apps int, seed uint64) (*Fleet, error) {
+	f := &Fleet{Files: map[string]string{}, Change: map[string]string{}}
+	if err := errors.Join(expand(f.Files, "config", data{}), expand(f.Files, shared, data{})); err != nil {
 		return nil, err
 	}
+	// The application of rank 0 is the one that the change breaks.
 	for i, rank := range rand.New(rand.NewPCG(seed, 0)).Perm(apps) {
-		name, s := fmt.Sprintf("app-%05d", i), styles[i%len(styles)]
+		name := fmt.Sprintf("app-%05d", i)
+		s := styles[i%len(styles)]
 		faulty := rank > 0 && rank <= apps/32
-		files, err := expand(s.name, name, faulty)
-		if err == nil && rank == 0 {
-			f.Added = Fault{s.rule, name}
-			f.Change, err = expand(s.name, name, true)
-		}
-		if err != nil {
+		if err := expand(f.Files, s.name, data{App: name, Faulty: faulty}); err != nil {
 			return nil, err
 		}
-		if maps.Copy(f.Files, files); faulty {
+		if faulty {
 			f.Faults = append(f.Faults, Fault{s.rule, name})
+		}
+		if rank == 0 {
+			f.Added = Fault{s.rule, name}
+			if err := expand(f.Change, s.name, data{App: name, Faulty: true}); err != nil {
+				return nil, err
+			}
 		}
 		f.Scripts = append(f.Scripts, strings.ReplaceAll(s.script, "APP", name))
 	}
 	return f, nil
 }
 
-// expand fills in the files of one template, which is an archive in the txtar format.
-func expand(name, app string, faulty bool) (map[string]string, error) {
-	t, err := template.New(name+".txtar").Delims("<<", ">>").ParseFS(templates, "templates/parts.tpl", path.Join("templates", name+".txtar"))
-	var text strings.Builder
-	if err == nil {
-		err = t.Execute(&text, struct {
-			App    string
-			Faulty bool
-		}{app, faulty})
+// data is what a template is filled with.
+type data struct {
+	App    string
+	Faulty bool
+	Count  int
+}
+
+var functions = template.FuncMap{"mod": func(a, b int) int { return a % b }}
+
+// expand adds the files of one template, which is an archive in the txtar format.
+func expand(files map[string]string, name string, with data) error {
+	name += ".txtar"
+	t, err := template.New(name).Delims("<<", ">>").Funcs(functions).ParseFS(templates, "templates/parts.tpl", path.Join("templates", name))
+	if err != nil {
+		return err
 	}
-	files := map[string]string{}
-	for _, f := range txtar.Parse([]byte(text.String())).Files {
+	var text bytes.Buffer
+	if err := t.Execute(&text, with); err != nil {
+		return err
+	}
+	for _, f := range txtar.Parse(text.Bytes()).Files {
 		files[f.Name] = string(f.Data)
 	}
-	return files, err
+	return nil
 }

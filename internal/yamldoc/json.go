@@ -18,20 +18,27 @@ func ToJSON(data []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	if out, ok := convertDirectly(text); ok {
+		return out, nil
+	}
 	if err := Check(text); err != nil {
 		return nil, err
-	}
-	var first yaml.Node
-	if ParsersAgree(text) && yaml.Unmarshal(text, &first) == nil && len(first.Content) == 1 {
-		if out, ok := KubernetesJSON(first.Content[0]); ok {
-			return out, nil
-		}
 	}
 	out, err := k8syaml.YAMLToJSON(text)
 	if err != nil {
 		return nil, conversionError(text, err)
 	}
 	return out, nil
+}
+
+// convertDirectly is ToJSON for a text that is valid, within the limits, and
+// plain enough for KubernetesJSON.
+func convertDirectly(text []byte) ([]byte, bool) {
+	var first yaml.Node
+	if !ParsersAgree(text) || yaml.Unmarshal(text, &first) != nil || len(first.Content) != 1 || checkLimits(first.Content) != nil {
+		return nil, false
+	}
+	return KubernetesJSON(first.Content[0])
 }
 
 // ParsersAgree reports whether Kubernetes' parser, go-yaml v2, finds the same

@@ -1,143 +1,153 @@
-// Bench times synclint on a generated repository, beside the programs that a CI
-// script would run only to render it.
+// Bench times synclint on generated repositories, beside the programs that a CI
+// script would run only to render them.
 package main
 
 import (
 	"cmp"
-	"encoding/json"
-	"errors"
 	"flag"
 	"fmt"
 	"log"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/synclint/synclint/internal/fleet"
-	"github.com/synclint/synclint/internal/lint"
 )
 
+type options struct {
+	binary, only, keep string
+	apps, runs         int
+}
+
 func main() {
-	binary := flag.String("synclint", "bin/synclint", "the binary to measure")
-	apps := flag.Int("apps", 400, "the number of applications")
-	only := flag.String("only", "", "run only the rows whose name holds this")
+	var opts options
+	flag.StringVar(&opts.binary, "synclint", "bin/synclint", "the binary to measure")
+	flag.IntVar(&opts.apps, "apps", 400, "the number of applications in the fleet")
+	flag.IntVar(&opts.runs, "runs", 5, "how often synclint is run for each row")
+	flag.StringVar(&opts.only, "only", "", `run only the rows for which "WORKLOAD: ROW" holds this`)
+	flag.StringVar(&opts.keep, "keep", "", "a new directory in which to leave the repositories")
 	flag.Parse()
-	if err := run(*binary, *apps, *only); err != nil {
+	if err := run(opts); err != nil {
 		log.Fatal(err)
 	}
 }
 
-// A row is one measurement: the median of some runs.
-type row struct {
-	name string
-	runs int
-	do   func() error
+// A workload is a repository, and what is measured on it.
+type workload struct {
+	name, description string
+	generate          func() (*fleet.Fleet, error)
+	rows              []row
 }
 
-func run(binary string, apps int, only string) error {
-	scratch, err := os.MkdirTemp("", "synclint-bench-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(scratch)
-	b := bench{dir: filepath.Join(scratch, "repo"), cache: filepath.Join(scratch, "cache")}
-	if b.binary, err = filepath.Abs(binary); err != nil {
-		return err
-	}
-	if b.fleet, err = fleet.Generate(apps, 1); err != nil {
-		return err
-	}
-	if err := errors.Join(b.commit(b.fleet.Files), b.commit(b.fleet.Change)); err != nil {
-		return err
-	}
+// A row is one measurement.
+type row struct {
+	name string
+	// once is true of the other programs, which take too long to repeat.
+	once bool
+	run  func(*repository) (cost, error)
+}
 
-	all := len(b.fleet.Faults) + 1
-	rows := []row{
-		{"synclint lint --no-cache", 5, b.lint(all, "--no-cache")},
-		{"synclint lint --no-cache --base HEAD~1", 5, b.lint(1, "--no-cache", "--base", "HEAD~1")},
-		// The median leaves out the first run, which fills the cache.
-		{"synclint lint --base HEAD~1, cache warm", 7, b.lint(1, "--base", "HEAD~1")},
-		{"kustomize and helm, one command a core", 1, b.pipeline},
-		{"flux build --recursive, Flux's half only", 1, b.fluxBuild},
+// A cost is the time that passed, and the CPU time of all processes in it.
+type cost struct{ wall, cpu time.Duration }
+
+func workloads(apps int) []workload {
+	cold := row{name: "synclint lint --no-cache", run: (*repository).lintCold}
+	compared := row{name: "synclint lint --no-cache --base HEAD~1", run: (*repository).compareCold}
+	warm := row{name: "synclint lint --base HEAD~1, cache from the base", run: (*repository).compareWarm}
+	pipeline := func(name string) row { return row{name, true, (*repository).pipeline} }
+	large := func(objects int, faulty bool) func() (*fleet.Fleet, error) {
+		return func() (*fleet.Fleet, error) { return fleet.Large(objects, faulty) }
 	}
-	fmt.Printf("%d applications, %d cores\n", apps, runtime.NumCPU())
-	var first time.Duration
-	for _, r := range rows {
-		if !strings.Contains(r.name, only) {
+	return []workload{
+		{
+			"fleet", fmt.Sprintf("%d applications", apps),
+			func() (*fleet.Fleet, error) { return fleet.Generate(apps, 1) },
+			[]row{
+				cold, compared, warm, pipeline("kustomize and helm, one command a core"),
+				{"flux build --recursive, Flux's half only", true, (*repository).fluxBuild},
+			},
+		},
+		{
+			"releases", "60 releases of a library chart",
+			func() (*fleet.Fleet, error) { return fleet.Releases(60) },
+			[]row{cold, warm, pipeline("helm template, one command a core")},
+		},
+		{"crds", "one chart with 3 MB of CRDs", fleet.Definitions, []row{cold, warm, pipeline("helm template")}},
+		{"objects-200", "one kustomization of 200 objects, with patches", large(200, false), []row{cold}},
+		{"objects-2000", "the same with 2,000", large(2000, false), []row{cold, pipeline("kustomize build")}},
+		{"findings-200", "200 findings in one file", large(200, true), []row{cold}},
+		{"findings-2000", "2,000 findings in one file", large(2000, true), []row{cold}},
+	}
+}
+
+func run(opts options) error {
+	var err error
+	if opts.binary, err = filepath.Abs(opts.binary); err != nil {
+		return err
+	}
+	scratch := opts.keep
+	if scratch == "" {
+		if scratch, err = os.MkdirTemp("", "synclint-bench-"); err != nil {
+			return err
+		}
+		defer os.RemoveAll(scratch)
+	}
+	if scratch, err = filepath.Abs(scratch); err != nil {
+		return err
+	}
+	fmt.Printf("%d cores. Each ratio is to the first row of its workload.\n", runtime.NumCPU())
+	for _, w := range workloads(opts.apps) {
+		w.rows = slices.DeleteFunc(w.rows, func(r row) bool { return !strings.Contains(w.name+": "+r.name, opts.only) })
+		if len(w.rows) == 0 {
 			continue
 		}
-		took, err := r.measure()
-		if err != nil {
-			return fmt.Errorf("%s: %w", r.name, err)
+		if err := w.measure(opts, filepath.Join(scratch, w.name)); err != nil {
+			return fmt.Errorf("%s: %w", w.name, err)
 		}
-		first = cmp.Or(first, took)
-		fmt.Printf("%-44s %7.2f s %7.2f ×\n", r.name, took.Seconds(), took.Seconds()/first.Seconds())
 	}
 	return nil
 }
 
-func (r row) measure() (time.Duration, error) {
-	var times []time.Duration
-	for range r.runs {
-		began := time.Now()
-		if err := r.do(); err != nil {
-			return 0, err
-		}
-		times = append(times, time.Since(began))
-	}
-	slices.Sort(times)
-	return times[len(times)/2], nil
-}
-
-type bench struct {
-	binary, dir, cache string
-	fleet              *fleet.Fleet
-}
-
-func (b *bench) command(name string, args ...string) *exec.Cmd {
-	cmd := exec.Command(name, args...)
-	cmd.Dir, cmd.Stderr = b.dir, os.Stderr
-	return cmd
-}
-
-func (b *bench) commit(files map[string]string) error {
-	for name, text := range files {
-		name = filepath.Join(b.dir, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(name), 0o755), os.WriteFile(name, []byte(text), 0o644)); err != nil {
-			return err
-		}
-	}
-	return b.command("sh", "-c", "git init -qb main 2>/dev/null && git add -A && git -c user.name=bench -c user.email=bench@example.com -c gc.auto=0 commit -qm fleet").Run()
-}
-
-// lint returns a run that counts only if it finds the planted faults.
-func (b *bench) lint(faults int, args ...string) func() error {
-	return func() error {
-		out, err := b.command(b.binary, append([]string{"lint", "--format", "json", "--fail-on", "never", "--cache-dir", b.cache}, args...)...).Output()
-		var report lint.Report
-		if err = errors.Join(err, json.Unmarshal(out, &report)); err == nil && len(report.Findings) != faults {
-			err = fmt.Errorf("%d findings, not the %d that were planted", len(report.Findings), faults)
-		}
+func (w workload) measure(opts options, scratch string) error {
+	generated, err := w.generate()
+	if err != nil {
 		return err
 	}
-}
-
-func (b *bench) pipeline() error {
-	var group errgroup.Group
-	group.SetLimit(runtime.NumCPU())
-	for _, script := range b.fleet.Scripts {
-		group.Go(b.command("sh", "-c", script).Run)
+	repo, err := newRepository(opts.binary, scratch, generated)
+	if err != nil {
+		return err
 	}
-	return group.Wait()
+	fmt.Printf("\n%-62s %9s %9s %9s %9s\n", w.name+": "+w.description, "wall s", "ratio", "CPU s", "ratio")
+	var first cost
+	for _, r := range w.rows {
+		took, err := r.median(repo, opts.runs)
+		if err != nil {
+			return fmt.Errorf("%s: %w", r.name, err)
+		}
+		first = cmp.Or(first, took)
+		fmt.Printf("  %-60s %9.2f %9.2f %9.2f %9.2f\n", r.name,
+			took.wall.Seconds(), took.wall.Seconds()/first.wall.Seconds(), took.cpu.Seconds(), took.cpu.Seconds()/first.cpu.Seconds())
+	}
+	return nil
 }
 
-func (b *bench) fluxBuild() error {
-	return b.command("flux", "build", "kustomization", "flux-system", "--path", "clusters/main", "--recursive", "--dry-run",
-		"--kustomization-file", "clusters/main/flux-system/gotk-sync.yaml", "--local-sources", "GitRepository/flux-system/flux-system=.").Run()
+func (r row) median(repo *repository, runs int) (cost, error) {
+	if r.once {
+		return r.run(repo)
+	}
+	var walls, cpus []time.Duration
+	for range max(runs, 1) {
+		took, err := r.run(repo)
+		if err != nil {
+			return cost{}, err
+		}
+		walls = append(walls, took.wall)
+		cpus = append(cpus, took.cpu)
+	}
+	slices.Sort(walls)
+	slices.Sort(cpus)
+	return cost{walls[len(walls)/2], cpus[len(cpus)/2]}, nil
 }

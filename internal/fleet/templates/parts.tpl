@@ -44,5 +44,5 @@ patches:
       spec:
         template:
           spec:
-            priorityClassName: batch
+            terminationGracePeriodSeconds: 60
 <<- end>>

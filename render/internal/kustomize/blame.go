@@ -57,6 +57,7 @@ var knownErrors = sync.OnceValue(func() []knownError {
 	}
 	const generator = `merging from generator .*Kind:"(\w+)".*Name:"([^"]*)".* `
 	return []knownError{
+		known(`no matches for Id ENC\[`, inquiry.encryptedPatch, everything),
 		known(`(?:no matches for Id|no resource matches strategic merge patch "|unique target for patch) ?`+objectID, inquiry.patchWithoutObject, nothing),
 		known(`already registered id: `+objectID, inquiry.duplicate, everything),
 		known(`(\w+) operation does not apply: doc is missing (?:\w+ )?(?:path|key): "?([^":\s]+)`, inquiry.operationWithoutField, someObjects),
@@ -115,7 +116,7 @@ func (p *plan) explain(message string, known knownError, match []string) cause {
 	}
 	if c.message == "" {
 		c.key = tidy(message)
-		c.message = p.safeToShow(c.key)
+		c.message = p.safeToShow(tidy(withoutConfiguration(message)))
 	}
 	c.help = cmp.Or(c.help, "run kustomize build there to see the whole error")
 	return c
@@ -129,4 +130,15 @@ func (q inquiry) patches(yield func(patch) bool) {
 			}
 		}
 	}
+}
+
+// withoutConfiguration drops the YAML that Kustomize quotes between a built-in
+// transformer's name and what is wrong with it.
+func withoutConfiguration(message string) string {
+	before, rest, found := strings.Cut(message, " with config: `")
+	end := strings.LastIndex(rest, "\n`: ")
+	if !found || end < 0 {
+		return message
+	}
+	return before + rest[end+len("\n`"):]
 }

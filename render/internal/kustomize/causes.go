@@ -1,6 +1,8 @@
 package kustomize
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,6 +28,18 @@ func (q inquiry) patchWithoutObject(m []string) cause {
 		}
 	}
 	return c
+}
+
+func (q inquiry) encryptedPatch([]string) cause {
+	for p := range q.patches {
+		if p.target == nil && strings.HasPrefix(p.kind, "ENC[") {
+			return cause{
+				at: p.doc.At("kind"), message: "a patch is encrypted with SOPS and is not decrypted, so it matches no object",
+				help: "list it under patches in a Flux Kustomization that has spec.decryption", key: tidy(q.message),
+			}
+		}
+	}
+	return cause{}
 }
 
 // duplicate blames an entry that is listed twice, or else the copy nearest to
@@ -159,14 +173,22 @@ func (q inquiry) replicasWithoutWorkload(m []string) cause {
 	return c
 }
 
-// brokenPatch is asked after the files have been found to be valid YAML.
+// brokenPatch finds a patch that Kustomize cannot read. It is asked after the
+// files have been found to be valid YAML.
 func (q inquiry) brokenPatch([]string) cause {
+	key := tidy(q.message)
 	for p := range q.patches {
 		if _, err := yamldoc.Parse([]byte(p.doc.Text())); err != nil {
 			return cause{at: origin.FaultIn(p.doc, err), message: "an inline patch is not valid: " + err.Error(), help: "correct the YAML"}
 		}
-		if len(p.doc.Items()) == 0 && (p.doc.Text("kind") == "" || p.doc.Text("metadata", "name") == "") {
+		switch {
+		case p.entry.Text("path") != "" && p.entry.Text("patch") != "":
+			return cause{at: p.entry.At("path"), message: "a patch has both a path and a text", help: "keep one of path and patch", key: key}
+		case len(p.doc.Items()) == 0 && (p.kind == "" || p.name == ""):
 			return cause{at: p.doc, message: "a patch is neither a JSON patch nor an object with a kind and a name", help: "give it kind and metadata.name, or make it a list of operations"}
+		case bytes.HasPrefix(p.text, []byte("[")) && !json.Valid(p.text):
+			message := "a patch that begins with [ has to be JSON, and this one is not"
+			return cause{at: p.doc, message: message, help: "put its keys and strings in double quotes, or begin each operation with - on its own line", key: key}
 		}
 	}
 	return cause{}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/labels"
@@ -38,6 +39,8 @@ type patch struct {
 	// entry is where the patch is listed, and doc its text.
 	entry, doc origin.Doc
 	target     *types.Selector
+	// text is the inline patch or the whole file, as Kustomize is given it.
+	text []byte
 	// kind, name and namespace are those that a patch without a target spells.
 	kind, name, namespace string
 	// newName is the name that a JSON patch gives its target, if any.
@@ -105,10 +108,14 @@ func (s *stage) read(entry string, inline origin.Doc) []origin.Doc {
 }
 
 func (s *stage) addPatches(entry origin.Doc, docs []origin.Doc, target *types.Selector) {
+	text := []byte(strings.TrimSpace(entry.Text("patch")))
+	if name := entry.Text("path"); name != "" && s.node != nil {
+		text, _ = s.node.tree.ReadFile(s.node.join(name).name) // The build reports a fault.
+	}
 	for _, doc := range docs {
 		content := doc.Content()
 		p := patch{
-			entry: entry, doc: doc, target: target, kind: yamldoc.Scalar(content, "kind"),
+			entry: entry, doc: doc, target: target, text: text, kind: yamldoc.Scalar(content, "kind"),
 			name: yamldoc.Scalar(content, "metadata", "name"), namespace: yamldoc.Scalar(content, "metadata", "namespace"),
 		}
 		for _, op := range yamldoc.Items(content) {
