@@ -177,7 +177,7 @@ func (s *session) describeStep(step change.Step) Change {
 	if step.Action == change.Delete {
 		c.Data = change.HoldsData(step.Before)
 		c.dropped = step.Deletion.Dropped == step.Before
-		c.Recreated = step.After != nil
+		c.Recreated = step.Recreated()
 	}
 	return c
 }

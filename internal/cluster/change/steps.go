@@ -27,8 +27,7 @@ const (
 // A Step is what the change does to one object.
 type Step struct {
 	Action Action
-	// Before and After are the object's two versions. Either may be nil. A
-	// deletion that has both makes the object anew.
+	// Before and After are the object's two versions. Either may be nil.
 	Before, After *model.Object
 	// Deletion is set for Delete, and for an update that a deletion may overtake.
 	Deletion *Deletion
@@ -46,16 +45,19 @@ func (s Step) Object() *model.Object {
 	return s.Before
 }
 
+// Recreated reports whether the object is deleted, and a controller makes it anew.
+func (s Step) Recreated() bool {
+	return s.Action == Delete && s.After != nil && s.After.Delivery.Kind != model.Root
+}
+
 // Moved reports whether the object passes to another delivery.
 func (s Step) Moved() bool {
 	if s.Before == nil || s.After == nil {
 		return false
 	}
-	from := s.Before.Delivery
+	// Nothing passes to a root: a person applied that once.
 	to := s.After.Delivery
-	// Roots are named by their paths, and moving files changes nothing in a cluster.
-	bothRoots := from.Kind == model.Root && to.Kind == model.Root
-	return !bothRoots && from.ID() != to.ID()
+	return to.Kind != model.Root && to.ID() != s.Before.Delivery.ID()
 }
 
 // An Update is the two versions of an object that is changed in place.
@@ -120,10 +122,16 @@ func isApplied(o *model.Object) bool { return !o.Implied && !cluster.Skipped(o) 
 
 // isUntouched reports whether a delivery goes on applying what it applied.
 func (x *Diff) isUntouched(prior, d *model.Delivery) bool {
-	if !slices.EqualFunc(prior.Objects, d.Objects, isSame) || Uninstalls(prior, d) {
+	if !slices.EqualFunc(prior.Objects, d.Objects, isSame) || Uninstalls(prior, d) || comesIntoUse(prior, d) {
 		return false
 	}
 	return prior.Spec == nil || prior.Parent == nil || x.removal(prior).deletion == nil
+}
+
+// comesIntoUse reports whether the change gives a sure root what was only under a
+// guessed one, as by listing a file that lay unused. Its objects are then new.
+func comesIntoUse(before, after *model.Delivery) bool {
+	return len(before.Top().Doubts) > 0 && len(after.Top().Doubts) == 0 && before.Top().Name != after.Top().Name
 }
 
 func isSame(a, b *model.Object) bool {
@@ -134,14 +142,17 @@ func isSame(a, b *model.Object) bool {
 // one. prior is the base's version of its delivery, or nil.
 func (x *Diff) arrival(after *model.Object, prior *model.Delivery, containers containers) (Step, bool) {
 	before := x.versionIn(prior, after)
-	ownCopy := before != nil
-	if copies := x.delivered(x.base, after.ID); !ownCopy && len(copies) > 0 {
-		before = copies[0]
+	if before == nil && len(x.delivered(x.base, after.ID)) > 0 {
+		before = x.delivered(x.base, after.ID)[0]
 	}
 	if before == nil || !isApplied(before) {
 		if hider := x.hiddenInBase(after); hider != nil {
 			return Step{Action: Undecided, After: after, HiddenBy: hider}, true
 		}
+		return Step{Action: Create, After: after}, true
+	}
+
+	if comesIntoUse(before.Delivery, after.Delivery) {
 		return Step{Action: Create, After: after}, true
 	}
 
