@@ -35,7 +35,7 @@ func checkNamespaceDeleted(p *analyzer.Pass) {
 		l := loss{
 			Deletion: deletion, rule: "namespace-deleted",
 			what: "Namespace " + before.Name, along: "with all it holds" + describeData(before),
-			accident: namespaceUse(after),
+			accident: namespaceUse(diff, after),
 		}
 		if l.accident == nil {
 			l.accident = accidentOf(diff, deletion)
@@ -50,8 +50,8 @@ func checkNamespaceDeleted(p *analyzer.Pass) {
 }
 
 // namespaceUse returns the sign that the head still needs a namespace, or nil.
-func namespaceUse(n *cluster.Namespace) *accident {
-	uses := n.Uses()
+func namespaceUse(diff *change.Diff, n *cluster.Namespace) *accident {
+	uses := slices.DeleteFunc(n.Uses(), func(use cluster.Use) bool { return diff.IsLeftover(use.Delivery) })
 	if len(uses) == 0 {
 		return nil
 	}

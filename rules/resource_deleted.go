@@ -89,7 +89,7 @@ func dataLoss(p *analyzer.Pass, diff *change.Diff, deletion *change.Deletion) lo
 		l.along = fmt.Sprintf("and leave its volume behind, as %s retains it", l.retainer.ID)
 	}
 	if !deletion.Reinstalled {
-		l.accident = dataUse(p.Cluster, o)
+		l.accident = dataUse(diff, p.Cluster, o)
 	}
 	if l.accident == nil {
 		l.accident = accidentOf(diff, deletion)
@@ -98,10 +98,10 @@ func dataLoss(p *analyzer.Pass, diff *change.Diff, deletion *change.Deletion) lo
 }
 
 // dataUse returns the sign that the head still needs an object, or nil.
-func dataUse(c *cluster.Cluster, o *model.Object) *accident {
+func dataUse(diff *change.Diff, c *cluster.Cluster, o *model.Object) *accident {
 	if o.GroupKind == model.CRDKind {
 		for _, resource := range c.OfKind(change.DefinedKind(o)) {
-			if resource.Delivery != nil {
+			if resource.Delivery != nil && diff.Arrives(resource) {
 				return &accident{
 					clause:  fmt.Sprintf("%s still delivers %s", resource.Delivery, resource.ID),
 					related: []analyzer.Related{{At: resource.At("kind"), Message: "it is deleted too"}},
@@ -117,7 +117,8 @@ func dataUse(c *cluster.Cluster, o *model.Object) *accident {
 			continue
 		}
 		for _, use := range references.Users(c, id) {
-			if use.Pod == nil || !use.Blocks || use.Optional {
+			isNeeded := use.Pod != nil && use.Blocks && !use.Optional
+			if !isNeeded || use.From.Delivery == nil || !diff.Arrives(use.From) {
 				continue
 			}
 			clause := fmt.Sprintf("%s still mounts it", use.From.ID)

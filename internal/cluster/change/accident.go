@@ -31,7 +31,7 @@ func (x *Diff) Keeper(deletion *Deletion) *Keeper {
 				continue
 			}
 			kept := x.keptIn(former, lost)
-			if kept == nil {
+			if kept == nil || len(kept.Delivery.Top().Doubts) > 0 {
 				continue
 			}
 			if file := x.addedRoute(kept); file != "" && !slices.Contains(loserReads, file) {

@@ -10,9 +10,9 @@ import (
 // root of the head, as if a person applied them. Nobody does: the controller
 // prunes their objects, and they are gone.
 
-// isLeftover reports whether a delivery of the head is there only because its
+// IsLeftover reports whether a delivery of the head is there only because its
 // spec, which the change deletes, is taken for part of a root.
-func (x *Diff) isLeftover(d *model.Delivery) bool {
+func (x *Diff) IsLeftover(d *model.Delivery) bool {
 	for d.Parent != nil && !d.AppliedByHand() {
 		d = d.Parent
 	}
@@ -23,10 +23,10 @@ func (x *Diff) isLeftover(d *model.Delivery) bool {
 	return prior != nil && !prior.AppliedByHand() && x.Deletion(prior.Spec) != nil
 }
 
-// arrives reports whether an object of the head is applied after the change.
-func (x *Diff) arrives(after *model.Object) bool {
+// Arrives reports whether an object of the head is applied after the change.
+func (x *Diff) Arrives(after *model.Object) bool {
 	if after.Delivery.Kind != model.Root {
-		return !x.isLeftover(after.Delivery)
+		return !x.IsLeftover(after.Delivery)
 	}
 	return !slices.ContainsFunc(x.delivered(x.base, after.ID), func(before *model.Object) bool {
 		// A delivery that prunes its own spec has applied the edit of it first.
@@ -39,8 +39,8 @@ func (x *Diff) arrives(after *model.Object) bool {
 func (x *Diff) isStillDelivered(before *model.Object) bool {
 	// The common object simply stays, and needs no index of copies.
 	first := x.head.Object(before.ID)
-	if first != nil && first.Delivery != nil && isApplied(first) && x.arrives(first) {
+	if first != nil && first.Delivery != nil && isApplied(first) && x.Arrives(first) {
 		return true
 	}
-	return slices.ContainsFunc(x.delivered(x.head, before.ID), x.arrives)
+	return slices.ContainsFunc(x.delivered(x.head, before.ID), x.Arrives)
 }

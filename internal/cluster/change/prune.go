@@ -125,7 +125,7 @@ func (x *Diff) contest(deletion *Deletion) fate {
 	}
 	if owner.Release != nil {
 		// Helm deletes without asking who has applied an object since.
-		deletion.Reinstalled = copies[0].Delivery.Release != nil && !x.isLeftover(copies[0].Delivery)
+		deletion.Reinstalled = copies[0].Delivery.Release != nil && !x.IsLeftover(copies[0].Delivery)
 		return fate{deletion: deletion}
 	}
 	for _, heir := range copies {

@@ -100,7 +100,7 @@ func (x *Diff) listSteps() []Step {
 			continue
 		}
 		for _, after := range d.Objects {
-			if !isApplied(after) || x.versionIn(d, after) != after || !x.arrives(after) {
+			if !isApplied(after) || x.versionIn(d, after) != after || !x.Arrives(after) {
 				continue
 			}
 			if step, changed := x.arrival(after, prior, containers); changed {
