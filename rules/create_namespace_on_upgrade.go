@@ -54,9 +54,11 @@ func checkCreateNamespaceField(p *analyzer.Pass, o *model.Object) {
 		Install block `json:"install"`
 		Upgrade block `json:"upgrade"`
 	}](o)
-	at, value := o.At("spec", "upgrade", "createNamespace"), spec.Upgrade.CreateNamespace
+	at := o.At("spec", "upgrade", "createNamespace")
+	value := spec.Upgrade.CreateNamespace
 	if value == nil {
-		at, value = o.At("spec", "createNamespace"), spec.CreateNamespace
+		at = o.At("spec", "createNamespace")
+		value = spec.CreateNamespace
 	}
 	if value == nil {
 		return
@@ -86,7 +88,8 @@ func checkCreateNamespaceField(p *analyzer.Pass, o *model.Object) {
 // whose createNamespace the repository relies.
 func checkUpgradeFindsNamespace(p *analyzer.Pass, diff *change.Diff, creator cluster.Provider) {
 	d := creator.Delivery
-	prior, before := flux.Upgrades(p.Base, d), p.Base.Namespace(d.Target)
+	prior := flux.Upgrades(p.Base, d)
+	before := p.Base.Namespace(d.Target)
 	deletion := diff.Namespace(d.Target)
 	// A release whose record lies elsewhere outlives its namespace.
 	outlives := deletion != nil && d.Release.Storage != d.Target

@@ -84,7 +84,8 @@ func describeRefusedChange(o *model.Object, refused apiserver.RefusedChange) str
 	if strings.HasPrefix(subject, "[") {
 		subject = fault.Spell(refused.Path[max(len(refused.Field)-1, 0):])
 	}
-	showable := !holdsSecret(o, refused.Path) && refused.From != "" && refused.To != ""
+	isShort := func(value string) bool { return value != "" && len(value) <= longestShownValue }
+	showable := !holdsSecret(o, refused.Path) && isShort(refused.From) && isShort(refused.To)
 	switch {
 	case refused.Added:
 		return fmt.Sprintf("%s (%s is added)", text, subject)

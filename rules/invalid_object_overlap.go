@@ -2,6 +2,7 @@ package rules
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/cluster/apiserver"
@@ -12,7 +13,8 @@ import (
 
 // reportedByAnotherRule reports whether a more specific rule covers a problem.
 func reportedByAnotherRule(c *cluster.Cluster, o *model.Object, problem apiserver.Problem) bool {
-	return isMetadataFault(c, o, problem) || isMisplacedCreateNamespace(o, problem) || isRenderFailure(c, o, problem)
+	return isMetadataFault(c, o, problem) || isMisplacedCreateNamespace(o, problem) ||
+		isLostMetadata(o, problem) || isRenderFailure(c, o, problem)
 }
 
 // isMetadataFault reports whether invalid-metadata covers a problem: in the
@@ -44,6 +46,19 @@ func isMisplacedCreateNamespace(o *model.Object, problem apiserver.Problem) bool
 		(path.HasPrefix("spec", "createNamespace") || path.HasPrefix("spec", "upgrade", "createNamespace"))
 }
 
+// isLostMetadata reports whether namespace-metadata-ignored or olm-label-dropped
+// covers a dropped field, which was meant to set labels.
+func isLostMetadata(o *model.Object, problem apiserver.Problem) bool {
+	if problem.Outcome != fault.Dropped {
+		return false
+	}
+	if o.Group == model.CSVKind.Group {
+		return problem.Path.HasPrefix("spec", "config", "labels")
+	}
+	strays := []string{"spec.managedNamespaceMetadata", "spec.syncPolicy.createNamespaceMetadata", "spec.syncPolicy.automated.managedNamespaceMetadata"}
+	return o.Group == model.ApplicationKind.Group && slices.Contains(strays, strings.TrimPrefix(problem.Path.String(), "spec.template."))
+}
+
 // isRenderFailure reports whether render-error covers a problem, because the
 // object's delivery, or the delivery that the object declares, fails at it.
 func isRenderFailure(c *cluster.Cluster, o *model.Object, problem apiserver.Problem) bool {
@@ -64,7 +79,9 @@ func isRenderFailure(c *cluster.Cluster, o *model.Object, problem apiserver.Prob
 			return false
 		}
 		if ref, ok := failure.At.(model.Ref); ok && ref.Object == o {
-			return len(ref.Path) > 0 && problem.Path.HasPrefix(ref.Path...) && problem.Kind != fault.UnknownField || slices.Equal(ref.Path, problem.Path)
+			// A misspelt key within the field that fails is the better line to edit.
+			within := len(ref.Path) > 0 && problem.Path.HasPrefix(ref.Path...) && problem.Kind != fault.UnknownField
+			return within || slices.Equal(ref.Path, problem.Path)
 		}
 		here := o.At(problem.Path...).Locate()
 		there := failure.At.Locate()

@@ -29,17 +29,22 @@ func problemMessage(o *model.Object, problem apiserver.Problem, siblings []strin
 	default:
 		message = fmt.Sprintf("%s will be refused: %s (%s) %s", o.ID, field, shownValue(problem.Value), problem.Detail)
 	}
+	if problem.Kind == fault.Unserved && problem.Meant == nil && len(problem.Served) == 1 {
+		message += "; use " + problem.Served[0]
+	}
 	if problem.Meant != nil && !needsOnlyOtherQuotes(problem) {
 		message += fmt.Sprintf(" (did you mean %s?)", problem.Meant.Text)
 	}
 	return message
 }
 
-// shownValue shortens a long value, and quotes one whose ends would be unclear.
+// longestShownValue bounds the values in messages. A value is shown whole or not
+// at all, because a part of a Secret's value could not be masked.
+const longestShownValue = 80
+
+// shownValue gives the length of a long value, and quotes one whose ends would be unclear.
 func shownValue(value string) string {
-	const longest = 80
-	// A value is shown whole or not at all, as part of a Secret's cannot be masked.
-	if len(value) > longest {
+	if len(value) > longestShownValue {
 		return display.Count(len(value), "character")
 	}
 	if strings.ContainsAny(value, " \t\n()") {

@@ -22,6 +22,8 @@ func (l Lifetime) Covers(release model.Version) bool {
 	return release.AtLeast(1, l.Since) && (l.Until == 0 || !release.AtLeast(1, l.Until))
 }
 
+func (a api) lifetime() Lifetime { return Lifetime{a.apiVersion, a.since, a.until} }
+
 // Lifetimes lists every API version that a built-in kind has ever had. The
 // stable ones come first. It is empty for any other kind.
 func Lifetimes(gk model.GroupKind) []Lifetime { return lifetimes()[gk] }
@@ -34,7 +36,7 @@ var lifetimes = sync.OnceValue(func() map[model.GroupKind][]Lifetime {
 	for _, a := range slices.Concat(builtin, unlisted) {
 		for _, kind := range strings.Fields(a.namespaced + " " + a.clusterScoped) {
 			gk := model.GroupKind{Group: a.group(), Kind: kind}
-			all[gk] = append(all[gk], Lifetime{a.apiVersion, a.since, a.until})
+			all[gk] = append(all[gk], a.lifetime())
 		}
 	}
 	return all

@@ -27,9 +27,9 @@ func Lookup(gk model.GroupKind) Info {
 
 // LooksClusterScoped guesses the scope of an unknown kind from its name.
 func LooksClusterScoped(gk model.GroupKind) bool {
-	return gk.Kind == "AssignMetadata" || gk.Kind == "IngressClassParams" ||
+	prefixed := gk.Kind != "Cluster" && strings.HasPrefix(gk.Kind, "Cluster")
+	return prefixed || gk.Kind == "AssignMetadata" || gk.Kind == "IngressClassParams" ||
 		gk.Group == "constraints.gatekeeper.sh" || gk.Group == "config.openshift.io" ||
-		gk.Kind != "Cluster" && strings.HasPrefix(gk.Kind, "Cluster") ||
 		strings.HasSuffix(gk.Kind, "Class") || strings.Contains(gk.Kind, "Clusterwide")
 }
 
@@ -38,7 +38,7 @@ func LooksClusterScoped(gk model.GroupKind) bool {
 func Served(release model.Version) []string {
 	var served []string
 	for _, g := range builtin {
-		if !release.AtLeast(1, g.since) || g.until > 0 && release.AtLeast(1, g.until) {
+		if !g.lifetime().Covers(release) {
 			continue
 		}
 		served = append(served, g.apiVersion)

@@ -125,7 +125,8 @@ type judge struct {
 	doubts, noveltyDoubts []model.Doubt
 	// newer is the obstacle that such faults meet, if the cluster is known to
 	// have a newer schema.
-	newer  Obstacle
+	newer Obstacle
+	// served lists the API versions that could replace the object's own.
 	served []string
 }
 
@@ -148,19 +149,20 @@ func (j *judge) weigh(f fault.Fault) {
 		return
 	}
 	p := Problem{Fault: f, Doubts: slices.Clone(j.doubts), Served: j.served}
-	if f.Kind == fault.UnknownField || f.Kind == fault.NotAllowed || f.Kind == fault.Unserved {
-		if j.newer != NoObstacle && f.Meant == nil {
+	if mayBeNew(f) {
+		if j.newer != NoObstacle {
 			j.Obstacle = j.newer
 			return
 		}
-		if f.Meant == nil {
-			p.Doubts = append(p.Doubts, j.noveltyDoubts...)
-		}
+		p.Doubts = append(p.Doubts, j.noveltyDoubts...)
 	}
-	if f.AcceptedFrom > 0 && !j.c.Kubernetes.Stated {
-		p.Doubts = append(p.Doubts, model.Unless("the cluster runs Kubernetes 1.%d or later", f.AcceptedFrom))
-	} else if f.AcceptedFrom > 0 && j.c.Kubernetes.AtLeast(1, f.AcceptedFrom) {
-		return
+	if f.AcceptedFrom > 0 {
+		if j.c.Kubernetes.AtLeast(1, f.AcceptedFrom) {
+			return
+		}
+		if !j.c.Kubernetes.Stated {
+			p.Doubts = append(p.Doubts, model.Unless("the cluster runs Kubernetes 1.%d or later", f.AcceptedFrom))
+		}
 	}
 
 	switch {
@@ -185,6 +187,13 @@ func (j *judge) weigh(f fault.Fault) {
 	}
 }
 
+// mayBeNew reports whether a newer schema could have the field, value or version
+// at fault. One that is nearly a known one is taken for a misspelling.
+func mayBeNew(f fault.Fault) bool {
+	unlisted := f.Kind == fault.UnknownField || f.Kind == fault.NotAllowed || f.Kind == fault.Unserved
+	return unlisted && f.Meant == nil
+}
+
 func clientSideDoubt(d *model.Delivery, f fault.Fault) model.Doubt {
 	when := "it is applied client-side"
 	if d.Release != nil {
@@ -201,10 +210,11 @@ func (j *judge) removedFirst(f fault.Fault) bool {
 	if f.Path.HasPrefix("status") {
 		return j.Way.DropsStatus
 	}
-	if f.Kind == fault.Ciphertext || f.Path.HasPrefix("sops") {
-		return apply.Decrypts(j.o) || !isEncrypted(j.o) && f.Kind == fault.Ciphertext
+	if f.Kind == fault.Ciphertext {
+		// Without its key sops, the ciphertext came from values that something decrypts.
+		return apply.Decrypts(j.o) || !isEncrypted(j.o)
 	}
-	return false
+	return f.Path.HasPrefix("sops") && apply.Decrypts(j.o)
 }
 
 func isEncrypted(o *model.Object) bool {

@@ -23,7 +23,8 @@ func (j *judge) isBuiltin() bool {
 }
 
 func (j *judge) builtinFaults() []fault.Fault {
-	o, release := j.o, j.c.Kubernetes
+	o := j.o
+	release := j.c.Kubernetes
 	if release.AtLeast(1, builtin.NewestMinor+1) {
 		j.newer = NewerKubernetes
 	}
@@ -95,4 +96,12 @@ func servedVersions(name string, release model.Version) []string {
 	}
 	slices.Sort(served)
 	return served
+}
+
+// builtinVersionsFitting lists the API versions in which a built-in kind has the
+// name of an object's kind, and all the object's fields.
+func builtinVersionsFitting(o *model.Object, release model.Version) []string {
+	return slices.DeleteFunc(servedVersions(o.Kind, release), func(apiVersion string) bool {
+		return !builtin.HasFieldsOf(apiVersion, o)
+	})
 }

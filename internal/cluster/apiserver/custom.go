@@ -1,6 +1,7 @@
 package apiserver
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 
@@ -27,10 +28,15 @@ func (j *judge) customFaults() []fault.Fault {
 
 // definedFaults returns the faults on which all copies of a definition agree.
 func (j *judge) definedFaults(definitions []*custom.Definition) []fault.Fault {
-	first := definitions[0]
+	// A controller's copy speaks for all, as it outlasts one that is applied by hand.
+	byController := func(d *custom.Definition) bool { return !isAppliedByHand(d.Object) }
+	first := definitions[max(slices.IndexFunc(definitions, byController), 0)]
 	j.Definition = first.Object
 	faults := j.faultsUnder(first)
-	for _, other := range definitions[1:] {
+	for _, other := range definitions {
+		if bytes.Equal(other.Object.JSON, first.Object.JSON) {
+			continue
+		}
 		others := j.faultsUnder(other)
 		common := slices.DeleteFunc(slices.Clone(faults), func(f fault.Fault) bool { return !includes(others, f) })
 		if len(common) < len(faults) || len(common) < len(others) {
@@ -48,11 +54,13 @@ func (j *judge) definedFaults(definitions []*custom.Definition) []fault.Fault {
 	switch {
 	case apply.KeepsOlderCRD(j.base, first.Object):
 		j.doubts = append(j.doubts, model.Unless("the cluster has an older definition, which upgrades of %s do not replace", first.Object.Delivery))
-	case first.Object.Delivery != nil && first.Object.Delivery.Kind == model.Root && !j.c.Bare && j.o.Delivery.Kind != model.Root:
-		j.noveltyDoubts = append(j.noveltyDoubts, model.Unless("the cluster has a newer definition than the one that is applied by hand"))
+	case isAppliedByHand(first.Object) && len(j.c.Unrendered()) > 0:
+		j.noveltyDoubts = append(j.noveltyDoubts, model.Unless("a source that was not rendered replaces the definition that is applied by hand"))
 	}
 	return faults
 }
+
+func isAppliedByHand(o *model.Object) bool { return o.Delivery != nil && o.Delivery.Kind == model.Root }
 
 func (j *judge) faultsUnder(d *custom.Definition) []fault.Fault {
 	if !slices.Contains(d.Served, j.o.Version) {
@@ -132,7 +140,8 @@ func (j *judge) releaseOf(product custom.Product) model.Version {
 }
 
 // misnamedKind returns the fault of a kind that is not defined but is a slip
-// for one that is: misspelt in its group, or one of Flux's in another of its groups.
+// for one that is: misspelt in its group, one of Flux's in another of its groups,
+// or a built-in one in a group whose kinds are known.
 func (j *judge) misnamedKind() (fault.Fault, bool) {
 	o := j.o
 	var siblings, elsewhere []string
@@ -149,7 +158,13 @@ func (j *judge) misnamedKind() (fault.Fault, bool) {
 			elsewhere = append(elsewhere, k.Group+"/"+k.Version)
 		}
 	}
-	if inFluxGroup && len(elsewhere) > 0 {
+	if !inFluxGroup {
+		elsewhere = nil
+	}
+	if len(siblings) > 0 && len(elsewhere) == 0 {
+		elsewhere = builtinVersionsFitting(o, j.c.Kubernetes)
+	}
+	if len(elsewhere) > 0 {
 		j.served = elsewhere
 		return fault.Fault{Kind: fault.Unserved, Path: model.Path{"apiVersion"}, Value: o.APIVersion(), Detail: "has no " + o.Kind}, true
 	}

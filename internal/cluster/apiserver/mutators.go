@@ -84,6 +84,7 @@ func mayAdd(mutation json.RawMessage, o *model.Object, field model.Path) bool {
 	if slices.Contains(field, "volumeMounts") {
 		namesField = names("volumes")
 	}
-	namesKind := names(o.Kind+`"`) || names(`"`+o.Resource+`"`) || names(`["*"]`) || names(`Pod"`) && slices.Contains(field, "template")
-	return namesField && namesKind
+	namesKind := names(o.Kind+`"`) || names(`"`+o.Resource+`"`) || names(`["*"]`)
+	namesItsPods := names(`Pod"`) && slices.Contains(field, "template")
+	return namesField && (namesKind || namesItsPods)
 }

@@ -58,7 +58,9 @@ var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompi
 // awaitsPlugin reports whether a fault lies in what SOPS, argocd-vault-plugin
 // or vals would replace.
 func awaitsPlugin(f fault.Fault) bool {
-	isReference := strings.Contains(f.Value, "<") && strings.Contains(f.Value, ">") && !strings.Contains(f.Value, "<no value>") && !strings.Contains(f.Value, "<nil>")
+	bracketed := strings.Contains(f.Value, "<") && strings.Contains(f.Value, ">")
+	fromGoTemplate := strings.Contains(f.Value, "<no value>") || strings.Contains(f.Value, "<nil>")
+	isReference := bracketed && !fromGoTemplate
 	return f.Kind == fault.Ciphertext || f.Path.HasPrefix("sops") || isReference || strings.HasPrefix(f.Value, "ref+")
 }
 
@@ -81,9 +83,11 @@ func (j *judge) completionDoubts(p Problem) []model.Doubt {
 	if p.Kind != fault.Missing {
 		return nil
 	}
-	ofPlatform := o.Namespace == "kube-system" || strings.HasPrefix(o.Namespace, "openshift-") && p.MayBePatch
+	// With no controller in sight, or among OpenShift's own objects, a part of an
+	// object is more likely a patch than a mistake.
+	likelyPatch := p.MayBePatch && (j.c.Bare || strings.HasPrefix(o.Namespace, "openshift-"))
 	switch {
-	case apply.MarkedAsPatch(o) || ofPlatform || hasOnlyMetadata(o) || j.c.Bare && p.MayBePatch:
+	case apply.MarkedAsPatch(o) || o.Namespace == "kube-system" || hasOnlyMetadata(o) || likelyPatch:
 		return []model.Doubt{model.Unless("the manifest only amends an object that is already in the cluster")}
 	case o.Delivery.Kind == model.Root && !p.Required && len(custom.KnownVersions(o.GroupKind)) > 0:
 		// Such a file is taken for a root because nothing was seen to deliver it.
@@ -97,7 +101,8 @@ func (j *judge) completionDoubts(p Problem) []model.Doubt {
 func hasOnlyMetadata(o *model.Object) bool {
 	var fields map[string]json.RawMessage
 	_ = o.Decode(&fields) // Every object is a mapping.
-	return len(fields) <= len([]string{"apiVersion", "kind", "metadata"})
+	const identity = 3    // apiVersion, kind and metadata
+	return len(fields) <= identity
 }
 
 // isTolerated reports whether the change tightens a definition over a value

@@ -30,10 +30,8 @@ type RefusedChange struct {
 
 // Undecided reports whether the repository leaves open if the change is refused.
 func (r RefusedChange) Undecided() bool {
-	if r.Depends == fault.OnExpansion {
-		return r.Unknown != "" || r.ClassObject == nil && r.Class != noClass
-	}
-	return r.Unknown != "" || r.Depends == fault.OnDefaultClass
+	classUnknown := r.Depends == fault.OnExpansion && r.ClassObject == nil && r.Class != noClass
+	return r.Unknown != "" || classUnknown || r.Depends == fault.OnDefaultClass
 }
 
 // JudgeUpdate lists the changes in an update that the API server refuses, or may.
@@ -50,7 +48,9 @@ func JudgeUpdate(base, head *cluster.Cluster, u change.Update) []RefusedChange {
 	way := apply.WayOf(base, u.After)
 	var refused []RefusedChange
 	for _, c := range changes {
-		if c.Leftover && way.Replaces || c.ServerSideOnly && way.ServerSide == model.Fails {
+		overwritten := c.Leftover && way.Replaces
+		mergedAway := c.ServerSideOnly && way.ServerSide == model.Fails
+		if overwritten || mergedAway {
 			continue
 		}
 		r := RefusedChange{Change: c}

@@ -84,14 +84,16 @@ func hasGeneratedName(o *model.Object) bool {
 // isReplacedHook reports whether a hook's last run is deleted before the next.
 // Only a hook that is deleted just when it fails stays in the way.
 func isReplacedHook(before, after *model.Object) bool {
+	if before.Stage.IsHook() && slices.Contains(deletePolicies(before), "hooksucceeded") {
+		return true
+	}
 	if !after.Stage.IsHook() {
-		return before.Stage.IsHook() && slices.Contains(deletePolicies(before), "hooksucceeded")
+		return false
 	}
 	if after.Delivery.Release != nil && !strings.Contains(after.Annotation("helm.sh/hook"), "upgrade") {
 		return true // An upgrade does not run it.
 	}
-	onlyOnFailure := func(o *model.Object) bool { return slices.Equal(deletePolicies(o), []string{"hookfailed"}) }
-	return !onlyOnFailure(after) || !onlyOnFailure(before) && slices.Contains(deletePolicies(before), "hooksucceeded")
+	return !slices.Equal(deletePolicies(after), []string{"hookfailed"})
 }
 
 // deletePolicies returns a hook's policies in one spelling for Helm and Argo CD.

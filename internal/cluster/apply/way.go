@@ -3,7 +3,6 @@
 package apply
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -39,14 +38,16 @@ func WayOf(base *cluster.Cluster, o *model.Object) Way {
 	case d.Flux != nil || d.Kind == model.ResourceSet:
 		return Way{ServerSide: model.Holds, DropsStatus: true, DropsUnknownFields: normalised(o)}
 	case d.Release != nil:
-		return Way{ServerSide: helmServerSide(base, d)}
+		spec, _ := model.SpecOf[upgradeSpec](d.Spec)
+		return Way{ServerSide: helmServerSide(base, d, spec), Replaces: spec.Upgrade.Force}
 	}
 	return Way{}
 }
 
 // argoWay follows argo-cd v3.5.1 gitops-engine/pkg/sync/sync_context.go, applyObject.
 func argoWay(o *model.Object) Way {
-	if hasOwnOption(o, "Replace=true") || hasAppOption(o, "Replace=true") && !hasOwnOption(o, "Replace=false") {
+	inherited := hasAppOption(o, "Replace=true") && !hasOwnOption(o, "Replace=false")
+	if inherited || hasOwnOption(o, "Replace=true") {
 		return Way{ServerSide: model.Fails, Replaces: true}
 	}
 	options := slices.Concat(ownOptions(o), o.Delivery.App.SyncPolicy.SyncOptions)
@@ -86,12 +87,13 @@ func normalised(o *model.Object) bool {
 type upgradeSpec struct {
 	Upgrade struct {
 		ServerSideApply string `json:"serverSideApply"`
+		Force           bool   `json:"force"`
 	} `json:"upgrade"`
 }
 
 // helmServerSide follows helm-controller v1.6.3 internal/action/upgrade.go: an
 // upgrade keeps the way of the release's last operation, unless it is told another.
-func helmServerSide(base *cluster.Cluster, d *model.Delivery) model.Verdict {
+func helmServerSide(base *cluster.Cluster, d *model.Delivery, spec upgradeSpec) model.Verdict {
 	version := d.Home.Flux.Version
 	if version.Stated && !version.AtLeast(2, 8) {
 		return model.Fails
@@ -103,8 +105,7 @@ func helmServerSide(base *cluster.Cluster, d *model.Delivery) model.Verdict {
 	if base != nil && flux.Upgrades(base, d) == nil {
 		return install
 	}
-	spec, _ := model.SpecOf[upgradeSpec](d.Spec)
-	switch cmp.Or(spec.Upgrade.ServerSideApply, "auto") {
+	switch spec.Upgrade.ServerSideApply {
 	case "enabled":
 		return model.Holds
 	case "disabled":

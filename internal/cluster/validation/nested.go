@@ -32,7 +32,9 @@ func (v *validator) nested(o *model.Object) {
 
 func (v *validator) block(o *model.Object, name string, labels model.Values, at model.Ref) {
 	for _, key := range labels.Keys() {
-		if value := labels[key]; (value.Type == model.Boolean || value.Type == model.Number) && !v.reported[written{o.Delivery, key, value}] {
+		value := labels[key]
+		mistyped := value.Type == model.Boolean || value.Type == model.Number
+		if mistyped && !v.reported[written{o.Delivery, key, value}] {
 			v.faults = append(v.faults, Fault{
 				Subject: cluster.SubjectOf(o), Key: cluster.Label(key), Entry: cluster.Entry{Value: value, At: at.At(key)},
 				Defect: NotAString, Within: name,

@@ -111,7 +111,8 @@ func (v *validator) namespace(n *cluster.Namespace) {
 			continue
 		}
 		s := n.Subject()
-		s.Object, s.Metadata = p.Object, &cluster.Metadata{AddAt: p.MetaAt}
+		s.Object = p.Object
+		s.Metadata = &cluster.Metadata{AddAt: p.MetaAt}
 		s.Write(p.Meta, p.MetaAt, p.Delivery.String())
 		if s.Labels[cluster.NameLabel.Name].Type == model.String {
 			delete(s.Labels, cluster.NameLabel.Name) // replaced before it is validated
@@ -155,7 +156,8 @@ func (v *validator) sound(o *model.Object) bool {
 }
 
 func (v *validator) subject(s cluster.Subject) {
-	size, largest := 0, cluster.Key{}
+	size := 0
+	largest := cluster.Key{}
 	for _, key := range s.Keys() {
 		entry := s.Entry(key)
 		if key.Section == model.Annotations {
@@ -165,7 +167,8 @@ func (v *validator) subject(s cluster.Subject) {
 			}
 		}
 		defect, detail, bad := v.check(s.Kind, key, entry.Value)
-		if !bad || entry.At == nil || defect == Placeholder && operatorMayExpand(s, entry.Text) {
+		expanded := defect == Placeholder && operatorMayExpand(s, entry.Text)
+		if !bad || entry.At == nil || expanded {
 			continue
 		}
 		if s.AsPod != nil {
@@ -220,7 +223,8 @@ func (v *validator) check(kind model.GroupKind, key cluster.Key, value model.Val
 		defect = BadValue
 	}
 	if row := readers.Of(kind, key); detail == "" && row != nil && row.Rejects != nil {
-		defect, detail = Rejected, row.Rejects(value.Text)
+		defect = Rejected
+		detail = row.Rejects(value.Text)
 	}
 	if defect == BadValue && placeholder.MatchString(value.Text) {
 		defect = Placeholder

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"reflect"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	kjson "sigs.k8s.io/json"
 
 	"github.com/synclint/synclint/internal/cluster/apiserver/fault"
@@ -28,7 +29,8 @@ var checked fault.Memo[[]fault.Fault]
 // whose fields it does not know. The caller must not change the result.
 func Check(o *model.Object) []fault.Fault {
 	t := typeOf(o)
-	if t == nil || o.GroupKind == model.CRDKind && len(o.JSON) > largestCRD {
+	isLargeCRD := o.GroupKind == model.CRDKind && len(o.JSON) > largestCRD
+	if t == nil || isLargeCRD {
 		return nil
 	}
 	return checked.Of(o.JSON, func() []fault.Fault {
@@ -67,4 +69,16 @@ func decode(root *fault.Field, document []byte, t reflect.Type) (any, shape.Resu
 		return nil, result
 	}
 	return object, result
+}
+
+// HasFieldsOf reports whether the built-in kind that has the name of an object's
+// kind in an API version also has all its fields.
+func HasFieldsOf(apiVersion string, o *model.Object) bool {
+	t := types()[schema.FromAPIVersionAndKind(apiVersion, o.Kind)]
+	if t == nil {
+		return false
+	}
+	root := fault.Root()
+	decode(root, o.JSON, t)
+	return len(root.Faults()) == 0
 }

@@ -127,14 +127,21 @@ func item(list reflect.Value, i int) reflect.Value {
 
 func leafChange(path model.Path, before, after reflect.Value) fault.Change {
 	change := fault.Change{Path: path, From: textOf(before), To: textOf(after)}
-	change.Added = !before.IsValid() || before.Kind() == reflect.String && before.IsZero()
-	change.Removed = !after.IsValid() || after.Kind() == reflect.String && after.IsZero()
+	change.Added = isAbsent(before)
+	change.Removed = isAbsent(after)
 	for _, text := range []string{change.From, change.To, path[len(path)-1]} {
 		if model.IsUnknown(text) {
 			change.Unknown = text
 		}
 	}
 	return change
+}
+
+func isAbsent(value reflect.Value) bool {
+	if !value.IsValid() {
+		return true
+	}
+	return value.Kind() == reflect.String && value.IsZero()
 }
 
 // textOf returns a scalar as it could be written, and "" for anything else.

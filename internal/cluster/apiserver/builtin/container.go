@@ -128,7 +128,9 @@ func checkFieldSelector(at *fault.Field, s *corev1.ObjectFieldSelector) {
 		at.In("apiVersion").OneOf(s.APIVersion, "v1")
 	}
 	subscripted := strings.HasPrefix(s.FieldPath, "metadata.labels['") || strings.HasPrefix(s.FieldPath, "metadata.annotations['")
-	if s.FieldPath == "" || subscripted && strings.HasSuffix(s.FieldPath, "']") || s.FieldPath == "spec.host" {
+	namesOneKey := subscripted && strings.HasSuffix(s.FieldPath, "']")
+	// spec.host is an old name for spec.nodeName.
+	if s.FieldPath == "" || namesOneKey || s.FieldPath == "spec.host" {
 		return
 	}
 	allowed := []string{"metadata.name", "metadata.namespace", "metadata.uid"}

@@ -59,7 +59,8 @@ func defaultContainer(c *corev1.Container) {
 func pullPolicyFor(image string) corev1.PullPolicy {
 	name, _, hasDigest := strings.Cut(image[strings.LastIndex(image, "/")+1:], "@")
 	_, tag, hasTag := strings.Cut(name, ":")
-	if tag == "latest" || !hasTag && !hasDigest && isKnown(name) {
+	untagged := !hasTag && !hasDigest && isKnown(name)
+	if tag == "latest" || untagged {
 		return corev1.PullAlways
 	}
 	return corev1.PullIfNotPresent

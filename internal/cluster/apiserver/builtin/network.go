@@ -8,6 +8,7 @@ import (
 	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 
 	"github.com/synclint/synclint/internal/cluster/apiserver/fault"
 )
@@ -164,7 +165,8 @@ func checkHost(at *fault.Field, host string) {
 func checkIngressPath(at *fault.Field, p *networkingv1.HTTPIngressPath) {
 	at.Require("pathType", p.PathType != nil && *p.PathType != "")
 	checkAbsolute(at.In("path"), p.Path)
-	if p.PathType == nil || *p.PathType != networkingv1.PathTypeExact && *p.PathType != networkingv1.PathTypePrefix {
+	pathType := ptr.Deref(p.PathType, "")
+	if pathType != networkingv1.PathTypeExact && pathType != networkingv1.PathTypePrefix {
 		return
 	}
 	at.Require("path", p.Path != "")

@@ -185,7 +185,8 @@ func clearScheduling(template *corev1.PodTemplateSpec) {
 }
 
 func compareServices(c *comparison, old, now *corev1.Service) {
-	before, after := &old.Spec, &now.Spec
+	before := &old.Spec
+	after := &now.Spec
 	if before.Type == corev1.ServiceTypeLoadBalancer && after.Type == corev1.ServiceTypeLoadBalancer {
 		c.fixed("spec.loadBalancerClass", before.LoadBalancerClass, after.LoadBalancerClass)
 	}
@@ -193,7 +194,8 @@ func compareServices(c *comparison, old, now *corev1.Service) {
 	if mayBeAlias(before) || mayBeAlias(after) {
 		return
 	}
-	oldIP, newIP := addressOf(before), addressOf(after)
+	oldIP := addressOf(before)
+	newIP := addressOf(after)
 	exposed := after.Type == corev1.ServiceTypeNodePort || after.Type == corev1.ServiceTypeLoadBalancer
 	switch {
 	case oldIP == corev1.ClusterIPNone && newIP == "" && exposed:
@@ -229,14 +231,16 @@ func compareSecrets(c *comparison, old, now *corev1.Secret) {
 		return
 	}
 	c.fixed("immutable", old.Immutable, now.Immutable)
-	before, after := secretData(old), secretData(now)
+	before := secretData(old)
+	after := secretData(now)
 	keys := slices.Concat(slices.Collect(maps.Keys(before)), slices.Collect(maps.Keys(after)))
 	for _, key := range asSet(keys) {
 		oldValue, had := before[key]
 		newValue, has := after[key]
 		// A merge does not remove from data what stringData once put there.
 		kept := !has && sectionOf(old, key) == "stringData"
-		if kept || had && has && bytes.Equal(oldValue, newValue) {
+		unchanged := had && has && bytes.Equal(oldValue, newValue)
+		if kept || unchanged {
 			continue
 		}
 		section := sectionOf(now, key)

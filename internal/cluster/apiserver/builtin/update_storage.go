@@ -14,7 +14,8 @@ import (
 
 // compareClaims takes the claim to be bound.
 func compareClaims(c *comparison, old, now *corev1.PersistentVolumeClaim) {
-	before, after := &old.Spec, &now.Spec
+	before := &old.Spec
+	after := &now.Spec
 	defaultClaim(before)
 	defaultClaim(after)
 	c.fixed("spec.accessModes", before.AccessModes, after.AccessModes)
@@ -67,7 +68,8 @@ func compareSizes(c *comparison, before, after *corev1.PersistentVolumeClaimSpec
 }
 
 func compareVolumes(c *comparison, old, now *corev1.PersistentVolume) {
-	before, after := &old.Spec, &now.Spec
+	before := &old.Spec
+	after := &now.Spec
 	defaultPersistentSource(&before.PersistentVolumeSource)
 	defaultPersistentSource(&after.PersistentVolumeSource)
 	if before.CSI != nil && after.CSI != nil {

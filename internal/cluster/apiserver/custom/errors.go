@@ -49,8 +49,8 @@ func (r *request) record(root *fault.Field, errs field.ErrorList, kind fault.Kin
 // failedChoice returns the field of an error about anyOf, oneOf, allOf or not,
 // which the library gives only as the start of the error's text.
 func (r *request) failedChoice(err *field.Error) (model.Path, bool) {
-	quoted, err2 := strconv.QuotedPrefix(err.Detail)
-	if err2 != nil || !strings.HasPrefix(err.Detail[len(quoted):], " must ") || !strings.Contains(err.Detail, "validate") {
+	quoted, unquotable := strconv.QuotedPrefix(err.Detail)
+	if unquotable != nil || !strings.HasPrefix(err.Detail[len(quoted):], " must ") || !strings.Contains(err.Detail, "validate") {
 		return nil, false
 	}
 	name, _ := strconv.Unquote(quoted)

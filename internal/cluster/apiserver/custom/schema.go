@@ -41,7 +41,10 @@ func newSchema(external *apiextensionsv1.JSONSchemaProps, statusIsSubresource bo
 		return nil
 	}
 	structural, err := schema.NewStructural(&props)
-	if err != nil || structural.Type == "" && !structural.XPreserveUnknownFields {
+	if err != nil {
+		return nil
+	}
+	if structural.Type == "" && !structural.XPreserveUnknownFields {
 		return nil
 	}
 	s := &Schema{structural: structural, statusIsSubresource: statusIsSubresource}

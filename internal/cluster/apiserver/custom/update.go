@@ -105,5 +105,8 @@ func readsOldSelf(s *schema.Structural) bool {
 			return true
 		}
 	}
-	return readsOldSelf(s.Items) || s.AdditionalProperties != nil && readsOldSelf(s.AdditionalProperties.Structural)
+	if s.AdditionalProperties != nil {
+		return readsOldSelf(s.AdditionalProperties.Structural)
+	}
+	return readsOldSelf(s.Items)
 }

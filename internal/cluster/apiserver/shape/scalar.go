@@ -66,8 +66,12 @@ func fits(value any, s *schema.Structural) bool {
 	case quantityType:
 		return isQuantity(Text(value))
 	case bytesType:
+		// Go also reads a list of numbers as bytes.
+		if list, ok := value.([]any); ok {
+			return len(list) == 0
+		}
 		_, err := base64.StdEncoding.DecodeString(text)
-		return isString && err == nil || is[[]any](value) && len(value.([]any)) == 0
+		return isString && err == nil
 	case timeType:
 		_, err := time.Parse(time.RFC3339, text)
 		return err == nil
@@ -83,7 +87,10 @@ func is[T any](value any) bool {
 // isInteger accepts 1.0, which every client encodes as 1.
 func isInteger(value any) bool {
 	number, ok := value.(float64)
-	return is[int64](value) || ok && number == math.Trunc(number) && math.Abs(number) < math.MaxInt64
+	if !ok {
+		return is[int64](value)
+	}
+	return number == math.Trunc(number) && math.Abs(number) < math.MaxInt64
 }
 
 func isQuantity(text string) bool {

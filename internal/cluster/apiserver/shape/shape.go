@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 
@@ -102,11 +103,11 @@ func (w *walker) value(at *fault.Field, value any, l *level) bool {
 }
 
 func (w *walker) unknown(at *fault.Field, text string, s *schema.Structural) bool {
-	if s.Type == "string" || s.Type == "" && !s.XIntOrString {
+	if s.Type == "string" || isUntyped(s) {
 		w.Unknown = append(w.Unknown, at.Path())
 		return true
 	}
-	if s.Type == bytesType && model.KnownPrefix(text) == "" && text[0] == 'E' {
+	if s.Type == bytesType && strings.HasPrefix(text, "ENC[") {
 		at.Add(fault.Fault{Kind: fault.Ciphertext, Detail: "is SOPS ciphertext, not base64"})
 	}
 	w.remove(at, s)
@@ -138,8 +139,8 @@ func (w *walker) mapping(at *fault.Field, fields map[string]any, l *level) {
 		for _, name := range s.ValueValidation.Required {
 			value, present := fields[name]
 			property := s.Properties[name]
-			dropped := value == nil && !property.Nullable
-			at.Require(name, present && !dropped || property.Default.Object != nil)
+			given := present && (value != nil || property.Nullable)
+			at.Require(name, given || property.Default.Object != nil)
 		}
 	}
 	for name, value := range fields {
@@ -250,10 +251,11 @@ func (l *level) home(name string) model.Path {
 	return nil
 }
 
+func isUntyped(s *schema.Structural) bool { return s.Type == "" && !s.XIntOrString }
+
 func checkNull(at *fault.Field, l *level) {
 	s := l.schema
-	untyped := s.Type == "" && !s.XIntOrString
-	if s.Nullable || s.Default.Object != nil || untyped {
+	if s.Nullable || s.Default.Object != nil || isUntyped(s) {
 		return
 	}
 	f := fault.Fault{Kind: fault.Null, Detail: fmt.Sprintf("must be %s, not null", wanted(s))}
