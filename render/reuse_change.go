@@ -74,16 +74,17 @@ func markUpwards(set map[string]bool, name string) {
 }
 
 // mayAffectAny reports whether a file, which may be nil, can bear on a delivery
-// that does not list it as an input: a link, a hidden file such as .sourceignore
-// or a workflow, the definition of a plugin, or a file with a suppression
-// comment, which has to stay on its line.
+// that does not list it as an input: a link, a file of a submodule, a hidden file
+// such as .sourceignore or a workflow, the definition of a plugin, or a file with
+// a suppression comment, which has to stay on its line.
 func mayAffectAny(name string, f *tree.File) bool {
 	if f == nil {
 		return false
 	}
 	data, err := f.Read()
 	isHidden := strings.Contains("/"+name, "/.")
-	return err != nil || f.IsLink() || isHidden || bytes.Contains(data, []byte("generate:")) || bytes.Contains(data, []byte("synclint:"))
+	inSubmodule := f.Source == ""
+	return err != nil || f.IsLink() || isHidden || inSubmodule || bytes.Contains(data, []byte("generate:")) || bytes.Contains(data, []byte("synclint:"))
 }
 
 var localDependency = regexp.MustCompile(`file://([^\s"',}]+)`)
