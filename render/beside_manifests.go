@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/synclint/synclint/internal/kinds"
 	"github.com/synclint/synclint/internal/model"
 	"github.com/synclint/synclint/internal/tree"
 	"github.com/synclint/synclint/render/internal/job"
@@ -80,7 +81,7 @@ func (b *besideReader) objectsIn(name string) []*model.Object {
 	})
 }
 
-var nameField = regexp.MustCompile(`name"?: +["']?([\w.:-]+)`)
+var nameField = regexp.MustCompile(`name"?: +(?:&\S+ +)?["']?([\w.:${}-]*[\w}])`)
 
 // indexManifests searches the text, so that only the files asked for are parsed.
 func (b *besideReader) indexManifests() map[string][]string {
@@ -91,6 +92,9 @@ func (b *besideReader) indexManifests() map[string][]string {
 		}
 		for _, match := range nameField.FindAllSubmatch(b.text(file), -1) {
 			name := string(match[1])
+			if !strings.Contains(name, "${") {
+				name = strings.TrimRight(name, "}") // It closes a mapping in flow style.
+			}
 			files[name] = appendOnce(files[name], file)
 		}
 	}
@@ -192,9 +196,11 @@ func (b *besideReader) unlistedEntries(dir string, k *kustomize.File, inUse map[
 			if isUnlistedFile(name) {
 				entries = append(entries, base)
 			}
-		case inUse[name] || listed.resources[name] || listed.inputs[name] || b.isIgnored(name):
+		case listed.resources[name] || listed.inputs[name] || b.isIgnored(name):
 		case kustomize.FileIn(t, name) != "":
-			entries = append(entries, base)
+			if !inUse[name] {
+				entries = append(entries, base)
+			}
 		default:
 			for _, inner := range t.ReadDir(name) {
 				if usualNames[inner] && isUnlistedFile(path.Join(name, inner)) {
@@ -222,6 +228,7 @@ func (b *besideReader) defined(name, namespace string, visited map[string]bool) 
 			if namespace != "" {
 				o.Namespace = namespace
 			}
+			job.Describe(o, kinds.Lookup(o.GroupKind), "", nil)
 		}
 		return objects
 	}

@@ -64,18 +64,33 @@ func isForgotten(p *analyzer.Pass, omission *model.Omission) bool {
 	if omission.Commented || before.Exists(omission.Path) {
 		return false
 	}
+	reader := readerIn(p.Cluster, omission)
 	needsListing := func(o *model.Object) bool {
-		wasUndelivered := p.Base.Object(o.ID) == nil && slices.ContainsFunc(before.Defining(o.GroupKind, o.Name), func(old *model.Object) bool {
-			return !now.Exists(old.At().Locate().File)
-		})
 		// People apply an Application by hand to start Argo CD off.
-		return o.GroupKind != model.ApplicationKind && !isToolInput(o) && !wasUndelivered
+		return o.GroupKind != model.ApplicationKind && !isToolInput(o) && !isDeliveredBy(reader, o) && !isMoved(o, before, now)
 	}
 	if !slices.ContainsFunc(omission.Objects(), needsListing) {
 		return false
 	}
 	isSign := func(m *references.Missing) bool { return m.Sign != nil && m.Sign.Omission == omission }
 	return !slices.ContainsFunc(references.AllMissing(p.Cluster), isSign) && !now.NamesPath(omission.Path)
+}
+
+// isDeliveredBy reports whether a delivery has an object already. Another file
+// with that object is then a patch or an alternative, and no complete manifest.
+func isDeliveredBy(d *model.Delivery, o *model.Object) bool {
+	return slices.ContainsFunc(d.Objects, func(other *model.Object) bool {
+		inNamespace := o.Namespace == "" || o.Namespace == other.Namespace
+		return other.GroupKind == o.GroupKind && other.Name == o.Name && inNamespace
+	})
+}
+
+// isMoved reports whether the change takes an object from a file that nothing
+// delivered either.
+func isMoved(o *model.Object, before, now *model.Beside) bool {
+	return slices.ContainsFunc(before.Defining(o.GroupKind, o.Name), func(old *model.Object) bool {
+		return !now.Exists(old.At().Locate().File)
+	})
 }
 
 // toolGroups are the API groups of files that a program other than the API

@@ -43,8 +43,17 @@ func reportMissing(p *analyzer.Pass, m *references.Missing) bool {
 	if m.Unknown {
 		return false
 	}
-	if reportRemoved(p, m) {
-		return true
+	if p.Base != nil {
+		diff := change.NewDiff(p.Base, p.Cluster)
+		isDeleted := func(o *model.Object) bool { return diff.Deletion(o) != nil }
+		switch former, stopped := references.Former(p.Base, p.Cluster, m, isDeleted); stopped {
+		case model.Holds:
+			reportRemoved(p, diff, m, former)
+			return true
+		case model.Unknown:
+			return false
+		case model.Fails:
+		}
 	}
 	isUnlisted := m.Sign != nil && m.Sign.Kind == references.Unlisted
 	if m.PossibleMaker != nil && !isUnlisted {
@@ -84,12 +93,19 @@ func reportUses(p *analyzer.Pass, m *references.Missing, uses []*references.Refe
 		return false
 	}
 	unrendered := references.UnrenderedFor(c, m)
+	hasSign := m.Sign != nil && !isExplained(m.Sign, unrendered)
+	if unrendered.Broken && !hasSign {
+		return false // It most likely follows from a fault that has its own finding.
+	}
 	madeByTool := toolDoubts(c, m)
 
 	f := missingFinding(m, uses)
 	f.Key = key
+	if !hasSign {
+		describeUndelivered(&f, c, m.Target)
+	}
 	switch {
-	case m.Sign != nil && !explainedByChart(m.Sign, unrendered):
+	case hasSign:
 		describeSign(&f, c, m, uses)
 		f.ExplainsGap = true
 		if m.Target.GroupKind == model.SecretKind {
@@ -123,11 +139,11 @@ func isUsuallyInGit(r *references.Reference) bool {
 	return r.Target.GroupKind != model.SecretKind && !r.IsFluxObject()
 }
 
-// explainedByChart reports whether a chart that was not rendered is a better
+// isExplained reports whether a source that was not rendered is a better
 // explanation than a sign: names such as "grafana" recur without any mistake.
-func explainedByChart(sign *references.Sign, unrendered references.Unrendered) bool {
+func isExplained(sign *references.Sign, unrendered references.Unrendered) bool {
 	isWeak := sign.Kind == references.OtherNamespace || sign.Kind == references.OtherKind
-	return isWeak && unrendered.Namesake != nil
+	return isWeak && (unrendered.Namesake != nil || unrendered.Broken)
 }
 
 // toolDoubts returns a doubt if Terraform, Helmfile or a script has a name. A
@@ -143,18 +159,8 @@ func toolDoubts(c *cluster.Cluster, m *references.Missing) []model.Doubt {
 	return []model.Doubt{model.Unless("%s makes it (%s has the name)", mentions[0].Tool, mentions[0].File)}
 }
 
-// reportRemoved reports a name that the base supplied, and says whether it did.
-func reportRemoved(p *analyzer.Pass, m *references.Missing) bool {
-	if p.Base == nil {
-		return false
-	}
-	diff := change.NewDiff(p.Base, p.Cluster)
-	isDeleted := func(o *model.Object) bool { return diff.Deletion(o) != nil }
-	former, ok := references.Former(p.Base, p.Cluster, m, isDeleted)
-	if !ok {
-		return false
-	}
-
+// reportRemoved reports a name that the base supplied.
+func reportRemoved(p *analyzer.Pass, diff *change.Diff, m *references.Missing, former references.Supplier) {
 	r, o := m.References[0], former.Object
 	makerRemains := p.Cluster.Object(o.ID) != nil
 	f := missingFinding(m, m.References)
@@ -185,7 +191,6 @@ func reportRemoved(p *analyzer.Pass, m *references.Missing) bool {
 	}
 	f.Doubts = append(f.Doubts, replacementDoubts(p, diff, m)...)
 	p.Report(f)
-	return true
 }
 
 // replacementDoubts returns what the change adds that may supply a name in place

@@ -81,6 +81,18 @@ func missingFinding(m *references.Missing, uses []*references.Reference) analyze
 	return f
 }
 
+// describeUndelivered points at a manifest of the missing object that no root
+// reaches, if the repository has one.
+func describeUndelivered(f *analyzer.Finding, c *cluster.Cluster, id model.ID) {
+	for _, o := range c.Rendering.Beside.Defining(id.GroupKind, id.Name) {
+		if o.Namespace == "" || o.Namespace == id.Namespace {
+			f.Related = append(f.Related, analyzer.Related{At: o.At("metadata", "name"), Message: "defined here, but nothing delivers this file"})
+			f.Help = "deliver its file; if that is applied by hand, list it under existing in the configuration"
+			return
+		}
+	}
+}
+
 // mutationDoubts returns a doubt if a policy may rewrite the pod that holds a reference.
 func mutationDoubts(r *references.Reference) []model.Doubt {
 	if r.Pod == nil || r.Pod.SpecMutator == nil {

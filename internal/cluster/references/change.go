@@ -32,17 +32,20 @@ func hides(c *cluster.Cluster, d *model.Delivery) bool {
 	return false
 }
 
-// Former returns what supplied a missing name in the base, and is known to have
-// stopped. The result is false if nothing did, or if only a source that the head
-// did not render may still do so.
-func Former(base, head *cluster.Cluster, m *Missing, deleted func(*model.Object) bool) (Supplier, bool) {
+// Former returns the delivered object that supplied a missing name in the base.
+// The verdict says whether it has stopped: it Fails if nothing supplied the
+// name, and is Unknown if a source that the head did not render may still do so.
+func Former(base, head *cluster.Cluster, m *Missing, isDeleted func(*model.Object) bool) (Supplier, model.Verdict) {
+	verdict := model.Fails
 	for _, s := range Suppliers(base, m.Target) {
-		if s.Object == nil || s.Object.Delivery == nil {
+		o := s.Object
+		if o == nil || o.Delivery == nil {
 			continue
 		}
-		if head.Object(s.Object.ID) != nil || deleted(s.Object) || !hides(head, s.Object.Delivery) {
-			return s, true
+		if head.Object(o.ID) != nil || !hides(head, o.Delivery) || isDeleted(o) {
+			return s, model.Holds
 		}
+		verdict = model.Unknown
 	}
-	return Supplier{}, false
+	return Supplier{}, verdict
 }

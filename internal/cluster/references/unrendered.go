@@ -19,6 +19,9 @@ type Unrendered struct {
 	Likely *model.Delivery
 	// Namesake is a chart among those whose release or values suggest the name, or nil.
 	Namesake *model.Delivery
+	// Broken is true if one that is likely yields nothing because of a fault, in
+	// its files or in the name of its source.
+	Broken bool
 }
 
 // UnrenderedFor returns the sources that may hold a missing object.
@@ -34,8 +37,12 @@ func UnrenderedFor(c *cluster.Cluster, m *Missing) Unrendered {
 		}
 		// Published charts seldom hold Flux's sources and releases.
 		unlikely := m.References[0].IsFluxObject() && reach.LacksOnlyCharts(s.Delivery)
-		if u.Likely == nil && !unlikely && (s.Tied || m.Target.Namespace == "") {
+		likely := !unlikely && (s.Tied || m.Target.Namespace == "")
+		if u.Likely == nil && likely {
 			u.Likely = s.Delivery
+		}
+		if likely && isBroken(c, s.Delivery) {
+			u.Broken = true
 		}
 		if u.Namesake == nil && !unlikely && suggests(s.Delivery, m.Target.Name) {
 			u.Namesake = s.Delivery
@@ -51,6 +58,23 @@ func UnrenderedFor(c *cluster.Cluster, m *Missing) Unrendered {
 	}
 	return Unrendered{}
 }
+
+func isBroken(c *cluster.Cluster, d *model.Delivery) bool {
+	return len(d.Objects) == 0 && (len(d.Failures) > 0 || withMistakenSource(c.Home(d))[d.ID()])
+}
+
+// withMistakenSource holds the specs whose source is missing, with a sign of a mistake.
+var withMistakenSource = cluster.Derive(func(c *cluster.Cluster) map[model.ID]bool {
+	specs := map[model.ID]bool{}
+	for _, m := range AllMissing(c) {
+		for _, r := range m.References {
+			if r.Role == Source && m.Sign != nil {
+				specs[r.From.ID] = true
+			}
+		}
+	}
+	return specs
+})
 
 // suggests reports whether a chart that was not rendered is likely to make an
 // object of a name: charts name objects after the release or as their values say.
