@@ -143,7 +143,8 @@ func (b *besideReader) findOmissions() []*model.Omission {
 
 // omittedBy returns what one delivered kustomization leaves out.
 func (b *besideReader) omittedBy(kustomization string, inUse map[string]bool) []*model.Omission {
-	t, dir := b.env.Tree, path.Dir(kustomization)
+	t := b.env.Tree
+	dir := path.Dir(kustomization)
 	file := t.Entry(kustomization)
 	k := kustomize.Parse(b.env, file)
 	if !k.Parses() {
@@ -176,7 +177,8 @@ func (b *besideReader) omittedBy(kustomization string, inUse map[string]bool) []
 // if it lists files such as "web/ks.yaml", those of that name in its other
 // subdirectories.
 func (b *besideReader) unlistedEntries(dir string, k *kustomize.File, inUse map[string]bool) []string {
-	t, listed := b.env.Tree, b.listings()
+	t := b.env.Tree
+	listed := b.listings()
 	usualNames := map[string]bool{}
 	for _, entry := range k.Resources {
 		parts := strings.Split(path.Clean(entry), "/")

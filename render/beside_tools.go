@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/synclint/synclint/internal/model"
 	"github.com/synclint/synclint/render/internal/manifest"
@@ -54,9 +55,7 @@ func (b *besideReader) indexMentions() map[string][]mention {
 
 // separatesNames reports whether a character cannot be part of an object's name.
 func separatesNames(r rune) bool {
-	isLetter := 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z'
-	isDigit := '0' <= r && r <= '9'
-	return !isLetter && !isDigit && !strings.ContainsRune("-._", r)
+	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-._", r)
 }
 
 var (

@@ -148,7 +148,8 @@ func describeCircle(waits []order.Wait) string {
 }
 
 func deadlockFinding(deadlock order.Deadlock) analyzer.Finding {
-	o, crd := deadlock.Resource, deadlock.Definition
+	o := deadlock.Resource
+	crd := deadlock.Definition
 	d := o.Delivery
 	f := analyzer.Finding{
 		Severity: model.Error,

@@ -60,7 +60,8 @@ func readerIn(c *cluster.Cluster, omission *model.Omission) *model.Delivery {
 // isForgotten reports whether the change adds an omission, and nothing shows
 // that it is left out on purpose.
 func isForgotten(p *analyzer.Pass, omission *model.Omission) bool {
-	before, now := p.Base.Rendering.Beside, p.Cluster.Rendering.Beside
+	before := p.Base.Rendering.Beside
+	now := p.Cluster.Rendering.Beside
 	if omission.Commented || before.Exists(omission.Path) {
 		return false
 	}

@@ -86,7 +86,8 @@ func reportMissing(p *analyzer.Pass, m *references.Missing) bool {
 
 // reportUses judges the uses of a missing name that are all old, or all new.
 func reportUses(p *analyzer.Pass, m *references.Missing, uses []*references.Reference, isNew bool, key string) bool {
-	c, r := p.Cluster, uses[0]
+	c := p.Cluster
+	r := uses[0]
 	expectedInGit := r.IsFluxObject() && references.Bootstrapped(c)
 	isNewName := isNew && len(references.Users(p.Base, m.Target)) == 0
 	if m.Sign == nil && !expectedInGit && !isNewName {
@@ -161,7 +162,8 @@ func toolDoubts(c *cluster.Cluster, m *references.Missing) []model.Doubt {
 
 // reportRemoved reports a name that the base supplied.
 func reportRemoved(p *analyzer.Pass, diff *change.Diff, m *references.Missing, former references.Supplier) {
-	r, o := m.References[0], former.Object
+	r := m.References[0]
+	o := former.Object
 	makerRemains := p.Cluster.Object(o.ID) != nil
 	f := missingFinding(m, m.References)
 	f.Label = "still needed here"
@@ -182,8 +184,9 @@ func reportRemoved(p *analyzer.Pass, diff *change.Diff, m *references.Missing, f
 	}
 
 	deletion := diff.Deletion(o)
+	isUnpruned := deletion == nil && !makerRemains
 	switch {
-	case former.Stays || deletion == nil && !makerRemains:
+	case former.Stays || isUnpruned:
 		f.Why = "nothing deletes the object from a running cluster, but a fresh one will lack it"
 		f.Doubts = append(f.Doubts, model.Unless("the cluster still has it from before"))
 	case deletion != nil:

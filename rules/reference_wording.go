@@ -38,7 +38,7 @@ var needWordings = map[references.Role]needWording{
 // start no pod: it needs".
 func describeOutcome(r *references.Reference) string {
 	wording := needWordings[r.Role]
-	if r.Role < references.Destination && !r.Blocks {
+	if r.Role.Blocks() && !r.Blocks {
 		wording.outcome = "will fail once it runs"
 	}
 	referrer := r.From.String()
@@ -104,7 +104,8 @@ func mutationDoubts(r *references.Reference) []model.Doubt {
 // describeSign adds to a finding what shows the name to be a mistake, and the
 // edit that follows if there is only one.
 func describeSign(f *analyzer.Finding, c *cluster.Cluster, m *references.Missing, uses []*references.Reference) {
-	r, sign := uses[0], m.Sign
+	r := uses[0]
+	sign := m.Sign
 	if sign.Kind == references.Unlisted {
 		f.Message += fmt.Sprintf(": %s defines it, and its kustomization leaves that out", sign.Omission.Path)
 		f.Related = append(f.Related, analyzer.Related{At: sign.Omission.Resources, Message: "not listed here"})
@@ -136,9 +137,26 @@ func describeSign(f *analyzer.Finding, c *cluster.Cluster, m *references.Missing
 	if r.Role == references.Project && sign.Kind == references.OtherNamespace && references.DeliveryOf(c, r.From.ID).App.Instance == nil {
 		f.Doubts = append(f.Doubts, model.Unless("Argo CD runs in namespace %s", meant.Namespace))
 	}
-	if len(sign.Meant) == 1 {
+	f.NoFix = obstacleToFix(r, sign.Meant)
+	if f.NoFix == "" {
 		f.Fix = redirect(uses, meant)
 	}
+}
+
+// obstacleToFix says why no edit of a reference is sure to be right, or returns "".
+func obstacleToFix(r *references.Reference, meant []model.ID) string {
+	changesKind := meant[0].Kind != r.Target.Kind
+	switch {
+	case len(meant) > 1:
+		return "several objects may be meant"
+	case r.Role == references.Grant:
+		return "the API server refuses any change to a binding's roleRef"
+	case changesKind && r.IsFluxObject():
+		return "an object of that kind needs other fields"
+	case changesKind && meant[0].Kind == "ClusterSecretStore":
+		return "a ClusterSecretStore may not admit this namespace"
+	}
+	return ""
 }
 
 func signHelp(r *references.Reference, meant model.ID) string {
@@ -164,11 +182,6 @@ func listingHelp(omission *model.Omission) string {
 func redirect(uses []*references.Reference, to model.ID) []model.Edit {
 	var edits []model.Edit
 	for _, r := range uses {
-		// The API server refuses any change to a binding's roleRef, and a Flux
-		// source of another kind needs other fields.
-		if r.Role == references.Grant || to.Kind != r.Target.Kind && r.IsFluxObject() {
-			return nil
-		}
 		fields := []struct {
 			at        model.Ref
 			now, want string

@@ -34,7 +34,8 @@ type unsubstituted struct {
 }
 
 func checkVariableUnsubstituted(p *analyzer.Pass) {
-	var habitual []unsubstituted
+	// undecided holds those of which the base does not show that they should substitute.
+	var undecided []unsubstituted
 	for _, d := range p.Cluster.Deliveries {
 		uses := slices.DeleteFunc(variables.Unsubstituted(p.Cluster, d), func(use variables.Use) bool { return isReportedElsewhere(p.Cluster, use) })
 		if len(uses) == 0 {
@@ -44,16 +45,16 @@ func checkVariableUnsubstituted(p *analyzer.Pass) {
 		if substitutedBefore(p.Base, d) {
 			p.Report(unsubstitutedFinding(p.Cluster, u))
 		} else {
-			habitual = append(habitual, u)
+			undecided = append(undecided, u)
 		}
 	}
 	// So many are more likely to get their postBuild from outside than to lack it.
 	const many = 3
-	if len(habitual) >= many {
-		p.Report(widespreadFinding(p.Cluster, habitual))
+	if len(undecided) >= many {
+		p.Report(widespreadFinding(p.Cluster, undecided))
 		return
 	}
-	for _, u := range habitual {
+	for _, u := range undecided {
 		p.Report(unsubstitutedFinding(p.Cluster, u))
 	}
 }
@@ -85,16 +86,24 @@ func refusedUses(c *cluster.Cluster, uses []variables.Use) []variables.Use {
 	for _, use := range uses {
 		names[use.Name] = true
 	}
-	for i, use := range uses {
+	followed := map[*model.Delivery]bool{}
+	for _, use := range uses {
 		release := c.Delivery(use.At.Object.ID)
-		if release == nil || release.Release == nil || (i > 0 && uses[i-1].At.Object == use.At.Object) {
+		if release == nil || release.Release == nil || followed[release] {
 			continue
 		}
+		followed[release] = true
 		for _, o := range release.Objects {
 			all = append(all, variables.In(c, o)...)
 		}
 	}
-	return slices.DeleteFunc(all, func(use variables.Use) bool { return !names[use.Name] || !(use.IsImage() || isRefused(c, use)) })
+	var refused []variables.Use
+	for _, use := range all {
+		if names[use.Name] && (use.IsImage() || isRefused(c, use)) {
+			refused = append(refused, use)
+		}
+	}
+	return refused
 }
 
 func isRefused(c *cluster.Cluster, use variables.Use) bool {
@@ -119,19 +128,22 @@ func (u unsubstituted) causes() []analyzer.Cause {
 	return causes
 }
 
+// consequence returns the impact, and what happens to the object of the gravest use.
+func (u unsubstituted) consequence() (model.Severity, string) {
+	switch {
+	case len(u.refused) == 0:
+		return model.Warning, "gets that text in place of the value"
+	case u.refused[0].IsImage():
+		return model.Error, "has no image to pull"
+	}
+	return model.Error, "is refused by the API server"
+}
+
 func unsubstitutedFinding(c *cluster.Cluster, u unsubstituted) analyzer.Finding {
 	d := u.delivery
 	uses := slices.Concat(u.refused, u.uses)
 	first := uses[0]
-	impact, outcome := model.Warning, "gets that text in place of the value"
-	switch {
-	case len(u.refused) == 0:
-	case first.IsImage():
-		impact, outcome = model.Error, "has no image to pull"
-	default:
-		impact, outcome = model.Error, "is refused by the API server"
-	}
-
+	impact, outcome := u.consequence()
 	definition, _ := variables.Defined(c, first.Name)
 	f := analyzer.Finding{
 		Severity: impact,

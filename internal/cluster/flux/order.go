@@ -60,7 +60,8 @@ func (o *Order) ProvidedInTime(n *cluster.Namespace, d *model.Delivery) bool {
 		}
 		// What a person applies is not applied whole or not at all, as by Flux,
 		// so it is stuck only if the provider itself lives in the namespace.
-		mayWait := d.Reconciled() != nil || d.Kind == model.Root && p.Delivery.Namespace == n.Name
+		needsOwnNamespace := d.Kind == model.Root && p.Delivery.Namespace == n.Name
+		mayWait := d.Reconciled() != nil || needsOwnNamespace
 		return !mayWait || !o.Waits(p.Delivery, d)
 	})
 }
@@ -75,12 +76,14 @@ func (o *Order) Waits(d, first *model.Delivery) bool {
 }
 
 func (o *Order) blockedBy(first *model.Delivery) map[*model.Delivery]bool {
-	blocked, unready := map[*model.Delivery]bool{}, map[*model.Delivery]bool{}
+	blocked := map[*model.Delivery]bool{}
+	unready := map[*model.Delivery]bool{}
 	queue := []*model.Delivery{first}
 	block := func(deliveries []*model.Delivery) {
 		for _, d := range deliveries {
 			if !blocked[d] {
-				blocked[d], queue = true, append(queue, d)
+				blocked[d] = true
+				queue = append(queue, d)
 			}
 		}
 	}

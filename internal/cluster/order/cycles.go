@@ -98,7 +98,8 @@ func newGraph(c *cluster.Cluster) *graph {
 	slices.SortFunc(all, byName)
 	g := &graph{edges: map[state][]edge{}}
 	for _, d := range all {
-		applied, ready := state{d, false}, state{d, true}
+		applied := state{d, false}
+		ready := state{d, true}
 		g.states = append(g.states, applied, ready)
 		g.edges[ready] = append(g.edges[ready], edge{to: applied})
 		g.addDependencies(d, byID)
@@ -111,7 +112,8 @@ func newGraph(c *cluster.Cluster) *graph {
 func byName(a, b *model.Delivery) int { return cmp.Compare(a.String(), b.String()) }
 
 func (g *graph) add(w Wait) {
-	from, to := state{w.From, w.Kind == ChecksHealth}, state{w.To, w.Kind != AppliedBy}
+	from := state{w.From, w.Kind == ChecksHealth}
+	to := state{w.To, w.Kind != AppliedBy}
 	g.edges[from] = append(g.edges[from], edge{to, &w})
 }
 

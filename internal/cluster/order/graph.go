@@ -11,7 +11,8 @@ func (g *graph) components() [][]state {
 	)
 	// number counts from 1 in the order of visits. lowest is the least number on
 	// the stack that a state reaches.
-	number, lowest := map[state]int{}, map[state]int{}
+	number := map[state]int{}
+	lowest := map[state]int{}
 	onStack := map[state]bool{}
 	visit = func(s state) {
 		number[s] = len(number) + 1

@@ -15,10 +15,8 @@ func (x *index) addApplication(o *model.Object) {
 	if app == nil || app.App == nil {
 		return
 	}
-	id, project := argocd.ProjectOf(x.cluster, app)
-	if project != nil && project.Object == nil {
-		x.provide(id, Supplier{}) // Argo CD creates the project "default".
-	}
+	id, _ := argocd.ProjectOf(x.cluster, app)
+	x.provide(id.ID(id.Namespace, "default"), Supplier{}) // Argo CD creates that project.
 	x.add(&Reference{Role: Project, From: o, Target: id, At: o.At("spec", "project"), Blocks: true})
 
 	destination := app.App.Destination

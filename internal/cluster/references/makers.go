@@ -188,14 +188,10 @@ func isCopied(o *model.Object, isMaker bool) bool {
 func generated(policy *document) []product {
 	var made []product
 	add := func(apiVersion, kindName, name string) {
-		group, _, grouped := strings.Cut(apiVersion, "/")
-		if !grouped {
-			group = ""
-		}
 		if prefix, _, templated := strings.Cut(name, "{{"); templated {
 			name = prefix + model.Varying
 		}
-		made = append(made, product{kind(group, kindName).ID(anyNamespace, name), true})
+		made = append(made, product{kindOf(apiVersion, kindName).ID(anyNamespace, name), true})
 	}
 	for _, rule := range policy.top().each("spec.rules.*.generate") {
 		for _, block := range append(rule.each("foreach.*"), rule) {

@@ -28,7 +28,7 @@ func AllMissing(c *cluster.Cluster) []*Missing { return missingOf(c) }
 
 var missingOf = cluster.Derive(func(c *cluster.Cluster) []*Missing {
 	x := indexOf(c)
-	signs := &signFinder{index: x, operated: newOperated(c)}
+	signs := &signFinder{index: x, operated: newOperated(c), candidates: map[model.ID]candidates{}}
 	var all []*Missing
 	for _, target := range x.targets {
 		if len(x.suppliersOf(target)) > 0 {

@@ -32,6 +32,9 @@ const (
 	Provider    // what does the referrer's work, such as an issuer
 )
 
+// Blocks reports whether a sync fails, or no pod starts, without the target.
+func (r Role) Blocks() bool { return r < Destination }
+
 // A PartKind says what sort of part of its target a reference names.
 type PartKind string
 

@@ -3,7 +3,8 @@ package references
 import (
 	"cmp"
 	"slices"
-	"strings"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/synclint/synclint/internal/kinds"
 	"github.com/synclint/synclint/internal/model"
@@ -19,7 +20,7 @@ func (x *index) addRows(doc *document) {
 				continue
 			}
 			if r, ok := row.read(block); ok {
-				r.Blocks = row.role < Destination && !suspended
+				r.Blocks = row.role.Blocks() && !suspended
 				x.add(r)
 			}
 		}
@@ -33,7 +34,8 @@ func (row row) read(block field) (*Reference, bool) {
 	if !ok {
 		return nil, false
 	}
-	from, name := block.at.Object, block.get(cmp.Or(row.name, "name"))
+	from := block.at.Object
+	name := block.get(cmp.Or(row.name, "name"))
 	r := &Reference{
 		Role:     row.role,
 		From:     from,
@@ -66,11 +68,7 @@ func (row row) kindIn(block field) (model.GroupKind, bool) {
 	written := block.get("kind").text()
 	if row.role == HealthCheck {
 		// kustomize-controller defaults the API version (referenceToObjMetadataSet).
-		group, _, grouped := strings.Cut(cmp.Or(block.get("apiVersion").text(), "apps/v1"), "/")
-		if !grouped {
-			group = ""
-		}
-		return kind(group, written), written != ""
+		return kindOf(cmp.Or(block.get("apiVersion").text(), "apps/v1"), written), written != ""
 	}
 	if group := block.get("group").text(); group != "" && group != row.to.Group {
 		return model.GroupKind{}, false
@@ -91,6 +89,11 @@ func (row row) partsIn(block field) []Part {
 		return []Part{{row.part, row.defaultPart, block.at.At(row.partFields[0])}}
 	}
 	return nil
+}
+
+// kindOf returns the kind that a manifest's apiVersion and kind fields name.
+func kindOf(apiVersion, name string) model.GroupKind {
+	return kind(schema.FromAPIVersionAndKind(apiVersion, name).Group, name)
 }
 
 func isClusterScoped(gk model.GroupKind) bool { return kinds.Lookup(gk).Scope == model.ClusterScoped }

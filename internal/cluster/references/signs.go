@@ -35,6 +35,8 @@ type Sign struct {
 type signFinder struct {
 	*index
 	operated operated
+	// candidates is by an ID without the name, and is filled as it is needed.
+	candidates map[model.ID]candidates
 	// omitted lists the undelivered objects beside the cluster's kustomizations,
 	// by an ID without the namespace. It is filled on first use.
 	omitted map[model.ID][]omittedObject
@@ -94,7 +96,10 @@ func (f *signFinder) omissionOf(id model.ID) *model.Omission {
 	}
 	for _, o := range f.omitted[id.ID("", id.Name)] {
 		inNamespace := o.namespace == id.Namespace || id.Namespace == ""
-		if inNamespace || o.namespace == "" && f.deliversTo(o.omission, id.Namespace) {
+		if o.namespace == "" && !inNamespace {
+			inNamespace = f.deliversTo(o.omission, id.Namespace)
+		}
+		if inNamespace {
 			return o.omission
 		}
 	}
@@ -125,17 +130,37 @@ func (f *signFinder) deliversTo(omission *model.Omission, namespace string) bool
 	})
 }
 
-// generatorHash matches what Kustomize's generators append to a name
+// hashedName matches a name to which a generator has appended its hash
 // (sigs.k8s.io/kustomize/api, hasher.encode).
-var generatorHash = regexp.MustCompile(`^-[2456789bcdfghkmt]{10}$`)
+var hashedName = regexp.MustCompile(`^(.+)-[2456789bcdfghkmt]{10}$`)
+
+// candidates holds the names of one kind in one namespace, ready for searches.
+type candidates struct {
+	speller *cluster.Speller
+	// hashed lists the generated names by what their generators call them.
+	hashed map[string][]string
+}
+
+func (f *signFinder) candidatesIn(gk model.GroupKind, namespace string) candidates {
+	key := gk.ID(namespace, "")
+	if known, ok := f.candidates[key]; ok {
+		return known
+	}
+	c := candidates{speller: cluster.NewSpeller(f.names[key]), hashed: map[string][]string{}}
+	for _, name := range f.names[key] {
+		if match := hashedName.FindStringSubmatch(name); match != nil {
+			c.hashed[match[1]] = append(c.hashed[match[1]], name)
+		}
+	}
+	f.candidates[key] = c
+	return c
+}
 
 func (f *signFinder) hashed(r *Reference) []model.ID {
 	id := r.Target
 	var ids []model.ID
-	for _, name := range f.names[id.ID(id.Namespace, "")] {
-		if suffix, ok := strings.CutPrefix(name, id.Name); ok && generatorHash.MatchString(suffix) {
-			ids = append(ids, id.ID(id.Namespace, name))
-		}
+	for _, name := range f.candidatesIn(id.GroupKind, id.Namespace).hashed[id.Name] {
+		ids = append(ids, id.ID(id.Namespace, name))
 	}
 	return ids
 }
@@ -152,9 +177,8 @@ func (f *signFinder) nearNames(r *Reference) []model.ID {
 		return ids
 	}
 	for _, namespace := range []string{id.Namespace, anyNamespace} {
-		for _, name := range f.names[id.ID(namespace, "")] {
-			near := id.ID(id.Namespace, name)
-			if cluster.Misspells(id.Name, name) && !slices.Contains(ids, near) {
+		for _, name := range f.candidatesIn(id.GroupKind, namespace).speller.Near(id.Name) {
+			if near := id.ID(id.Namespace, name); !slices.Contains(ids, near) {
 				ids = append(ids, near)
 			}
 		}

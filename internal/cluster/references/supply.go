@@ -52,7 +52,8 @@ func (s *supply) provide(id model.ID, supplier Supplier) {
 	case isUnknown(id.Name) || isUnknown(id.Namespace):
 		s.unnamed[id.GroupKind] = append(s.unnamed[id.GroupKind], id)
 	default:
-		inNamespace, ofName := id.ID(id.Namespace, ""), id.ID("", id.Name)
+		inNamespace := id.ID(id.Namespace, "")
+		ofName := id.ID("", id.Name)
 		s.names[inNamespace] = append(s.names[inNamespace], id.Name)
 		s.namespaces[ofName] = append(s.namespaces[ofName], id.Namespace)
 	}
@@ -103,7 +104,7 @@ func (s *supply) addBuiltins(c *cluster.Cluster) {
 			model.ServiceAccountKind.ID(anyNamespace, "deployer"),
 		)
 		for _, name := range openShiftRoles {
-			ids = append(ids, clusterRoleKind.ID("", name))
+			ids = append(ids, rbac.ClusterRoleKind.ID("", name))
 		}
 	}
 	for _, id := range append(ids, s.bootstrapped(c)...) {
@@ -137,7 +138,7 @@ func (s *supply) suppliersOf(id model.ID) []Supplier {
 	switch {
 	case id.GroupKind == claimKind:
 		found = append(found, s.suppliers[id.ID(id.Namespace, strings.TrimRight(id.Name, "0123456789"))]...)
-	case id.GroupKind == clusterRoleKind && found == nil && strings.HasPrefix(id.Name, "system:"):
+	case id.GroupKind == rbac.ClusterRoleKind && found == nil && strings.HasPrefix(id.Name, "system:"):
 		found = []Supplier{{}} // The prefix is reserved for the distribution's roles.
 	case found == nil && kinds.Lookup(id.GroupKind).Scope == model.ScopeGuessed:
 		// Either the reference or the object may have a namespace to no effect.

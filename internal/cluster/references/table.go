@@ -1,14 +1,18 @@
 package references
 
-import "github.com/synclint/synclint/internal/model"
+import (
+	"github.com/synclint/synclint/internal/cluster/rbac"
+	"github.com/synclint/synclint/internal/model"
+)
 
 // A row describes the blocks of a kind that each name one object.
 type row struct {
 	// block is their dotted path, in which "*" stands for every item of a list.
 	block string
 	role  Role
-	// to is the kind of the target. If kinds is set, a block's kind field may
-	// choose among them, and a block that names any other kind is not judged.
+	// to is the kind of the target, which a health check gives itself.
+	// If kinds is set, a block's kind field may choose among them, and a block
+	// that names any other kind is not judged.
 	to    model.GroupKind
 	kinds []string
 	// name is the block's field with the name, if that is not called "name".
@@ -31,7 +35,6 @@ type row struct {
 const (
 	sourceGroup  = "source.toolkit.fluxcd.io"
 	gatewayGroup = "gateway.networking.k8s.io"
-	rbacGroup    = "rbac.authorization.k8s.io"
 	secretsGroup = "external-secrets.io"
 	certsGroup   = "cert-manager.io"
 )
@@ -43,11 +46,8 @@ var (
 	ingressKind = kind("networking.k8s.io", "Ingress")
 	gatewayKind = kind(gatewayGroup, "Gateway")
 	gitKind     = kind(sourceGroup, "GitRepository")
-	roleKind    = kind(rbacGroup, "Role")
 	issuerKind  = kind(certsGroup, "Issuer")
 	storeKind   = kind(secretsGroup, "SecretStore")
-
-	clusterRoleKind = kind(rbacGroup, "ClusterRole")
 
 	sourceKinds = []string{"GitRepository", "OCIRepository", "HelmRepository", "HelmChart", "Bucket", "ExternalArtifact"}
 	dataKinds   = []string{"ConfigMap", "Secret"}
@@ -91,8 +91,8 @@ var rows = map[model.GroupKind][]row{
 		{block: "spec.to", role: Backend, to: model.ServiceKind, kinds: []string{"Service"}},
 	},
 
-	kind(rbacGroup, "RoleBinding"):        {{block: "roleRef", role: Grant, to: roleKind, kinds: []string{"Role", "ClusterRole"}}},
-	kind(rbacGroup, "ClusterRoleBinding"): {{block: "roleRef", role: Grant, to: clusterRoleKind}},
+	rbac.RoleBindingKind:        {{block: "roleRef", role: Grant, to: rbac.RoleKind, kinds: []string{"Role", "ClusterRole"}}},
+	rbac.ClusterRoleBindingKind: {{block: "roleRef", role: Grant, to: rbac.ClusterRoleKind}},
 
 	kind(certsGroup, "Certificate"): {{block: "spec.issuerRef", role: Provider, to: issuerKind, kinds: []string{"Issuer", "ClusterIssuer"}}},
 	kind(secretsGroup, "ExternalSecret"): {
