@@ -25,12 +25,17 @@ var invalidObject = &analyzer.Rule{
 
 func checkInvalidObject(p *analyzer.Pass) {
 	undefinedGroups := map[string]bool{}
+	unfilledListed := false
 	for _, o := range p.Cluster.Objects {
 		verdict := apiserver.Judge(p.Cluster, p.Base, o)
 		problems := slices.DeleteFunc(verdict.Problems, func(problem apiserver.Problem) bool {
 			return reportedByAnotherRule(p.Cluster, o, problem)
 		})
 		reportProblems(p, o, verdict, problems)
+		if len(verdict.Unfilled) > 0 && !unfilledListed {
+			unfilledListed = true
+			listUnfilledValues(p, o, verdict.Unfilled[0])
+		}
 		if verdict.Obstacle != apiserver.NoDefinition {
 			listObstacle(p, o, verdict)
 		} else if !undefinedGroups[o.Group] {
@@ -149,6 +154,16 @@ func listUndefinedGroup(p *analyzer.Pass, first *model.Object) {
 		At:     first.At("apiVersion"),
 		Reason: fmt.Sprintf("cannot check the fields of resources in %s: their CustomResourceDefinition is not at hand", first.Group),
 		Remedy: "fetch the chart that installs it, or list its manifest under existing in the configuration",
+	})
+}
+
+// listUnfilledValues lists all of a cluster's placeholders as a single entry.
+func listUnfilledValues(p *analyzer.Pass, first *model.Object, field model.Path) {
+	p.Unverified(first.ID, model.Gap{
+		Kind:   model.Outside,
+		At:     first.At(field...),
+		Reason: "cannot check the values that a plugin or a script fills in, here and wherever else they stand",
+		Remedy: "make sure that the tool runs before the objects are applied",
 	})
 }
 

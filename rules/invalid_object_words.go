@@ -18,6 +18,8 @@ func problemMessage(o *model.Object, problem apiserver.Problem, siblings []strin
 	}
 	var message string
 	switch {
+	case problem.Outcome == fault.Dropped && problem.Path.HasPrefix("sops"):
+		message = fmt.Sprintf("%s will be stored with its ciphertext: it has a key sops, and %s does not decrypt it", o.ID, o.Delivery)
 	case problem.Outcome == fault.Dropped:
 		message = fmt.Sprintf("%s has no field %s, so it will be dropped and have no effect", o.ID, field)
 	case problem.Kind == fault.UnknownField:

@@ -50,6 +50,9 @@ type Verdict struct {
 	Way      apply.Way
 	Problems []Problem
 	Obstacle Obstacle
+	// Unfilled lists the fields that hold a placeholder for a tool that synclint
+	// does not run, and that would be refused as they stand.
+	Unfilled []model.Path
 	// Definition is the CustomResourceDefinition that was used, if one was.
 	Definition *model.Object
 }
@@ -146,6 +149,10 @@ func (j *judge) faults() []fault.Fault {
 // weigh records what comes of a fault, given the way of applying.
 func (j *judge) weigh(f fault.Fault) {
 	if j.removedFirst(f) || j.addedByFluxOperator(f) {
+		return
+	}
+	if j.isFilledOutside(f.Value) {
+		j.Unfilled = append(j.Unfilled, f.Path)
 		return
 	}
 	p := Problem{Fault: f, Doubts: slices.Clone(j.doubts), Served: j.served}

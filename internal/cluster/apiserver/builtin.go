@@ -43,7 +43,7 @@ func (j *judge) builtinFaults() []fault.Fault {
 		f.Detail = fmt.Sprintf("has no %s before Kubernetes 1.%d", o.Kind, lifetimes[i].Since)
 	case i >= 0:
 		j.newer = NoObstacle
-		f.Detail = fmt.Sprintf("has had no %s since Kubernetes 1.%d", o.Kind, lifetimes[i].Until)
+		f.Detail = fmt.Sprintf("was removed for this kind in Kubernetes 1.%d", lifetimes[i].Until)
 		if !release.Stated {
 			j.doubts = append(j.doubts, model.Unless("the cluster runs an older Kubernetes"))
 		}

@@ -3,15 +3,12 @@ package apiserver
 import (
 	"bytes"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/synclint/synclint/internal/cluster/apiserver/custom"
 	"github.com/synclint/synclint/internal/cluster/apiserver/fault"
 	"github.com/synclint/synclint/internal/cluster/apply"
-	"github.com/synclint/synclint/internal/cluster/variables"
 	"github.com/synclint/synclint/internal/model"
 )
 
@@ -36,32 +33,11 @@ func (j *judge) doubtOmissions() {
 			p.MayBePatch = mayBePatch
 			p.Doubts = append(p.Doubts, j.completionDoubts(*p)...)
 		}
-		if j.o.Delivery.Kind == model.Root && placeholder().MatchString(p.Value) {
-			p.Doubts = append(p.Doubts, model.Unless("the value is filled in before it is applied"))
-		}
-		if j.o.Delivery.App != nil && awaitsPlugin(p.Fault) {
-			p.Doubts = append(p.Doubts, model.Unless("a plugin that Argo CD finds by itself fills in the secret values"))
-		}
-		underFlux := j.o.Delivery.Reconciled() != nil
-		if underFlux && variables.Holds(j.c, p.Value) {
-			p.Doubts = append(p.Doubts, model.Unless("something outside the repository substitutes the variable"))
-		}
+		p.Doubts = append(p.Doubts, j.fillingDoubts(p.Fault)...)
 		if j.isTolerated(p.Fault) {
 			p.Doubts = append(p.Doubts, model.Unless("the value is already stored, which the server lets stand when a definition is tightened"))
 		}
 	}
-}
-
-// placeholder matches what envsubst, a template or a reader is meant to replace.
-var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$[{(A-Z]|\{\{|<.+>|__\w+__|%\w+%`) })
-
-// awaitsPlugin reports whether a fault lies in what SOPS, argocd-vault-plugin
-// or vals would replace.
-func awaitsPlugin(f fault.Fault) bool {
-	bracketed := strings.Contains(f.Value, "<") && strings.Contains(f.Value, ">")
-	fromGoTemplate := strings.Contains(f.Value, "<no value>") || strings.Contains(f.Value, "<nil>")
-	isReference := bracketed && !fromGoTemplate
-	return f.Kind == fault.Ciphertext || f.Path.HasPrefix("sops") || isReference || strings.HasPrefix(f.Value, "ref+")
 }
 
 // isOmission reports whether more fields could mend a problem.
