@@ -3,10 +3,12 @@ package rules
 import (
 	_ "embed"
 	"fmt"
+	"slices"
 
 	"github.com/synclint/synclint/analyzer"
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/cluster/argocd"
+	"github.com/synclint/synclint/internal/cluster/change"
 	"github.com/synclint/synclint/internal/model"
 )
 
@@ -19,27 +21,71 @@ var namespacePruneRisk = &analyzer.Rule{
 	Run:  checkNamespacePruneRisk,
 }
 
+// customary is the number of unguarded namespaces from which leaving them so is
+// evidently the repository's practice, and no oversight.
+const customary = 4
+
 func checkNamespacePruneRisk(p *analyzer.Pass) {
-	for _, n := range p.Cluster.Namespaces() {
-		for _, manifest := range n.Provided(cluster.Manifest) {
+	manifests := unguardedNamespaces(p.Cluster)
+	for _, manifest := range manifests {
+		app := manifest.Delivery
+		o := manifest.Object
+		outcome := "deletes it with all it holds"
+		impact := model.Warning
+		if data := firstData(p.Cluster.Namespace(o.Name)); data != nil {
+			outcome += ", such as the data of " + data.Kind + " " + data.Name
+		} else if len(manifests) >= customary {
+			impact = model.Note
+		}
+		guard := argocd.PruneGuard(o)
+		p.Report(analyzer.Finding{
+			Severity: impact,
+			Subject:  o.ID,
+			Causes:   []analyzer.Cause{{Object: o.ID}},
+			Message:  fmt.Sprintf("Namespace %s has no prune guard: if its manifest is ever moved or dropped, %s %s", o.Name, app, outcome),
+			At:       manifest.At,
+			Related:  []analyzer.Related{{At: app.Spec.At("spec", "syncPolicy", "automated", "prune"), Message: "prunes without asking"}},
+			Help:     fmt.Sprintf("annotate it with %s: %s", argocd.SyncOptionsKey, guard),
+			Via:      app,
+			Fix:      []model.Edit{{Op: model.Set, At: o.At("metadata", "annotations", argocd.SyncOptionsKey), Value: model.Value{Text: guard}}},
+		})
+	}
+}
+
+// unguardedNamespaces returns, for each namespace that an Application would
+// prune, the first manifest by which it would.
+func unguardedNamespaces(c *cluster.Cluster) []cluster.Provider {
+	var unguarded []cluster.Provider
+	for _, n := range c.Namespaces() {
+		isPruned := func(manifest cluster.Provider) bool {
 			app := manifest.Delivery
-			o := manifest.Object
-			if app.App == nil || n.Immortal() || !argocd.Prunes(app, o) || argocd.ShieldsByCreating(p.Cluster, app, n.Name) {
-				continue
-			}
-			guard := argocd.PruneGuard(o)
-			p.Report(analyzer.Finding{
-				Severity: model.Warning,
-				Subject:  n.ID(),
-				Causes:   []analyzer.Cause{{Object: n.ID()}},
-				Message:  fmt.Sprintf("Namespace %s has no prune guard: if its manifest is ever moved or dropped, %s deletes it with all it holds", n.Name, app),
-				At:       manifest.At,
-				Related:  []analyzer.Related{{At: app.Spec.At("spec", "syncPolicy", "automated", "prune"), Message: "prunes without asking"}},
-				Help:     fmt.Sprintf("annotate it with %s: %s", argocd.SyncOptionsKey, guard),
-				Via:      app,
-				Fix:      []model.Edit{{Op: model.Set, At: o.At("metadata", "annotations", argocd.SyncOptionsKey), Value: model.Value{Text: guard}}},
-			})
-			break
+			return app.App != nil && argocd.Prunes(app, manifest.Object) && !argocd.ShieldsByCreating(c, app, n.Name)
+		}
+		manifests := n.Provided(cluster.Manifest)
+		if i := slices.IndexFunc(manifests, isPruned); i >= 0 && !n.Immortal() {
+			unguarded = append(unguarded, manifests[i])
 		}
 	}
+	return unguarded
+}
+
+// firstData returns an object in a namespace that holds data, or nil. The claims
+// of a StatefulSet go with their namespace, whatever its retention policy says.
+func firstData(n *cluster.Namespace) *model.Object {
+	for _, o := range n.Objects {
+		if change.IsData(o) || hasClaimTemplates(o) {
+			return o
+		}
+	}
+	return nil
+}
+
+func hasClaimTemplates(o *model.Object) bool {
+	if o.GroupKind != model.StatefulSetKind {
+		return false
+	}
+	spec, _ := model.SpecOf[struct {
+		Templates []struct{} `json:"volumeClaimTemplates"`
+	}](o)
+	return len(spec.Templates) > 0
 }

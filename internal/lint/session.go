@@ -78,7 +78,7 @@ func start(ctx context.Context, opts Options) (*session, error) {
 			"found nothing to lint in %s: no Argo CD or Flux object, kustomization, chart, bundle or manifest outside hidden, docs, examples and test directories",
 			cmp.Or(opts.Path, "the repository")))
 	}
-	s.notices = append(s.notices, s.head.unmatchedClusters()...)
+	s.notices = slices.Concat(s.notices, s.head.unmatchedClusters(), s.head.unmatchedPaths())
 	if err := s.checkCluster(); err != nil {
 		s.close()
 		return nil, err
