@@ -234,3 +234,21 @@ func TestSourcesAtHandNeedNoFetch(t *testing.T) {
 		assert.Contains(t, summarize(report.Findings), "error invalid-metadata", c.entry)
 	}
 }
+
+func TestARootThatTheBaseLacksHidesOnlyItsOwnHistory(t *testing.T) {
+	repo := shopRepository(t, testrepo.Files{"locked.yaml": "\x00GITCRYPT\x00"})
+	root := repo.Read("root/shop.yaml")
+	repo.Remove("root")
+	repo.Commit("no root yet")
+	fault := namespaceOfTeam("shop", refusedLabel)
+	repo.Write(testrepo.Files{"root/shop.yaml": root, "shop/a.yaml": fault})
+	repo.Commit("the root")
+	_, status := lintJSON(t, repo.Dir, "--base=HEAD~1")
+	assert.Equal(t, exitFindings, status, "a file that neither revision can read excuses nothing")
+
+	repo.Write(testrepo.Files{"root/shop.yaml": root + "# edited\n", "shop/a.yaml": fault + "# edited\n"})
+	repo.Commit("an edit of the root")
+	report, status := lintJSON(t, cloneOf(t, repo, "--filter=blob:none"), "--base=HEAD~1")
+	assert.Equal(t, exitPassed, status)
+	assert.Contains(t, summarize(report.Findings), "warning invalid-metadata")
+}
