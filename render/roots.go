@@ -28,6 +28,9 @@ func (r *run) installations() []*walk {
 	for i, w := range walks {
 		surveys[i] = w.survey()
 		surveys[i].Candidate = r.withStatedEvidence(surveys[i].Candidate)
+		if len(walks) > 1 && w.root().Controller == roots.ArgoCD {
+			surveys[i].Instruction = r.index.Instruction(w.root())
+		}
 		walkOf[surveys[i]] = w
 	}
 	roots.Judge(surveys)

@@ -15,7 +15,8 @@ import (
 // findUnbootstrapped finds the Flux candidates beneath a directory that no
 // bootstrap points at. Where none is in sight, they are the Kustomizations that
 // no other applies, and the packages that no Kustomization applies. Beside
-// bootstrapped directories they are only the other clusters' Kustomizations.
+// bootstrapped directories they are only the other clusters' Kustomizations,
+// and those that a bootstrap depends on.
 func (ix *Index) findUnbootstrapped(scope string, bootstraps []*roots.Candidate) []*roots.Candidate {
 	applied := map[string]bool{} // the paths that Kustomizations apply
 	var kustomizations []entry
@@ -38,10 +39,12 @@ func (ix *Index) findUnbootstrapped(scope string, bootstraps []*roots.Candidate)
 	found := map[string]*roots.Candidate{}
 	ix.addHolders(found, slices.DeleteFunc(kustomizations, isApplied), "it holds Kustomizations that no other applies")
 	if len(clusters) > 0 {
+		needed := ix.dependencyDirs(bootstraps)
 		maps.DeleteFunc(found, func(dir string, _ *roots.Candidate) bool {
 			// A directory whose own bootstrap points elsewhere is no longer applied.
 			isBootstrapIn := func(c *roots.Candidate) bool { return tree.Within(c.Files[0], dir) }
-			return !isBeside(dir, clusters) || slices.ContainsFunc(bootstraps, isBootstrapIn)
+			isCluster := isBeside(dir, clusters) && !slices.ContainsFunc(bootstraps, isBootstrapIn)
+			return !isCluster && !needed[dir]
 		})
 	} else {
 		releases := slices.DeleteFunc(ix.releaseFiles(scope), isApplied)
@@ -67,6 +70,29 @@ func (ix *Index) clusterDirs(bootstraps []*roots.Candidate, kustomizations []ent
 		isAnother := func(e entry) bool { return e.name != c.Files[0] && ix.isAppliedFrom(c.Path, e.name) }
 		if c.Has(roots.Recorded) || slices.ContainsFunc(kustomizations, isAnother) {
 			dirs = append(dirs, c.Path)
+		}
+	}
+	return dirs
+}
+
+// dependencyDirs returns where the Kustomizations stand that the bootstraps depend on.
+func (ix *Index) dependencyDirs(bootstraps []*roots.Candidate) map[string]bool {
+	names := map[string]bool{}
+	for _, c := range bootstraps {
+		for _, o := range c.Objects {
+			spec, _ := model.SpecOf[model.KustomizationSpec](o)
+			for _, dependency := range spec.DependsOn {
+				names[dependency.Name] = true
+			}
+		}
+	}
+	dirs := map[string]bool{}
+	for _, d := range ix.declared(model.KustomizationKind) {
+		if names[d.object.Name] {
+			dirs[path.Dir(d.name)] = true
+			for _, top := range ix.tops(d.name) {
+				dirs[top] = true
+			}
 		}
 	}
 	return dirs

@@ -45,6 +45,7 @@ type Index struct {
 	bootstraps   func() []*roots.Candidate
 	argoCD       func() []*roots.Candidate
 	unrenderable func() []*roots.Candidate
+	instructions func() map[string]string
 }
 
 // An entry is a YAML file.
@@ -104,6 +105,7 @@ func NewIndex(env *job.Env, asked, ignore []string) *Index {
 		notSearched:    map[string]bool{},
 	}
 	ix.bootstraps = sync.OnceValue(ix.findBootstraps)
+	ix.instructions = sync.OnceValue(ix.findInstructions)
 	ix.argoCD = sync.OnceValue(ix.findArgoCD)
 	ix.unrenderable = sync.OnceValue(ix.findUnrenderable)
 	for _, name := range env.Tree.Paths() {

@@ -58,6 +58,9 @@ func (ix *Index) Render(j *job.Job, c *roots.Candidate, kubernetes model.Version
 	case roots.Helmfile, roots.Jsonnet, roots.PatternValues, roots.Unreadable:
 		ix.admitUnrenderable(j, c)
 	}
+	if c.Controller == roots.Flux && c.Form != roots.Bootstrap {
+		maskVariables(j)
+	}
 	Place(j.Objects, NamespaceOf(c))
 	if c.Controller == roots.ArgoCD && c.Form != roots.Chart && c.Form != roots.AppsValues {
 		skipTemplates(j)

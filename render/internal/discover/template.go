@@ -62,3 +62,30 @@ func findToken(o *model.Object) (origin.Doc, bool) {
 func mayHoldToken(data []byte) bool {
 	return bytes.ContainsAny(data, `<$\`) || bytes.Contains(data, []byte("{{"))
 }
+
+// fluxVariable matches ${NAME} with or without a default, and the escaped form $${NAME}.
+var fluxVariable = regexp.MustCompile(`\$?\$\{\w+[^}"\\]*\}`)
+
+// maskVariables makes the variables in a package of HelmReleases unknown: the
+// Kustomization that applies the package, from elsewhere, fills them in.
+func maskVariables(j *job.Job) {
+	if slices.ContainsFunc(j.Objects, func(o *model.Object) bool { return o.GroupKind == model.KustomizationKind }) {
+		return
+	}
+	mask := func(variable []byte) []byte {
+		if bytes.HasPrefix(variable, []byte("$$")) {
+			return variable
+		}
+		const why = "the Kustomization that applies it, and sets its variables, is not in the repository"
+		return []byte(j.Placeholders.New(string(variable), why, "add that Kustomization to the repository"))
+	}
+	for i, o := range j.Objects {
+		if !bytes.Contains(o.JSON, []byte("${")) {
+			continue
+		}
+		if masked, err := model.ParseObject(fluxVariable.ReplaceAllFunc(o.JSON, mask)); err == nil {
+			masked.Origin = o.Origin
+			j.Objects[i] = masked
+		}
+	}
+}

@@ -20,8 +20,8 @@ import (
 var (
 	// helmfileName matches the files that Helmfile reads when it is given none.
 	helmfileName = regexp.MustCompile(`(?:^|/)helmfile(?:\.d/[^/]+)?\.ya?ml(?:\.gotmpl)?$`)
-	// jsonnetApplication matches an Application that is written out, or made with argo-cd-libsonnet.
-	jsonnetApplication = regexp.MustCompile(`kind["']?\s*:+\s*["']Application(?:Set)?["']|\.application(?:Set)?\.new\(`)
+	// jsonnetApplication matches the kind of an Application, or argo-cd-libsonnet's constructor.
+	jsonnetApplication = regexp.MustCompile(`["']Application(?:Set)?["']|\.application(?:Set)?\.new\(`)
 )
 
 // findUnrenderable finds what may hold deliveries and cannot be rendered, so
@@ -114,7 +114,7 @@ func (ix *Index) isJsonnetApplication(name string) bool {
 	}
 	text, _ := ix.env.Tree.ReadFile(name)
 	file := content{text: text}
-	return file.mentions("argo") && jsonnetApplication.Match(text)
+	return file.mentions("argoproj.io", "argo-cd", "argocd") && jsonnetApplication.Match(text)
 }
 
 // installsApplications reports whether a Helmfile shows signs of installing Applications.

@@ -24,6 +24,10 @@ const (
 	Nested
 	// Published means that a workflow pushes its directory as an artifact.
 	Published
+	// Instructed means that a script or a README applies it with kubectl.
+	Instructed
+	// Needed means that a stronger root depends on it.
+	Needed
 	// Unrivalled means that nothing else speaks for or against it.
 	Unrivalled
 )
@@ -75,6 +79,10 @@ func (e Evidence) String() string {
 		return "it delivers other deliveries"
 	case Published:
 		return e.Detail + " pushes it as an artifact"
+	case Instructed:
+		return e.Detail + " applies it with kubectl"
+	case Needed:
+		return fmt.Sprintf("root %s depends on it", e.Detail)
 	case Unrivalled:
 		return "there is no stronger root"
 	case NotReached:

@@ -12,14 +12,29 @@ func groupFlux(surveys []*Survey) []*Installation {
 	slices.SortStableFunc(surveys, func(a, b *Survey) int {
 		return cmp.Or(cmp.Compare(b.rank(), a.rank()), cmp.Compare(len(a.Needs), len(b.Needs)))
 	})
+	// What a bootstrap depends on comes last, so that it founds no cluster of its own.
+	isNeeded := func(s *Survey) bool { return s.Has(Needed) }
+	needed := slices.DeleteFunc(slices.Clone(surveys), func(s *Survey) bool { return !isNeeded(s) })
+	surveys = append(slices.DeleteFunc(surveys, isNeeded), needed...)
+
 	var groups []*Installation
 	suppliers := map[Key][]*Installation{}
+	shared := map[*Survey]bool{} // those that have joined the clusters which depend on them
 	for _, s := range surveys {
+		if shared[s] {
+			continue
+		}
 		g := s.joinSupplier(suppliers)
 		if g == nil {
 			g = newInstallation(s)
 			g.Partial = s.isPackage() && (len(surveys) > 1 || s.IsGuess())
 			groups = append(groups, g)
+		}
+		for _, supplier := range s.suppliersAmong(needed) {
+			if !g.rivals(supplier) {
+				g.add(false, supplier)
+				shared[supplier] = true
+			}
 		}
 		for key := range s.Supplies {
 			isFluxObject := key.Cluster == "" && isFluxGroup(key.ID.Group)
@@ -38,7 +53,8 @@ func isFluxGroup(group string) bool {
 // joinSupplier adds a candidate to the installation that applies what it needs,
 // and returns that. It returns nil if the candidate is a cluster of its own.
 func (s *Survey) joinSupplier(suppliers map[Key][]*Installation) *Installation {
-	if s.rank() == managing || s.isStated() {
+	isCluster := s.Form == Bootstrap && !s.IsGuess()
+	if isCluster || s.rank() == managing || s.isStated() {
 		return nil
 	}
 	for _, need := range s.Needs {

@@ -3,6 +3,8 @@ package roots
 import (
 	"path"
 	"slices"
+
+	"github.com/synclint/synclint/internal/model"
 )
 
 // many is the number of single Applications from which they count as scattered.
@@ -178,6 +180,8 @@ func doubtWeakerApplications(surveys []*Survey) {
 			// They are two environments, of which one happens to have more.
 		case rival != nil && rival.outranks(s):
 			s.add(Replaced, rival.Name)
+		case s.Instruction != "":
+			s.add(Instructed, s.Instruction)
 		case s.rank() < generating && top.outranks(s):
 			s.add(NotReached, top.Name)
 		case s.rank() == single && singles >= many:
@@ -217,15 +221,41 @@ func doubtWeakerFluxRoots(surveys []*Survey) {
 	flux := ofController(surveys, Flux)
 	top := strongest(flux)
 	topArgo := strongest(ofController(surveys, ArgoCD))
+	neededBy := map[*Survey]*Survey{}
+	for _, s := range flux {
+		for _, supplier := range s.suppliersAmong(flux) {
+			neededBy[supplier] = s
+		}
+	}
 	for _, s := range flux {
 		switch {
 		case !s.isOpen():
 		case s.Form == Bootstrap && s.rank() == single && top.rank() < managing:
 			// With no stronger record, applying itself is the best that there is.
+		case s.Form == Bootstrap && slices.ContainsFunc(flux, s.isParallelToCluster):
+			// It is one more cluster, which happens to have no further Kustomizations.
+		case neededBy[s] != nil:
+			s.add(Needed, neededBy[s].Name)
 		case top.rank() > s.rank():
 			s.add(NotReached, top.Name)
 		case topArgo != nil && s.isPackage():
 			s.add(NotReached, topArgo.Name)
 		}
 	}
+}
+
+func (s *Survey) isParallelToCluster(other *Survey) bool {
+	return other.rank() == managing && s.isParallelTo(other)
+}
+
+// suppliersAmong returns the candidates that apply a Kustomization on which a
+// bootstrap depends. Whoever applies the bootstrap has to apply them too.
+func (s *Survey) suppliersAmong(surveys []*Survey) []*Survey {
+	if s.Form != Bootstrap || len(s.Needs) == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(surveys), func(other *Survey) bool {
+		supplies := func(id model.ID) bool { return id.GroupKind == model.KustomizationKind && other.Supplies[Key{ID: id}] }
+		return other.Form == Bootstrap || !slices.ContainsFunc(s.Needs, supplies)
+	})
 }

@@ -35,6 +35,8 @@ type Survey struct {
 	Dangles bool
 	// OtherRevisions lists what it reads of this repository at other revisions.
 	OtherRevisions []Read
+	// Instruction is a script or a README that applies it with kubectl, or "".
+	Instruction string
 	// Revision is set if Flux reads the candidate itself at another revision.
 	Revision string
 
