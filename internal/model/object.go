@@ -148,7 +148,7 @@ func (o *Object) APIVersion() string {
 // as the API server does: by exact case. After a field of the wrong type it
 // fills the rest and returns an error.
 func (o *Object) Decode(v any) error {
-	if err := kjson.UnmarshalCaseSensitivePreserveInts(o.JSON, v); err != nil {
+	if err := kjson.UnmarshalCaseSensitivePreserveInts(onlyWanted(o.JSON, v), v); err != nil {
 		return fmt.Errorf("decode %s: %w", o.ID, err)
 	}
 	return nil
