@@ -89,12 +89,12 @@ func reportUses(p *analyzer.Pass, m *references.Missing, uses []*references.Refe
 	c := p.Cluster
 	r := uses[0]
 	expectedInGit := r.IsFluxObject() && references.Bootstrapped(c)
-	isNewName := isNew && len(references.Users(p.Base, m.Target)) == 0
+	isNewName := isNew && !c.Bare && len(references.Users(p.Base, m.Target)) == 0
 	if m.Sign == nil && !expectedInGit && !isNewName {
 		return false
 	}
 	unrendered := references.UnrenderedFor(c, m)
-	hasSign := m.Sign != nil && !isExplained(m.Sign, unrendered)
+	hasSign := m.Sign != nil && !isExplained(c, m.Sign, unrendered)
 	if unrendered.Broken && !hasSign {
 		return false // It most likely follows from a fault that has its own finding.
 	}
@@ -111,6 +111,9 @@ func reportUses(p *analyzer.Pass, m *references.Missing, uses []*references.Refe
 		f.ExplainsGap = true
 		if m.Target.GroupKind == model.SecretKind {
 			f.Doubts = append(f.Doubts, model.Unless("the Secret is made outside Git"))
+		}
+		if c.Bare {
+			f.Doubts = append(f.Doubts, model.Unless("it is applied together with other manifests"))
 		}
 		if len(f.Doubts)+len(madeByTool) > 0 || unrendered.Likely != nil {
 			f.Fix = nil
@@ -140,11 +143,12 @@ func isUsuallyInGit(r *references.Reference) bool {
 	return r.Target.GroupKind != model.SecretKind && !r.IsFluxObject()
 }
 
-// isExplained reports whether a source that was not rendered is a better
-// explanation than a sign: names such as "grafana" recur without any mistake.
-func isExplained(sign *references.Sign, unrendered references.Unrendered) bool {
+// isExplained reports whether something out of sight explains a name better than
+// a sign does: a source that was not rendered or, with no controller, whatever
+// else is applied. Names such as "grafana" recur without any mistake.
+func isExplained(c *cluster.Cluster, sign *references.Sign, unrendered references.Unrendered) bool {
 	isWeak := sign.Kind == references.OtherNamespace || sign.Kind == references.OtherKind
-	return isWeak && (unrendered.Namesake != nil || unrendered.Broken)
+	return isWeak && (unrendered.Namesake != nil || unrendered.Broken || c.Bare)
 }
 
 // toolDoubts returns a doubt if Terraform, Helmfile or a script has a name. A

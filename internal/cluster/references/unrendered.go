@@ -2,6 +2,7 @@ package references
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 	"strconv"
 
@@ -111,8 +112,9 @@ func DeliveryOf(c *cluster.Cluster, spec model.ID) *model.Delivery {
 	return indexOf(c).deliveries[spec]
 }
 
-// Bootstrapped reports whether Flux keeps its own Kustomization in Git, so that
-// the repository is meant to hold all the cluster's sources and deliveries.
+// Bootstrapped reports whether Flux's first Kustomization and its source are kept
+// in Git, so that the repository is meant to hold all of the cluster's sources
+// and deliveries.
 func Bootstrapped(c *cluster.Cluster) bool { return isBootstrapped(c) }
 
 var isBootstrapped = cluster.Derive(func(c *cluster.Cluster) bool {
@@ -120,6 +122,12 @@ var isBootstrapped = cluster.Derive(func(c *cluster.Cluster) bool {
 		return true
 	}
 	return slices.ContainsFunc(c.OfKind(model.KustomizationKind), func(o *model.Object) bool {
-		return o.Delivery != nil && o.Delivery.ID() == o.ID
+		d := o.Delivery
+		if d == nil || d.Flux == nil || d.ID() != o.ID {
+			return false
+		}
+		ref := d.Flux.SourceRef
+		source := kind(sourceGroup, cmp.Or(ref.Kind, gitKind.Kind)).ID(cmp.Or(ref.Namespace, d.Namespace), ref.Name)
+		return len(Suppliers(c, source)) > 0
 	})
 })
