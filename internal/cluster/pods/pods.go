@@ -10,6 +10,7 @@ import (
 	kjson "sigs.k8s.io/json"
 
 	"github.com/synclint/synclint/internal/cluster"
+	"github.com/synclint/synclint/internal/cluster/memo"
 	"github.com/synclint/synclint/internal/model"
 )
 
@@ -55,25 +56,45 @@ func fromTemplate(at model.Ref) *cluster.Pod {
 // FromJSON builds the pods of a template that has been read already. The object
 // of at becomes their Owner, and gives them its name and namespace.
 func FromJSON(template []byte, at model.Ref) *cluster.Pod {
+	t := templates.Of(template, func() podTemplate { return decodeTemplate(template) })
+	p := fromMetadata(t.meta, at.At("metadata"))
+	p.Template = at
+	p.Spec = t.spec
+	if t.err != nil {
+		p.SpecGap = &model.Gap{
+			At:     at.At("spec"),
+			Reason: "its pod spec cannot be read: " + strings.TrimPrefix(t.err.Error(), "json: "),
+			Remedy: "mend the field's type, or give its variable under substitute in the configuration",
+		}
+	}
+	return p
+}
+
+// A podTemplate is a decoded template. spec is nil if it has none, and err says
+// why spec is filled only in part.
+type podTemplate struct {
+	meta model.Meta
+	spec *corev1.PodSpec
+	err  error
+}
+
+var (
+	templates memo.Memo[podTemplate]
+	workloads memo.Memo[workload]
+)
+
+func decodeTemplate(template []byte) podTemplate {
 	var parts struct {
 		Metadata model.Meta      `json:"metadata"`
 		Spec     json.RawMessage `json:"spec"`
 	}
 	decode(template, &parts)
-	p := fromMetadata(parts.Metadata, at.At("metadata"))
-	p.Template = at
-	if len(parts.Spec) == 0 {
-		return p
+	t := podTemplate{meta: parts.Metadata}
+	if len(parts.Spec) > 0 {
+		t.spec = &corev1.PodSpec{}
+		t.err = kjson.UnmarshalCaseSensitivePreserveInts(parts.Spec, t.spec)
 	}
-	p.Spec = &corev1.PodSpec{}
-	if err := kjson.UnmarshalCaseSensitivePreserveInts(parts.Spec, p.Spec); err != nil {
-		p.SpecGap = &model.Gap{
-			At:     at.At("spec"),
-			Reason: "its pod spec cannot be read: " + strings.TrimPrefix(err.Error(), "json: "),
-			Remedy: "mend the field's type, or give its variable under substitute in the configuration",
-		}
-	}
-	return p
+	return t
 }
 
 func fromMetadata(meta model.Meta, at model.Ref) *cluster.Pod {
@@ -123,7 +144,10 @@ func Of(c *cluster.Cluster, o *model.Object) []*cluster.Pod {
 		return operated(o, m)
 	}
 
-	w, _ := model.SpecOf[workload](o) // A field of the wrong type proves nothing.
+	w := workloads.Of(o.JSON, func() workload {
+		spec, _ := model.SpecOf[workload](o) // A field of the wrong type proves nothing.
+		return spec
+	})
 	at := o.At(strings.Split(m.template, ".")...)
 	var p *cluster.Pod
 	switch {
