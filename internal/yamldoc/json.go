@@ -34,6 +34,9 @@ func ToJSON(data []byte) ([]byte, error) {
 // convertDirectly is ToJSON for a text that is valid, within the limits, and
 // plain enough for KubernetesJSON.
 func convertDirectly(text []byte) ([]byte, bool) {
+	if top := ParseBlock(text); top != nil {
+		return KubernetesJSON(top)
+	}
 	var first yaml.Node
 	if !ParsersAgree(text) || yaml.Unmarshal(text, &first) != nil || len(first.Content) != 1 || checkLimits(first.Content) != nil {
 		return nil, false
