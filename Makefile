@@ -4,6 +4,8 @@ export CGO_ENABLED := 0
 # The real programs that oracle tests, benchmarks and linting need, from conda-forge.
 TOOLS := $(CURDIR)/.tools
 PACKAGES := kubernetes-server=1.34 etcd=3.4 kustomize=5.8 kubernetes-helm=4.2 flux=2.8 golangci-lint=2.12 actionlint=1.7
+# Argo CD before 3.5 and Flux before 2.8 run Helm 3, which is installed as helm3.
+HELM3 := kubernetes-helm=3.19
 WITH_TOOLS := PATH="$(TOOLS)/bin:$$PATH"
 ORACLE_PACKAGES = $(sort $(dir $(addprefix ./,$(shell grep -rl --include='*_test.go' '^//go:build oracle' internal render))))
 
@@ -46,6 +48,8 @@ $(TOOLS)/installed: Makefile
 	@command -v micromamba >/dev/null || { echo "this target needs micromamba: https://mamba.readthedocs.io" >&2; exit 1; }
 	rm -rf "$(TOOLS)"
 	micromamba create --yes --quiet --prefix "$(TOOLS)" --override-channels --channel conda-forge $(PACKAGES)
+	micromamba create --yes --quiet --prefix "$(TOOLS)/helm3" --override-channels --channel conda-forge $(HELM3)
+	ln -s ../helm3/bin/helm "$(TOOLS)/bin/helm3"
 	touch "$@"
 
 clean:

@@ -40,6 +40,8 @@ type argoHelm struct {
 
 type argoKustomize struct {
 	NamePrefix, NameSuffix, Namespace           string
+	KubeVersion                                 string
+	APIVersions                                 []string
 	Images, Components                          []string
 	CommonLabels, CommonAnnotations             map[string]string
 	ForceCommonLabels, ForceCommonAnnotations   bool
@@ -125,7 +127,7 @@ func (a application) renderSource(s argoSource) ([]object, error) {
 	case a.kustomization(s.Path) != "":
 		return a.kustomize(s.Path, s.Kustomize)
 	case a.has(s.Path, "Chart.yaml"):
-		return a.helm(s.Path, s.Helm)
+		return a.chart(s.Path, s.Helm)
 	}
 	return nil, errNoProgram
 }
@@ -175,7 +177,22 @@ func (a application) kustomize(dir string, k argoKustomize) ([]object, error) {
 	if len(k.Patches) > 0 {
 		a.appendPatches(a.kustomization(dir), k.Patches)
 	}
-	return a.kustomizeBuild(a.path(dir))
+	if len(a.Charts) > 0 && !a.argoVersion(a.Delivery).AtLeast(3, 3) {
+		return nil, errNoProgram // Its Kustomize is older than 5.8.
+	}
+	options := []string{option("helm-kube-version", cmp.Or(k.KubeVersion, a.Cluster.Kubernetes.String()))}
+	for _, api := range a.apis(k.APIVersions) {
+		options = append(options, option("helm-api-versions", api))
+	}
+	return a.kustomizeBuild(a.path(dir), options...)
+}
+
+// apis returns the APIs that a source lists, or else those of the cluster.
+func (a application) apis(listed []string) []string {
+	if len(listed) > 0 {
+		return listed
+	}
+	return servedAPIs(a.Cluster)
 }
 
 func option(name string, value any) string { return fmt.Sprintf("--%s=%v", name, value) }
@@ -190,14 +207,14 @@ func (a application) appendPatches(file string, patches []any) {
 	require.NoError(a.t, os.WriteFile(file, a.marshal(fields), 0o600))
 }
 
-// helm follows helmTemplate in Argo CD's reposerver/repository/repository.go.
-func (a application) helm(dir string, h argoHelm) ([]object, error) {
+// chart follows helmTemplate in Argo CD's reposerver/repository/repository.go.
+func (a application) chart(dir string, h argoHelm) ([]object, error) {
 	args := []string{
 		option("name-template", cmp.Or(h.ReleaseName, a.Name)), option("namespace", cmp.Or(h.Namespace, a.Target)),
 		option("kube-version", cmp.Or(h.KubeVersion, a.Cluster.Kubernetes.String())),
 		option("include-crds", !h.SkipCrds), option("skip-schema-validation", h.SkipSchemaValidation),
 	}
-	for _, api := range h.APIVersions {
+	for _, api := range a.apis(h.APIVersions) {
 		args = append(args, option("api-versions", api))
 	}
 	for _, name := range h.ValueFiles {

@@ -33,13 +33,14 @@ var (
 func TestMain(m *testing.M) { testrepo.Main(m, nil) }
 
 // TestRenderMatchesPrograms renders the head revision of every case or, with
-// -repository, of a real repository.
+// -repository, of a real repository. Charts are rendered a second time, for the
+// controllers that come with Helm 3.
 func TestRenderMatchesPrograms(t *testing.T) {
 	s := newSuite(t)
 	if *repository != "" {
 		c := checkout{t: t, top: t.TempDir(), home: t.TempDir()}
 		c.git("clone", "--shared", *repository, ".")
-		s.compareAll(c, strings.TrimSpace(c.git("-C", *repository, "remote", "get-url", "origin")), func(d *model.Delivery) bool {
+		s.compareUnderEachHelm(c, strings.TrimSpace(c.git("-C", *repository, "remote", "get-url", "origin")), func(d *model.Delivery) bool {
 			return strings.Contains(d.Cluster.Name, *onlyCluster)
 		})
 		return
@@ -47,7 +48,7 @@ func TestRenderMatchesPrograms(t *testing.T) {
 	for _, c := range testrepo.Cases(t, "../../testdata/cases") {
 		t.Run(c.Name, func(t *testing.T) {
 			t.Parallel()
-			s.compareAll(unpack(t, c.Revision("head")), testrepo.Origin, func(*model.Delivery) bool { return true })
+			s.compareUnderEachHelm(unpack(t, c.Revision("head")), testrepo.Origin, func(*model.Delivery) bool { return true })
 		})
 	}
 }
@@ -90,23 +91,37 @@ type suite struct {
 	mu         sync.Mutex
 	deliveries map[outcome]int
 	objects    int
+	// charts counts the compared deliveries with a chart, by the program.
+	charts map[string]int
 }
 
 func newSuite(t *testing.T) *suite {
-	for _, program := range []string{"kustomize", "helm", "flux"} {
+	for _, program := range []string{"kustomize", helm4, helm3, "flux"} {
 		_, err := exec.LookPath(program)
 		require.NoError(t, err, "the differential tests need %s", program)
 	}
-	s := &suite{renderer: render.New(render.Options{}), deliveries: map[outcome]int{}}
+	s := &suite{renderer: render.New(render.Options{}), deliveries: map[outcome]int{}, charts: map[string]int{}}
 	t.Cleanup(s.renderer.Close)
 	t.Cleanup(func() { s.report(t) })
 	return s
 }
 
+func (s *suite) compareUnderEachHelm(c checkout, url string, wanted func(*model.Delivery) bool) {
+	usesCharts := false
+	s.compareAll(c, url, func(d *model.Delivery) bool {
+		usesCharts = usesCharts || len(d.Charts) > 0
+		return wanted(d)
+	})
+	if usesCharts {
+		c.controllers = lastWithHelm3
+		s.compareAll(c, url, func(d *model.Delivery) bool { return len(d.Charts) > 0 && c.helmOf(d) == helm3 && wanted(d) })
+	}
+}
+
 func (s *suite) compareAll(c checkout, url string, wanted func(*model.Delivery) bool) {
 	result, err := s.renderer.Render(c.t.Context(), render.Repository{
 		Tree: tree.Checkout(c.top, strings.Split(strings.TrimSuffix(c.git("ls-files", "-z"), "\x00"), "\x00"), nil),
-		URLs: []string{url}, Branches: []string{"main", "master"},
+		URLs: []string{url}, Branches: []string{"main", "master"}, Controllers: c.controllers,
 	})
 	require.NoError(c.t, err)
 	for _, cluster := range result.Clusters {
@@ -114,21 +129,25 @@ func (s *suite) compareAll(c checkout, url string, wanted func(*model.Delivery) 
 			if !wanted(d) {
 				continue
 			}
+			c.helm = c.helmOf(d)
 			ended := compare(c, d)
 			if ended != notCompared {
 				c.restore()
 			}
-			s.count(d, ended)
+			s.count(d, ended, c.helm)
 		}
 	}
 }
 
-func (s *suite) count(d *model.Delivery, ended outcome) {
+func (s *suite) count(d *model.Delivery, ended outcome, helm string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.deliveries[ended]++
 	if ended == compared {
 		s.objects += len(d.Objects)
+	}
+	if ended == compared && len(d.Charts) > 0 {
+		s.charts[helm]++
 	}
 }
 
@@ -137,6 +156,7 @@ func (s *suite) report(t *testing.T) {
 		t.Logf("%d deliveries %s", s.deliveries[ended], ended)
 	}
 	t.Logf("%d objects were compared", s.objects)
+	t.Logf("%d deliveries were compared with Helm 4, and %d with Helm 3", s.charts[helm4], s.charts[helm3])
 	assert.NotZero(t, s.deliveries[compared]+s.deliveries[bothRefuse], "nothing was compared")
 }
 
@@ -173,13 +193,15 @@ func compare(c checkout, d *model.Delivery) outcome {
 		blurTypes(theirs)
 		blurTypes(ours)
 	}
-	assert.Equal(c.t, c.canonical(theirs), c.canonical(ours), "objects of %s", d)
+	blurWhatVaries(theirs, ours)
+	assert.Equal(c.t, c.canonical(theirs), c.canonical(ours), "objects of %s under %s", d, c.helm)
 	return compared
 }
 
 func hasUnknown(d *model.Delivery) bool {
 	for _, o := range d.Objects {
-		if model.IsUnknown(string(o.JSON)) {
+		// A random value is no obstacle, unless it is in the name by which objects are paired.
+		if model.IsUnknown(o.Name) || model.IsUnknown(strings.ReplaceAll(string(o.JSON), model.Varying, "")) {
 			return true
 		}
 	}
@@ -262,7 +284,7 @@ func (c checkout) canonical(objects []object) string {
 	for _, o := range objects {
 		for _, section := range []string{"labels", "annotations"} {
 			value, _, _ := unstructured.NestedFieldNoCopy(o.Object, "metadata", section)
-			if entries, isMap := value.(mapping); value == nil || isMap && len(entries) == 0 {
+			if entries, isMap := value.(mapping); value == nil || (isMap && len(entries) == 0) {
 				unstructured.RemoveNestedField(o.Object, "metadata", section)
 			}
 		}

@@ -21,7 +21,10 @@ import (
 	"github.com/synclint/synclint/internal/model"
 )
 
-type reference struct{ Kind, Namespace, Name, ValuesKey, TargetPath string }
+type reference struct {
+	Kind, Namespace, Name, ValuesKey, TargetPath string
+	Literal                                      bool
+}
 
 // find returns the object that a delivery's spec refers to, or an empty one.
 func (r reference) find(d *model.Delivery) *model.Object {
@@ -159,11 +162,18 @@ func (c checkout) helmRelease(d *model.Delivery) ([]object, error) {
 	}
 	for _, from := range spec.ValuesFrom {
 		text, found := from.data(d)[cmp.Or(from.ValuesKey, "values.yaml")]
-		if found && from.TargetPath != "" {
-			args = append(args, option("set", from.TargetPath+"="+text))
-		} else if found {
+		switch {
+		case !found:
+		case from.TargetPath == "":
 			args = append(args, option("values", c.scratch([]byte(text))))
+		case from.Literal && d.Home.Flux.Version.AtLeast(2, 9):
+			args = append(args, option("set-literal", from.TargetPath+"="+text))
+		default:
+			args = append(args, option("set", from.TargetPath+"="+text))
 		}
+	}
+	for _, api := range servedAPIs(d.Cluster) {
+		args = append(args, option("api-versions", api))
 	}
 	args = append(args, option("values", c.scratch(c.marshal(spec.Values))))
 	out, err := c.helmTemplate(chart, args...)
@@ -177,7 +187,7 @@ func (c checkout) helmRelease(d *model.Delivery) ([]object, error) {
 	if err != nil || spec.Install.CRDs == "Skip" {
 		return objects, err
 	}
-	crds, err := c.objects(c.path(chart), "helm", "show", "crds", ".")
+	crds, err := c.objects(c.path(chart), helm4, "show", "crds", ".") // Helm 3 prints no separators.
 	return append(objects, crds...), err
 }
 

@@ -18,6 +18,8 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	kyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/yaml"
+
+	"github.com/synclint/synclint/render"
 )
 
 // errNoProgram marks a delivery that none of the programs can render.
@@ -32,6 +34,10 @@ type (
 type checkout struct {
 	t         *testing.T
 	top, home string
+	// controllers are the versions to render for, unless the repository shows its own.
+	controllers render.Controllers
+	// helm is the program for the delivery that is being compared.
+	helm string
 }
 
 func (c checkout) path(elements ...string) string {
@@ -75,7 +81,7 @@ func (c checkout) run(dir, program string, args ...string) ([]byte, error) {
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
-		return nil, fmt.Errorf("%s %s: %w: %s", program, strings.Join(args, " "), err, &stderr)
+		return nil, fmt.Errorf("%s %.300s: %w: %s", program, strings.Join(args, " "), err, &stderr)
 	}
 	return out, nil
 }
@@ -101,22 +107,23 @@ func (c checkout) objects(dir, program string, args ...string) ([]object, error)
 	return decodeAll(out)
 }
 
-func (c checkout) kustomizeBuild(dir string) ([]object, error) {
-	return c.objects(dir, "kustomize", "build", "--enable-helm", "--load-restrictor", "LoadRestrictionsNone")
+func (c checkout) kustomizeBuild(dir string, options ...string) ([]object, error) {
+	args := []string{"build", "--enable-helm", option("helm-command", c.helm), "--load-restrictor", "LoadRestrictionsNone"}
+	return c.objects(dir, "kustomize", append(args, options...)...)
 }
 
 // helmTemplate prints a chart, once its dependencies are in place. These are
 // all local: a delivery that needs a remote one has a gap, and is not compared.
 func (c checkout) helmTemplate(chart string, args ...string) ([]byte, error) {
 	args = append([]string{"template", "."}, args...)
-	out, err := c.run(c.path(chart), "helm", args...)
+	out, err := c.run(c.path(chart), c.helm, args...)
 	if err == nil || !strings.Contains(err.Error(), "missing in charts/ directory") {
 		return out, err
 	}
-	if _, err := c.run(c.path(chart), "helm", "dependency", "build", "--skip-refresh"); err != nil {
+	if _, err := c.run(c.path(chart), c.helm, "dependency", "build", "--skip-refresh"); err != nil {
 		return nil, err
 	}
-	return c.run(c.path(chart), "helm", args...)
+	return c.run(c.path(chart), c.helm, args...)
 }
 
 // decodeAll reads manifests as kubectl does, flattening lists.
