@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/synclint/synclint/internal/model"
 )
 
 var (
@@ -15,59 +17,66 @@ var (
 	harmlessKey = regexp.MustCompile(`^\s*(?:apiVersion|kind|metadata|type):[^{]*$`)
 )
 
-// maySpillSecret reports whether a line may show a Secret's value. The file may
-// not parse, so it goes by the text: in a document with a Secret and its data,
-// only the lines of a top-level metadata block are safe.
-func (s *session) maySpillSecret(file string, lines []string, i int) bool {
-	line := lines[i]
-	if s.head.rendered.Secrets.In([]byte(line)) || path.Ext(file) == ".env" {
+// maySpillSecret reports whether the i-th line of a file may show a Secret's value.
+func (s *session) maySpillSecret(file model.Position, i int) bool {
+	lines := s.lines[file]
+	if s.head.rendered.Secrets.In([]byte(lines[i])) || path.Ext(file.File) == ".env" {
 		return true
 	}
-	doc, index := documentAround(lines, i)
-	enclosing := enclosingLines(doc, index)
-	anyHolds := func(lines []string, text string) bool {
-		return slices.ContainsFunc(lines, func(line string) bool { return strings.Contains(line, text) })
+	if s.secretLines == nil {
+		s.secretLines = map[model.Position][]bool{}
 	}
-
-	isLiteral := strings.Contains(line, "=") || anyHolds(enclosing, "literals")
-	if isLiteral && (anyHolds(doc, "secretGenerator") || anyHolds(doc, "SecretGenerator")) {
-		return true
+	if s.secretLines[file] == nil {
+		s.secretLines[file] = markSecretLines(lines)
 	}
-	if anyHolds(enclosing, "value") && slices.ContainsFunc(doc, dataPointer.MatchString) {
-		return true
-	}
-	declaresSecret := func(line string) bool { return strings.Contains(line, "Secret") && secretKind.MatchString(line) }
-	if !slices.ContainsFunc(doc, declaresSecret) || !slices.ContainsFunc(doc, secretData.MatchString) {
-		return false
-	}
-	topLevel := enclosing[len(enclosing)-1]
-	holdsCopy := strings.Contains(line, `ata":`) || strings.Contains(line, "last-applied")
-	return !harmlessKey.MatchString(topLevel) || holdsCopy
+	return s.secretLines[file][i]
 }
 
-// documentAround returns the lines of the YAML document that holds line i, and
-// that line's index among them.
-func documentAround(lines []string, i int) (doc []string, index int) {
-	isSeparator := func(line string) bool { return strings.HasPrefix(line, "---") }
-	from := i
-	for from > 0 && !isSeparator(lines[from]) {
-		from--
-	}
-	to := i + 1
-	for to < len(lines) && !isSeparator(lines[to]) {
-		to++
-	}
-	return lines[from:to], i - from
-}
-
-// enclosingLines returns line i, and then each line above it that is indented less than the last.
-func enclosingLines(doc []string, i int) []string {
-	indentOf := func(line string) int { return len(line) - len(strings.TrimLeft(line, " \t")) }
-	enclosing := []string{doc[i]}
-	for _, line := range slices.Backward(doc[:i]) {
-		if strings.TrimSpace(line) != "" && indentOf(line) < indentOf(enclosing[len(enclosing)-1]) {
-			enclosing = append(enclosing, line)
+// markSecretLines tells for each line of a file whether it may hold a Secret's value.
+func markSecretLines(lines []string) []bool {
+	var marks []bool
+	start := 0
+	for i, line := range lines {
+		if strings.HasPrefix(line, "---") {
+			marks = append(marks, markInDocument(lines[start:i])...)
+			start = i
 		}
 	}
-	return enclosing
+	return append(marks, markInDocument(lines[start:])...)
 }
+
+// markInDocument goes by the text, as the document may not parse. In one with a
+// Secret and its data, only the lines of a top-level metadata block are safe.
+func markInDocument(doc []string) []bool {
+	declaresSecret := func(line string) bool { return strings.Contains(line, "Secret") && secretKind.MatchString(line) }
+	isSecret := slices.ContainsFunc(doc, declaresSecret) && slices.ContainsFunc(doc, secretData.MatchString)
+	isGenerator := anyHolds(doc, "secretGenerator") || anyHolds(doc, "SecretGenerator")
+	isPatch := anyHolds(doc, "path") && slices.ContainsFunc(doc, dataPointer.MatchString)
+
+	marks := make([]bool, len(doc))
+	// enclosing holds a line, preceded by the lines of the keys that it lies beneath.
+	var enclosing []string
+	for i, line := range doc {
+		if strings.TrimSpace(strings.TrimPrefix(line, "---")) == "" {
+			continue
+		}
+		for len(enclosing) > 0 && indentOf(enclosing[len(enclosing)-1]) >= indentOf(line) {
+			enclosing = enclosing[:len(enclosing)-1]
+		}
+		enclosing = append(enclosing, line)
+
+		isLiteral := isGenerator && (strings.Contains(line, "=") || anyHolds(enclosing, "literals"))
+		isPatchedIn := isPatch && anyHolds(enclosing, "value")
+		holdsCopy := strings.Contains(line, `ata":`) || strings.Contains(line, "last-applied")
+		isData := isSecret && (holdsCopy || !harmlessKey.MatchString(enclosing[0]))
+		marks[i] = isLiteral || isPatchedIn || isData
+	}
+	return marks
+}
+
+func anyHolds(lines []string, text string) bool {
+	return slices.ContainsFunc(lines, func(line string) bool { return strings.Contains(line, text) })
+}
+
+// indentOf counts the dash of a list's item too, since that may stand level with its key.
+func indentOf(line string) int { return len(line) - len(strings.TrimLeft(line, " \t-")) }

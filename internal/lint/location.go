@@ -26,7 +26,8 @@ func (s *session) location(pos model.Position) Location {
 	if s.lines[key] == nil {
 		s.lines[key] = yamldoc.Lines(s.text(pos))
 	}
-	if lines := s.lines[key]; pos.Line >= 1 && pos.Line <= len(lines) && !s.maySpillSecret(pos.File, lines, pos.Line-1) {
+	lines := s.lines[key]
+	if pos.Line >= 1 && pos.Line <= len(lines) && !s.maySpillSecret(key, pos.Line-1) {
 		l.Excerpt = lines[pos.Line-1]
 		if pos.Column == 0 {
 			l.Column += len(l.Excerpt) - len(strings.TrimLeft(l.Excerpt, " \t"))

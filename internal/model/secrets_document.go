@@ -3,7 +3,9 @@ package model
 import (
 	"encoding/base64"
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -20,8 +22,8 @@ func (r *Rendering) ShowValue(value any) any {
 			value["patch"] = Masked
 		}
 		shown := make(map[string]any, len(value))
-		for key, child := range value {
-			shown[r.Show(key)] = r.ShowValue(child)
+		for _, key := range slices.Sorted(maps.Keys(value)) { // Two keys may be masked alike.
+			shown[r.Show(key)] = r.ShowValue(value[key])
 		}
 		return shown
 	case []any:

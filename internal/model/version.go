@@ -44,12 +44,18 @@ func ParseVersion(s string) (Version, bool) {
 
 // AtLeast reports whether v is the given minor version or a later one.
 func (v Version) AtLeast(major, minor int) bool {
-	return v.Major > major || v.Major == major && v.Minor >= minor
+	if v.Major != major {
+		return v.Major > major
+	}
+	return v.Minor >= minor
 }
 
 // AtLeastPatch reports whether v is the given patch release or a later one.
 func (v Version) AtLeastPatch(major, minor, patch int) bool {
-	return v.AtLeast(major, minor+1) || v.AtLeast(major, minor) && v.Patch >= patch
+	if v.Major == major && v.Minor == minor {
+		return v.Patch >= patch
+	}
+	return v.AtLeast(major, minor)
 }
 
 func (v Version) String() string { return fmt.Sprintf("%d.%d", v.Major, v.Minor) }

@@ -40,7 +40,7 @@ func (d *decoder) decode(printed []worker.Doc, s Settings) *worker.Result {
 			_, name := splitSource(file.Source)
 			return &worker.Result{Problem: &worker.Problem{Source: file.Source, Line: 1, Message: name + " is in UTF-16, and Helm reads templates as UTF-8"}}
 		}
-		for _, chunk := range split(file) {
+		for _, chunk := range split(file, s.Helm) {
 			decoded, viaKustomize := d.decodeChunk(chunk.Text, file.Source, s)
 			if decoded.err != nil {
 				return &worker.Result{Problem: unreadable(file.Source, chunk, decoded.err)}
@@ -102,26 +102,23 @@ func readOnce(m *memo[decodedChunk], text []byte, read func([]byte) decodedChunk
 	return m.get(string(text), func(string) decodedChunk { return read(text) })
 }
 
-// onlyObject returns the one object of a document that has no list of objects,
-// no anchor and no fault. Otherwise it returns nil.
+// onlyObject returns the object of a document in plain block style, unless it is
+// a list of objects or lacks its kind or name. Otherwise it returns nil.
 func onlyObject(text []byte) *yaml.Node {
-	docs, err := yamldoc.Parse(text)
-	if err != nil || len(docs) != 1 {
+	object := yamldoc.ParseBlock(text)
+	kind := yamldoc.Scalar(object, "kind")
+	if kind == "" || strings.HasSuffix(kind, "List") || yamldoc.Scalar(object, "metadata", "name") == "" {
 		return nil
 	}
-	kind := yamldoc.Scalar(docs[0], "kind")
-	if kind == "" || strings.HasSuffix(kind, "List") || yamldoc.Scalar(docs[0], "metadata", "name") == "" {
-		return nil
-	}
-	for n := range yamldoc.Walk(docs[0]) {
-		if n.Anchor != "" || n.Tag == "!!merge" {
-			return nil
-		}
-	}
-	return docs[0]
+	return object
 }
 
 func readAsKubectl(text []byte) decodedChunk {
+	if object := onlyObject(text); object != nil {
+		if data, ok := yamldoc.KubernetesJSON(object); ok {
+			return decodedChunk{docs: [][]byte{data}}
+		}
+	}
 	objects, err := manifest.Decode(text)
 	decoded := decodedChunk{err: err}
 	for _, doc := range objects {

@@ -201,14 +201,7 @@ func (a *attempt) prepare() error {
 	if a.chart.Metadata.Type == "library" {
 		return fmt.Errorf("%s is a library chart, which cannot be installed", a.chart.Name())
 	}
-	values := decodeValues(a.Values)
-	if err := chartutil.ProcessDependenciesWithMerge(a.chart, values); err != nil {
-		return err
-	}
-	adaptNulls(a.chart, values, a.Helm)
-	options := chartutil.ReleaseOptions{Name: a.Release, Namespace: a.Namespace, Revision: 1, IsInstall: true}
-	// Helm's own validation would fetch references and quote values.
-	a.values, err = chartutil.ToRenderValuesWithSchemaValidation(a.chart, values, options, nil, true)
+	a.values, err = a.coalesce(a.chart, decodeValues(a.Values))
 	return err
 }
 

@@ -1,6 +1,7 @@
 package helm
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"maps"
@@ -8,9 +9,11 @@ import (
 	"text/template"
 
 	"github.com/Masterminds/sprig/v3"
+	yamlv2 "go.yaml.in/yaml/v2"
 	"helm.sh/helm/v3/pkg/chart"
 	"helm.sh/helm/v3/pkg/chartutil"
 	"helm.sh/helm/v3/pkg/engine"
+	kjson "sigs.k8s.io/json"
 	"sigs.k8s.io/yaml"
 
 	"github.com/synclint/synclint/internal/yamldoc"
@@ -92,9 +95,21 @@ func (x *execution) toYAML(value any) string {
 		return ""
 	}
 	return x.yamlForms.get(string(data), func(string) string {
-		text, _ := yaml.JSONToYAML(data)
-		return strings.TrimSuffix(string(text), "\n")
+		return strings.TrimSuffix(string(jsonToYAML(data)), "\n")
 	})
+}
+
+// jsonToYAML gives what yaml.JSONToYAML does. That reads the JSON with a YAML
+// parser, which is slow, and differs from JSON's only beyond printable ASCII.
+func jsonToYAML(data []byte) []byte {
+	var value any
+	isPlain := !bytes.ContainsFunc(data, func(r rune) bool { return r > '~' })
+	if !isPlain || kjson.UnmarshalCaseSensitivePreserveInts(data, &value) != nil {
+		text, _ := yaml.JSONToYAML(data)
+		return text
+	}
+	text, _ := yamlv2.Marshal(value) // It came from JSON.
+	return text
 }
 
 // quickCopy returns a deepCopy that copies plain values itself, and leaves the

@@ -32,12 +32,13 @@ func (s *search) toAdd(local bool) model.Site {
 	})
 	// Short of the metadata block, a helper prints other blocks' keys as well.
 	reachesBlock := s.depth >= at
+	belongsInTemplate := local && reachesBlock
 	switch {
-	case len(forPods) == 1 || len(forPods) > 1 && reachesBlock:
+	case len(forPods) == 1, len(forPods) > 1 && reachesBlock:
 		return s.addValue(narrowest(forPods).Join(rest...))
 	case len(references) > 0 && reachesBlock:
 		return s.addValue(narrowest(references).Join(rest...))
-	case !ofPod || local && reachesBlock:
+	case !ofPod || belongsInTemplate:
 		return model.Site{}
 	}
 	// The template hides behind helpers, so go by what charts usually call it.

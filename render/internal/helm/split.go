@@ -5,6 +5,7 @@ import (
 	"slices"
 	"unicode"
 
+	"github.com/synclint/synclint/internal/model"
 	"github.com/synclint/synclint/internal/yamldoc"
 	"github.com/synclint/synclint/render/internal/worker"
 )
@@ -12,8 +13,9 @@ import (
 // split cuts a file of a chart into documents. For a template's output it
 // follows SplitManifests in helm's pkg/releaseutil, on which charts rely: any
 // line that begins with "---" separates, even with a key glued to it, and each
-// document is trimmed, so that its first line may be indented.
-func split(file worker.Doc) []yamldoc.Chunk {
+// document is trimmed, so that its first line may be indented. From Helm 4.2
+// the end of a file is not trimmed, which shows in a block scalar that stands there.
+func split(file worker.Doc, helm model.Version) []yamldoc.Chunk {
 	if isCRDFile(file.Source) {
 		return yamldoc.Split(file.Data)
 	}
@@ -33,8 +35,12 @@ func split(file worker.Doc) []yamldoc.Chunk {
 		if len(rest) == 0 {
 			return chunks
 		}
-		document, _, _ := bytes.Cut(rest, []byte("\n---"))
-		chunks = append(chunks, yamldoc.Chunk{Line: line, Text: slices.Concat(bytes.TrimSpace(document), []byte("\n"))})
+		document, _, hasNext := bytes.Cut(rest, []byte("\n---"))
+		text := document
+		if hasNext || !helm.AtLeast(4, 2) {
+			text = bytes.TrimSpace(document)
+		}
+		chunks = append(chunks, yamldoc.Chunk{Line: line, Text: slices.Concat(text, []byte("\n"))})
 		advance(rest[len(document):])
 	}
 }

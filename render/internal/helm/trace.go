@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"go.yaml.in/yaml/v3"
 
@@ -22,10 +21,6 @@ type tracer struct {
 	env     *job.Env
 	root    *bound
 	release Release
-
-	once    sync.Once
-	helpers map[string]program
-	printed sync.Map // *tree.File to map[int]operand
 }
 
 // template returns the file that the engine knows by a name, and its chart's
@@ -51,14 +46,27 @@ func (b *bound) chartOf(name string) (c *bound, subcharts model.Path, file strin
 	return c, subcharts, file
 }
 
+// printedKey identifies a template, and the charts whose helpers it can call.
+type printedKey struct {
+	file   *tree.File
+	charts string
+}
+
 // printedBy returns what each line of a template prints.
 func (t *tracer) printedBy(f *tree.File) map[int]operand {
-	t.once.Do(func() { t.helpers = helpersOf(t.env, t.root, map[string]program{}) })
-	lines, ok := t.printed.Load(f)
-	if !ok {
-		lines, _ = t.printed.LoadOrStore(f, printedBy(programsIn(t.env, f)[""], t.helpers))
+	return job.Memo(t.env, printedKey{f, t.root.identity()}, func() map[int]operand {
+		return printedBy(programsIn(t.env, f)[""], helpersOf(t.env, t.root, map[string]program{}))
+	})
+}
+
+// identity tells a chart with its dependencies from any other, even one of equal
+// content in other files.
+func (b *bound) identity() string {
+	id := fmt.Sprintf("%p", b.Chart)
+	for _, dep := range b.deps {
+		id += "(" + dep.identity() + ")"
 	}
-	return lines.(map[int]operand)
+	return id
 }
 
 // valuesBlock is where the release's values stand, or would.
@@ -170,9 +178,10 @@ func (s *search) locate() model.Site {
 	local := inTemplate.File != ""
 	isName := s.field.HasPrefix("metadata", "name") || len(s.field) == 0
 	isScalar := s.want != nil && s.want.Kind == yaml.ScalarNode
+	isLiteral := isScalar && !strings.Contains(s.outline.Value, "{{")
 	var site model.Site
 	switch {
-	case exact && local && (isName || isScalar && !strings.Contains(s.outline.Value, "{{")):
+	case exact && local && (isName || isLiteral):
 	case isScalar:
 		site = s.written(exact && local)
 	case !isName:
@@ -215,10 +224,14 @@ func (s *search) written(spelled bool) model.Site {
 	for _, reference := range references {
 		path := reference.Join(s.field[s.depth:]...)
 		value, depth := descend(all.merged, path)
-		if depth < len(path) || !s.isWanted(value) && (len(references) > 1 || !spelled) {
+		isOnlyCandidate := len(references) == 1 && spelled
+		isLikely := s.isWanted(value) || isOnlyCandidate
+		if depth < len(path) || !isLikely {
 			continue
 		}
-		if _, isText := value.(string); !isText || s.want.Tag == "!!str" && s.isWanted(value) {
+		_, isText := value.(string)
+		isPrintedAsIs := s.want.Tag == "!!str" && s.isWanted(value)
+		if !isText || isPrintedAsIs {
 			return all.Locate(path)
 		}
 		// The template retyped or reworded it, so no edit of the value is sure to do.
@@ -241,7 +254,8 @@ func (s *search) inHelpers(all *Values, references []model.Path) model.Site {
 	}
 	for _, helper := range s.prints().helpers {
 		line, text := helper.spells(s.field[len(s.field)-1])
-		if line == 0 || text != "" && text != s.want.Value {
+		spellsAnother := text != "" && text != s.want.Value
+		if line == 0 || spellsAnother {
 			continue
 		}
 		for _, path := range references {

@@ -122,6 +122,9 @@ func (v *Values) addDocuments(file valuesFile, originAt func(line int) model.Ori
 	}
 }
 
+// errSetSyntax stands for the library's errors, which would quote the value.
+var errSetSyntax = errors.New("it is not in the syntax of helm --set")
+
 // Set applies an assignment in the syntax of helm --set, or of --set-string.
 func (v *Values) Set(assignment string, asString bool, at model.Place) error {
 	parse := strvals.ParseInto
@@ -129,9 +132,17 @@ func (v *Values) Set(assignment string, asString bool, at model.Place) error {
 		parse = strvals.ParseIntoString
 	}
 	own := map[string]any{}
-	merged := clone(v.merged)
-	if errors.Join(parse(assignment, own), parse(assignment, merged)) != nil {
-		return errors.New("it is not in the syntax of helm --set") // The library would quote the value.
+	if parse(assignment, own) != nil {
+		return errSetSyntax
+	}
+	merged := merge(v.merged, nil)
+	for key := range own {
+		if value, ok := merged[key]; ok {
+			merged[key] = mapLeaves(value, func(leaf any) any { return leaf }) // The parser writes in place.
+		}
+	}
+	if parse(assignment, merged) != nil {
+		return errSetSyntax
 	}
 	if v.firstOnly != nil {
 		v.firstOnly = clone(v.firstOnly)
@@ -154,11 +165,13 @@ func (v *Values) Has(path ...string) bool {
 	return depth == len(path)
 }
 
-// Conceal marks the latest layer as a Secret's.
+// Conceal marks the latest layer as a Secret's. What is encrypted or unknown there is no secret.
 func (v *Values) Conceal(env *job.Env) {
-	v.Sensitive = true
 	for _, leaf := range leaves(v.layers[len(v.layers)-1].values) {
-		env.Conceal(leafText(leaf))
+		if text := leafText(leaf); text != "" && !model.IsWhollyUnknown(text) {
+			v.Sensitive = true
+			env.Conceal(text)
+		}
 	}
 }
 

@@ -63,7 +63,8 @@ func AddFlags(flags model.Flags, args []string, at func(i int) model.Place) {
 		}
 		name, value, hasValue := strings.Cut(flag, "=")
 		if !hasValue {
-			if value = "true"; i+1 < len(args) && !strings.HasPrefix(args[i+1], "-") {
+			value = "true"
+			if i+1 < len(args) && !strings.HasPrefix(args[i+1], "-") {
 				value = args[i+1]
 			}
 		}

@@ -29,7 +29,8 @@ func IgnoreRules(t *tree.Tree, fileName, extra string) func(name string) bool {
 		parts := strings.Split(name, "/")
 		add(text, parts[:len(parts)-1])
 	}
-	if add([]byte(extra), nil); len(patterns) == 0 {
+	add([]byte(extra), nil)
+	if len(patterns) == 0 {
 		return nil
 	}
 	matcher := gitignore.NewMatcher(patterns)

@@ -8,9 +8,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"regexp"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/synclint/synclint/internal/model"
 	"github.com/synclint/synclint/internal/source"
@@ -199,15 +199,14 @@ func (j *Job) Run(task worker.Task, host worker.Host) *worker.Result {
 	return result
 }
 
-var whitespace = regexp.MustCompile(`\s+`)
-
 // clip makes a library's message one line of bounded length, keeping both
 // ends: the first says what was being done, the last what went wrong.
 func clip(message string) string {
 	const keep = 200
-	runes := []rune(whitespace.ReplaceAllString(strings.TrimSpace(message), " "))
-	if len(runes) > 2*keep {
-		return string(runes[:keep]) + " … " + string(runes[len(runes)-keep:])
+	message = strings.ToValidUTF8(strings.Join(strings.Fields(message), " "), "\uFFFD")
+	if utf8.RuneCountInString(message) <= 2*keep {
+		return message
 	}
-	return string(runes)
+	runes := []rune(message)
+	return string(runes[:keep]) + " … " + string(runes[len(runes)-keep:])
 }

@@ -76,7 +76,8 @@ func (j *Job) Unique(objects []*model.Object) bool {
 // Describe gives an object the scope and resource of its kind, and puts it in
 // a namespace if it needs one and names none. at is what chose that namespace.
 func Describe(o *model.Object, info kinds.Info, namespace string, at model.Place) {
-	o.Scope, o.Resource = info.Scope, info.Resource
+	o.Scope = info.Scope
+	o.Resource = info.Resource
 	switch {
 	case o.Scope == model.ClusterScoped, o.Scope == model.ScopeGuessed && kinds.LooksClusterScoped(o.GroupKind):
 		o.Namespace = ""
@@ -127,6 +128,7 @@ func Implied(apiVersion string, id model.ID, fields map[string]any, from model.O
 	doc["metadata"] = metadata
 	data, _ := json.Marshal(doc) // It came from JSON.
 	o, _ := model.ParseObject(data)
-	o.Origin, o.Implied = from, true
+	o.Origin = from
+	o.Implied = true
 	return o
 }

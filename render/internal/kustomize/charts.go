@@ -3,6 +3,7 @@ package kustomize
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"path"
@@ -78,6 +79,9 @@ func (p *plan) inflate(n *node) {
 	n.spec.HelmGlobals = nil
 	n.changed = true
 	var options ChartOptions
+	if p.opts.Charts != nil {
+		options = p.opts.Charts()
+	}
 	for i, c := range n.inflations {
 		var output bytes.Buffer
 		for _, o := range helm.Render(p.job, p.release(n, c, options)) {
@@ -88,15 +92,24 @@ func (p *plan) inflate(n *node) {
 				continue
 			}
 			n.charts = append(n.charts, o)
-			fmt.Fprintf(&output, "---\n%s\n", o.JSON)
+			output.WriteString("---\n")
+			output.Write(o.JSON)
+			output.WriteString("\n")
 		}
 		name := fmt.Sprintf("%schart-%d.yaml", mountPrefix, i)
-		p.overlay[path.Join(n.path(), name)] = tree.Bytes("", output.Bytes())
+		p.overlay[path.Join(n.path(), name)] = p.sharedFile(output.Bytes())
 		n.spec.Resources = append(n.spec.Resources, name)
 	}
 	if options.IsAssumed {
 		p.doubtNamespaces(n, options.Target)
 	}
+}
+
+type outputKey [sha256.Size]byte
+
+// sharedFile returns one file for all the builds in which a chart prints the same.
+func (p *plan) sharedFile(output []byte) *tree.File {
+	return job.Memo(p.job.Env, outputKey(sha256.Sum256(output)), func() *tree.File { return tree.Bytes("", output) })
 }
 
 // doubtNamespaces records a doubt if an older Kustomize would put an object of a

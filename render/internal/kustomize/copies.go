@@ -8,12 +8,14 @@ import (
 	"strings"
 
 	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/yamldoc"
 	"github.com/synclint/synclint/render/internal/origin"
 )
 
 // concealCopies keeps out of all output what replacements and vars have copied
 // from a Secret into other objects.
 func (p *plan) concealCopies(objects []*model.Object) {
+	p.concealStrayLines()
 	delimiters, readsSecret := p.readsSecrets()
 	if !readsSecret {
 		return
@@ -38,6 +40,25 @@ func (p *plan) concealCopies(objects []*model.Object) {
 			inJSON := quoted[1 : len(quoted)-1]
 			if slices.ContainsFunc(others, func(o *model.Object) bool { return bytes.Contains(o.JSON, inJSON) }) {
 				p.job.Conceal(form)
+			}
+		}
+	}
+}
+
+// concealStrayLines conceals the later lines of a value that runs over several in
+// a Secret's env file. Kustomize takes each for a key without a value.
+func (p *plan) concealStrayLines() {
+	for _, n := range p.nodes {
+		for _, g := range n.file.SecretGenerator {
+			for _, name := range g.EnvSources {
+				data, _ := n.tree.ReadFile(n.join(name).name) // The build has read it.
+				for _, line := range yamldoc.Lines(data) {
+					line = strings.TrimRight(strings.TrimSpace(line), "=")
+					looksLikeVariable := line == strings.ToUpper(line) || line == strings.ToLower(line)
+					if !looksLikeVariable && !strings.Contains(line, "=") && !strings.HasPrefix(line, "#") {
+						p.job.Conceal(line)
+					}
+				}
 			}
 		}
 	}
