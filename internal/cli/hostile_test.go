@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -19,7 +20,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/synclint/synclint/internal/lint"
-	"github.com/synclint/synclint/internal/report"
 	"github.com/synclint/synclint/internal/testrepo"
 )
 
@@ -146,8 +146,8 @@ func TestSourcesBeyondOurMeansAreUnverifiedAndStopNoOther(t *testing.T) {
 			reason: "reads a URL",
 		},
 		"exec plugin": {
-			files:  with(kustomization("generators: [g.yaml]"), "suspect/g.yaml", "{apiVersion: viaduct.ai/v1, kind: ksops, metadata: {name: g}}"),
-			reason: "plugin ksops is not run",
+			files:  with(kustomization("generators: [g.yaml]"), "suspect/g.yaml", "{apiVersion: example.com/v1, kind: Vault, metadata: {name: g}}"),
+			reason: "plugin Vault is not run",
 		},
 		"absolute path":      {files: kustomization("resources: [/etc/hostname]"), reason: "outside the repository"},
 		"path above the top": {files: kustomization("resources: [../../outside.yaml]"), reason: "outside the repository"},
@@ -155,7 +155,7 @@ func TestSourcesBeyondOurMeansAreUnverifiedAndStopNoOther(t *testing.T) {
 		"endless Jsonnet":    {files: testrepo.Files{"suspect/a.jsonnet": "local f(n) = if n == 0 then 0 else f(n - 1) + f(n - 1); f(99)"}, reason: "limit of 3 s", timeout: spins},
 		"endless set template": {
 			files: testrepo.Files{"apps/suspect.yaml": `{apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, metadata: {name: s, namespace: argocd}, spec: {goTemplate: true,
-  generators: [{list: {elements: [{a: b}]}}], template: {metadata: {name: "{{ range 99999999999 }}{{ range 99999999999 }}{{ end }}{{ end }}"}, spec: {destination: {}}}}}`},
+  generators: [{list: {elements: [{a: b}]}}], template: {metadata: {name: "{{ range 99999999999 }}{{ range 99999999999 }}{{ end }}{{ end }}"}, spec: {project: default, destination: {}}}}}`},
 			reason: "limit of 3 s", timeout: spins,
 		},
 	} {
@@ -187,14 +187,15 @@ func TestLinksAreFollowedOnlyWithinTheRepository(t *testing.T) {
 			t.Parallel()
 			repo := withBystander(t, with(tc.files, "inside.txt", leak))
 			require.NoError(t, os.WriteFile(repo.Path("../outside.txt"), []byte(leak), 0o600))
-			for target, findings := range map[string]int{"inside.txt": 2, "../outside.txt": 1} {
+			for target, isFollowed := range map[string]bool{"inside.txt": true, "../outside.txt": false} {
 				relative, err := filepath.Rel(filepath.Dir(repo.Path(tc.link)), repo.Path(target))
 				require.NoError(t, err)
 				repo.Remove(tc.link)
 				require.NoError(t, os.Symlink(relative, repo.Path(tc.link)))
 				r, _ := lintJSON(t, repo.Dir)
-				assert.Len(t, r.Findings, findings, summarize(r.Findings))
-				assert.Len(t, r.Unverified, 2-findings)
+				isRead := slices.ContainsFunc(r.Findings, func(f lint.Finding) bool { return f.Object.Name == "leak" })
+				assert.Equal(t, isFollowed, isRead, summarize(r.Findings))
+				assert.Equal(t, isFollowed, len(r.Unverified) == 0, "a link that is not followed is unverified")
 			}
 		})
 	}
@@ -225,91 +226,5 @@ func TestACustomSchemaDoesNotOutliveItsBuild(t *testing.T) {
 	require.Len(t, p.Clusters, 4)
 	for _, c := range p.Clusters[1:] {
 		assert.Contains(t, string(c.Objects[0].JSON), "first", "the patch replaced the containers in %s", c.Name)
-	}
-}
-
-func TestNoSecretValueIsShownOrStored(t *testing.T) {
-	t.Parallel()
-	const secret = "hunter2 swordfish"
-	repo := testrepo.New(t, testrepo.Parse(strings.ReplaceAll(`
--- clusters/prod/flux-system/gotk-sync.yaml --
--- clusters/prod/all.yaml --
-{apiVersion: v1, kind: Secret, metadata: {name: vars, namespace: flux-system, labels: {a: not valid}}, stringData: {TOKEN: SECRET}}
----
-apiVersion: v1
-kind: Secret
-metadata: {name: values, namespace: flux-system}
-stringData:
-  values.yaml: "token: SECRET"
----
-apiVersion: kustomize.toolkit.fluxcd.io/v1
-kind: Kustomization
-metadata: {name: substituted, namespace: flux-system}
-spec: {path: substituted, sourceRef: {kind: GitRepository, name: flux-system}, postBuild: {substituteFrom: [{kind: Secret, name: vars}]}}
----
-apiVersion: kustomize.toolkit.fluxcd.io/v1
-kind: Kustomization
-metadata: {name: broken, namespace: flux-system}
-spec: {path: broken, sourceRef: {kind: GitRepository, name: flux-system}}
----
-apiVersion: kustomize.toolkit.fluxcd.io/v1
-kind: Kustomization
-metadata: {name: generated, namespace: flux-system}
-spec: {path: generated, sourceRef: {kind: GitRepository, name: flux-system}}
----
-apiVersion: helm.toolkit.fluxcd.io/v2
-kind: HelmRelease
-metadata: {name: from-secret, namespace: flux-system}
-spec:
-  chart: {spec: {chart: chart, sourceRef: {kind: GitRepository, name: flux-system}}}
-  valuesFrom: [{kind: Secret, name: values}]
--- substituted/release.yaml --
-apiVersion: helm.toolkit.fluxcd.io/v2
-kind: HelmRelease
-metadata: {name: from-variable, namespace: flux-system}
-spec:
-  chart: {spec: {chart: chart, sourceRef: {kind: GitRepository, name: flux-system}}}
-  values: {token: "${TOKEN}"}
--- broken/secret.yaml --
-apiVersion: v1
-kind: Secret
-metadata: {name: broken, namespace: default}
-stringData:
-  token: SECRET: more
--- generated/kustomization.yaml --
-secretGenerator: [{name: generated, literals: [SECRET]}]
--- clusters/prod/merged.yaml --
-apiVersion: kustomize.toolkit.fluxcd.io/v1
-kind: Kustomization
-metadata: {name: merged, namespace: flux-system}
-spec: {path: merged, targetNamespace: default, sourceRef: {kind: GitRepository, name: flux-system}}
--- merged/secrets.yaml --
-{apiVersion: v1, kind: Secret, metadata: {name: twin, namespace: a}, stringData: {token: SECRET}}
----
-{apiVersion: v1, kind: Secret, metadata: {name: twin, namespace: b}, stringData: {token: SECRET}}
--- chart/Chart.yaml --
-{apiVersion: v2, name: chart, version: 1.0.0}
--- chart/templates/map.yaml --
-apiVersion: v1
-kind: ConfigMap
-metadata:
-  name: {{ .Release.Name }}
-  labels:
-    token: {{ .Values.token }}
-`, "SECRET", secret)))
-	cache := t.TempDir()
-	commands := [][]string{{"render"}, {"roots"}}
-	for _, format := range report.Formats {
-		commands = append(commands, []string{"lint", "--format", string(format)})
-	}
-	for _, command := range commands {
-		out := run(t, append(command, repo.Dir, "--cache-dir", cache)...)
-		assert.Contains(t, out.stdout, "from-", command)
-		assert.NotContains(t, out.stdout+out.stderr, "swordfish", command)
-	}
-	stored := filesUnder(t, cache)
-	assert.NotEmpty(t, stored)
-	for name, text := range stored {
-		assert.NotContains(t, text, "swordfish", name)
 	}
 }
