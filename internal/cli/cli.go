@@ -8,8 +8,6 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"runtime"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -42,23 +40,12 @@ func Main() int { return MainWith(rules.All()) }
 func MainWith(set []*analyzer.Rule) int {
 	render.ServeIfWorker()
 	if os.Getenv("GOGC")+os.Getenv("GOMEMLIMIT") == "" {
-		tuneCollector()
+		paceCollector()
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // A second signal ends the program at once.
 	return Run(withRuleSet(ctx, set), os.Args[1:], os.Stdout, os.Stderr)
-}
-
-// tuneCollector puts off collecting garbage until there is 128 MiB of it, which
-// most runs never reach, and goes on as usual from then.
-func tuneCollector() {
-	usualPercent := debug.SetGCPercent(-1)
-	usualLimit := debug.SetMemoryLimit(128 << 20)
-	runtime.AddCleanup(new([64]byte), func(struct{}) {
-		debug.SetGCPercent(usualPercent)
-		debug.SetMemoryLimit(usualLimit)
-	}, struct{}{})
 }
 
 // Run runs one command line.

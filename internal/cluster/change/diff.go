@@ -122,7 +122,7 @@ func rootFiles(c *cluster.Cluster) map[string]bool {
 // headKey returns the key that a cluster of either revision has in the head,
 // where its root may have another name.
 func (x *Diff) headKey(c *model.Cluster) string {
-	if x.base.Peer(c) == nil || rootOf(c) != x.baseRoot {
+	if x.baseRoot == x.headRoot || x.base.Peer(c) == nil || rootOf(c) != x.baseRoot {
 		return c.Key
 	}
 	return x.headRoot + strings.TrimPrefix(c.Key, x.baseRoot)

@@ -92,11 +92,18 @@ func (x *Diff) Updates() []Update {
 func (x *Diff) Steps() []Step { return x.steps() }
 
 func (x *Diff) listSteps() []Step {
-	containers := x.deletedContainers()
+	// Most deliveries of the base are untouched, and their objects need no look.
+	untouched := map[*model.Delivery]bool{}
+	for _, d := range x.head.Deliveries {
+		if prior := x.base.Delivery(d.ID()); prior != nil && x.isUntouched(prior, d) {
+			untouched[prior] = true
+		}
+	}
+	containers := x.deletedContainers(untouched)
 	var steps []Step
 	for _, d := range x.head.Deliveries {
 		prior := x.base.Delivery(d.ID())
-		if prior != nil && len(containers) == 0 && x.isUntouched(prior, d) {
+		if untouched[prior] && len(containers) == 0 {
 			continue
 		}
 		for _, after := range d.Objects {
@@ -110,7 +117,7 @@ func (x *Diff) listSteps() []Step {
 	}
 	departed := map[model.ID]bool{}
 	for _, before := range x.base.Objects {
-		if isApplied(before) && !departed[before.ID] && !x.isStillDelivered(before) {
+		if !untouched[before.Delivery] && isApplied(before) && !departed[before.ID] && !x.isStillDelivered(before) {
 			departed[before.ID] = true
 			steps = append(steps, x.departure(before, containers))
 		}
@@ -125,7 +132,7 @@ func (x *Diff) isUntouched(prior, d *model.Delivery) bool {
 	if !slices.EqualFunc(prior.Objects, d.Objects, isSame) || Uninstalls(prior, d) || comesIntoUse(prior, d) {
 		return false
 	}
-	return prior.Spec == nil || prior.Parent == nil || x.removal(prior).deletion == nil
+	return prior.Parent == nil || x.removal(prior).deletion == nil
 }
 
 // comesIntoUse reports whether the change gives a sure root what was only under a
@@ -200,18 +207,17 @@ func (x *Diff) departure(before *model.Object, containers containers) Step {
 // by their IDs, and of CustomResourceDefinitions, by the kinds that they define.
 type containers map[model.ID]*Deletion
 
-func (x *Diff) deletedContainers() containers {
+func (x *Diff) deletedContainers(untouched map[*model.Delivery]bool) containers {
 	deleted := containers{}
-	for _, o := range x.base.OfKind(model.NamespaceKind) {
-		if deletion := x.Deletion(o); deletion != nil {
-			deleted[o.ID] = surer(deleted[o.ID], deletion)
+	for _, o := range slices.Concat(x.base.OfKind(model.NamespaceKind), x.base.OfKind(model.CRDKind)) {
+		if untouched[o.Delivery] || x.Deletion(o) == nil {
+			continue
 		}
-	}
-	for _, o := range x.base.OfKind(model.CRDKind) {
-		if deletion := x.Deletion(o); deletion != nil {
-			kind := model.ID{GroupKind: DefinedKind(o)}
-			deleted[kind] = surer(deleted[kind], deletion)
+		key := o.ID
+		if o.GroupKind == model.CRDKind {
+			key = model.ID{GroupKind: DefinedKind(o)}
 		}
+		deleted[key] = surer(deleted[key], x.Deletion(o))
 	}
 	return deleted
 }

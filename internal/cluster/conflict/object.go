@@ -127,6 +127,8 @@ func judge(first, second *model.Object, base *cluster.Cluster) Share {
 		share.Outcome = Duplicated
 	case a.Flux != nil && b.Release != nil && differences.onlyAddedBy(differences.onlyFirst):
 	case a.Release != nil && b.Flux != nil && differences.onlyAddedBy(differences.onlySecond):
+	case !slices.ContainsFunc(share.Fields, isContent):
+		share.Outcome = Flipping
 	case bothKustomizations:
 		share.Outcome = Fighting
 	case bothAutomated && !ignores(share.First, share.Fields) && !ignores(share.Second, share.Fields):
@@ -136,6 +138,10 @@ func judge(first, second *model.Object, base *cluster.Cluster) Share {
 	}
 	return share
 }
+
+// isContent reports whether a field is more than the object's own metadata. Two
+// deliveries that only stamp their labels on a shared source break nothing.
+func isContent(field model.Path) bool { return !field.HasPrefix("metadata") }
 
 // isNew reports whether the change gives a delivery its copy.
 func isNew(o *model.Object, base *cluster.Cluster) bool {
