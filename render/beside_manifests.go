@@ -58,9 +58,11 @@ func (b *besideReader) Lists(kustomization string) []string {
 	return paths
 }
 
-// isUndelivered reports whether a file may be a manifest that nothing delivers.
+// isUndelivered reports whether a file may be a manifest that nothing delivers:
+// no delivery reads it, or only one whose build fails.
 func (b *besideReader) isUndelivered(name string) bool {
-	if !manifest.IsYAML(name) || len(b.readers()[name]) > 0 || b.listings().inputs[name] || b.isIgnored(name) {
+	builds := func(d *model.Delivery) bool { return len(d.Failures) == 0 || len(d.Objects) > 0 }
+	if !manifest.IsYAML(name) || slices.ContainsFunc(b.readers()[name], builds) || b.listings().inputs[name] || b.isIgnored(name) {
 		return false
 	}
 	if b.env.Tree.Entry(name).IsLink() {

@@ -78,7 +78,7 @@ func (b *besideReader) toolOf(file string) model.Tool {
 		return model.Terraform
 	case extension == ".md":
 		return ""
-	case strings.HasPrefix(stem, "helmfile") || inDir("/helmfile.d/"):
+	case strings.HasPrefix(stem, "helmfile") || inDir("/helmfile.d/") || inDir("/helmfile/"):
 		return model.Helmfile
 	case slices.Contains(scriptExtensions, extension), slices.Contains(scriptNames, stem), slices.ContainsFunc(scriptDirs, inDir):
 		return model.Script

@@ -42,7 +42,7 @@ func UnrenderedFor(c *cluster.Cluster, m *Missing) Unrendered {
 		if u.Likely == nil && likely {
 			u.Likely = s.Delivery
 		}
-		if likely && isBroken(c, s.Delivery) {
+		if likely && isBroken(c, s.Delivery) && mayBeWritten(c, m) {
 			u.Broken = true
 		}
 		if u.Namesake == nil && !unlikely && suggests(s.Delivery, m.Target.Name) {
@@ -58,6 +58,12 @@ func UnrenderedFor(c *cluster.Cluster, m *Missing) Unrendered {
 		}
 	}
 	return Unrendered{}
+}
+
+// mayBeWritten reports whether the repository may have a manifest of a missing
+// object. That of a Flux object is nearly always a plain file, which is searched.
+func mayBeWritten(c *cluster.Cluster, m *Missing) bool {
+	return !m.References[0].IsFluxObject() || len(c.Rendering.Beside.Defining(m.Target.GroupKind, m.Target.Name)) > 0
 }
 
 func isBroken(c *cluster.Cluster, d *model.Delivery) bool {
