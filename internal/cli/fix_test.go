@@ -114,6 +114,21 @@ metadata:
 `, repo.Read("namespace.yaml"))
 }
 
+func TestFixEditsLinesThatReportsMayNotShow(t *testing.T) {
+	repo := testrepo.New(t, testrepo.Files{
+		".synclint.yaml": "require: [{kind: Secret, labels: {tier: web}}]\n",
+		"secret.yaml":    "{apiVersion: v1, kind: Secret, metadata: {name: db, namespace: default}, stringData: {password: Tr0ub4dor}}\n",
+	})
+	report, _ := lintJSON(t, repo.Dir)
+	require.Len(t, report.Findings, 1)
+	assert.Nil(t, report.Findings[0].Fix)
+
+	out := run(t, "lint", repo.Dir, "--fix")
+	assert.Equal(t, exitPassed, out.status)
+	assert.NotContains(t, out.stdout+out.stderr, "Tr0ub4dor")
+	assert.Contains(t, repo.Read("secret.yaml"), "labels: {tier: web}")
+}
+
 func TestFixLeavesAFileThatIsNotCheckedOut(t *testing.T) {
 	repo := testrepo.New(t, testrepo.Files{
 		".synclint.yaml":      "require: [{kind: Namespace, labels: {tier: web}}]\n",

@@ -15,7 +15,8 @@ import (
 type fixPlan struct {
 	// instances are those that were merged into the finding.
 	instances []instance
-	// remedies are the ways to mend it, the best first. The first is its Fix.
+	// remedies are the ways to mend it, the best first. The first is its Fix,
+	// unless that could show a Secret's value.
 	remedies []remedy
 }
 
@@ -32,6 +33,9 @@ func (s *session) withFixes(ctx context.Context, instances []instance) []Finding
 	instances = slices.Clone(instances)
 	e := &editor{session: s, sources: map[string]*fix.Source{}}
 	e.routeThroughCharts(ctx, instances)
+	if ctx.Err() != nil {
+		return nil
+	}
 	findings := s.merge(instances)
 	for i := range findings {
 		if ctx.Err() == nil {
@@ -69,7 +73,10 @@ func (e *editor) plan(f *Finding) {
 		patchErr = e.addRemedy(f, patch.edits)
 	}
 	if len(f.plan.remedies) > 0 {
-		f.Fix = f.plan.remedies[0].shown()
+		// --fix prints no lines, so it can make an edit that reports may not show.
+		if best := f.plan.remedies[0]; !e.mayShowSecret(best) {
+			f.Fix = best.shown()
+		}
 		return
 	}
 	if !errors.Is(patchErr, errNotForPatching) {
@@ -122,6 +129,8 @@ func (e *editor) addRemedy(f *Finding, edits []model.Edit) error {
 			return errors.New("the repository has no place for the chart's value where writing it is sure to take effect")
 		case site.Field == nil || site.Base:
 			return errors.New("the field comes from a template, a generator or another repository")
+		case e.head.rendered.Secrets.In([]byte(edit.Value.Text)):
+			return errors.New("the edit may copy a Secret's value into the file")
 		case r.file != "" && site.File != r.file:
 			return errors.New("it takes edits of several files")
 		}
@@ -133,9 +142,6 @@ func (e *editor) addRemedy(f *Finding, edits []model.Edit) error {
 	r.Replacement, err = r.source.Compute(r.Edits)
 	if err != nil {
 		return err
-	}
-	if e.mayShowSecret(r) {
-		return errors.New("the lines to edit may hold a Secret's value")
 	}
 	f.plan.remedies = append(f.plan.remedies, r)
 	return nil

@@ -63,6 +63,7 @@ func Render(j *job.Job, target job.Target, object *model.Object, spec *model.App
 
 	last := map[model.ID]*model.Object{}
 	for _, o := range objects {
+		a.markVaultPlaceholders(o)
 		job.Describe(o, kinds.Lookup(o.GroupKind), spec.Destination.Namespace, object.At("spec", "destination", "namespace"))
 		last[o.ID] = o
 	}

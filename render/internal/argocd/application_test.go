@@ -152,3 +152,19 @@ func TestKustomizationsInADirectorySourceAreOneFailure(t *testing.T) {
 	assert.Contains(t, d.Failures[0].Cause, "web/a/kustomization.yaml")
 	assert.Equal(t, model.Path{"spec", "source", "directory", "recurse"}, d.Failures[0].At.Locate().Field)
 }
+
+func TestVaultPlaceholdersAreUnknown(t *testing.T) {
+	for metadata, unknown := range map[string]bool{
+		`labels: {a: "<path:secret/data/web#team>"}`:                           true,
+		`labels: {a: "<team>"}, annotations: {avp.kubernetes.io/path: secret}`: true,
+		`labels: {a: "<team>"}`:                                                false,
+		`labels: {a: "path:team"}`:                                             false,
+	} {
+		d := deliver(t, repositoryOf(testrepo.Files{
+			"argocd/app.yaml": application(ownSource),
+			"web/map.yaml":    object("v1", "ConfigMap", "map, "+metadata),
+		}))
+		require.Len(t, d.Objects, 1)
+		assert.Equal(t, unknown, model.IsUnknown(d.Objects[0].Label("a")), metadata)
+	}
+}

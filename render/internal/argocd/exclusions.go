@@ -2,6 +2,7 @@ package argocd
 
 import (
 	"slices"
+	"strings"
 
 	"sigs.k8s.io/yaml"
 
@@ -72,6 +73,9 @@ func (f resourceFilter) matches(kind model.GroupKind) bool {
 // anyGlob reports whether a list is empty or has a pattern that matches text.
 func anyGlob(patterns []string, text string) bool {
 	return len(patterns) == 0 || slices.ContainsFunc(patterns, func(pattern string) bool {
-		return pattern == text || matcher(pattern, false)(text)
+		if !strings.ContainsAny(pattern, `*?[{\`) {
+			return pattern == text
+		}
+		return pattern == "*" || matcher(pattern, false)(text)
 	})
 }

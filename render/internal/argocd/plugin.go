@@ -44,38 +44,22 @@ func (a *application) runPlugin(s *appSource, name string, at model.Place) []*mo
 	return nil
 }
 
-// vaultPlaceholder matches, in JSON, what argocd-vault-plugin fills in.
-var vaultPlaceholder = regexp.MustCompile(`(?:<|\\u003c)path:[^"]*?(?:>|\\u003e)`)
-
 // discovered renders a source that names no tool. A plugin comes first if it
 // claims the directory, which is not known of one that decides by a command.
 func (a *application) discovered(s *appSource) []*model.Object {
 	all := plugins(a.Env)
-	undecided := ""
+	mayBeClaimed := false
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		if all[name].claims(s.repo.Tree, s.dir) {
 			return a.runPlugin(s, name, s.doc.At("path"))
-		} else if all[name].discoversByCommand {
-			undecided = name
 		}
+		mayBeClaimed = mayBeClaimed || all[name].discoversByCommand
 	}
 	mark := a.Mark()
 	objects := a.native(s, nil)
-	if undecided == "" {
-		return objects
-	}
-	if kustomize.FileIn(s.repo.Tree, s.dir) == "" { // Any plugin would have to build a kustomization.
+	// Any plugin would have to build a kustomization, so its failures stand.
+	if mayBeClaimed && kustomize.FileIn(s.repo.Tree, s.dir) == "" {
 		a.Doubt(mark, "a plugin renders it in another way")
-	}
-	token := a.Placeholders.New("<path:…>", "the plugin "+undecided+" may fill it in", "check the value by other means")
-	for _, o := range objects {
-		if !vaultPlaceholder.Match(o.JSON) {
-			continue
-		}
-		if filled, err := model.ParseObject(vaultPlaceholder.ReplaceAll(o.JSON, []byte(token))); err == nil {
-			o.JSON = filled.JSON
-			o.Meta = filled.Meta
-		}
 	}
 	return objects
 }

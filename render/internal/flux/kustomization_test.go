@@ -61,7 +61,9 @@ kind: Kustomization
 metadata: {name: web, namespace: flux-system}
 spec: {path: ./web, sourceRef: {kind: GitRepository, name: flux-system}, ` + spec + "}\n"
 	repo := render.Repository{Tree: tree.FromMap(files), URLs: []string{testrepo.Origin}}
-	repo.Flux, _ = model.ParseVersion(fluxVersion)
+	if version, ok := model.ParseVersion(fluxVersion); ok {
+		repo.Flux = version
+	}
 
 	renderer := render.New(render.Options{Workers: 1})
 	defer renderer.Close()
@@ -134,5 +136,16 @@ func TestWhatIsDerivedFromASecretIsConcealed(t *testing.T) {
 			"web/map.yaml": fmt.Sprintf("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: map, namespace: default}\ndata: {key: %q}\n", expression),
 		})
 		assert.NotContains(t, result.Show(derived), derived, expression)
+	}
+}
+
+func TestManyUndefinedVariablesAreOneFailureUnlessProven(t *testing.T) {
+	text := ""
+	for _, name := range []string{"p", "q", "r", "s"} {
+		text += fmt.Sprintf("---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: %[1]s, namespace: default}\ndata: {key: 'a${%[1]s}'}\n", name)
+	}
+	for version, failures := range map[string]int{"2.9": 4, "": 1, "2.8": 0} {
+		d := reconcile(t, version, "postBuild: {substitute: {A: b}}", testrepo.Files{"web/maps.yaml": text})
+		assert.Len(t, d.Failures, failures, version)
 	}
 }

@@ -31,10 +31,16 @@ func (r *reconciler) substitute(objects []*model.Object, spec *model.Kustomizati
 	if slices.ContainsFunc(objects, takesPart) {
 		r.checkNames(v)
 	}
-	return slices.DeleteFunc(objects, func(o *model.Object) bool {
+	var substituted []*model.Object
+	var undefined []undefinedVariable
+	for _, o := range objects {
 		plain := !bytes.Contains(o.JSON, []byte("${")) && !bytes.Contains(o.JSON, []byte("$$"))
-		return !plain && takesPart(o) && !r.substituteIn(o, v)
-	})
+		if plain || !takesPart(o) || r.substituteIn(o, v, &undefined) {
+			substituted = append(substituted, o)
+		}
+	}
+	r.checkStrict(undefined)
+	return substituted
 }
 
 var variableName = regexp.MustCompile(`^[_[:alpha:]][_[:alnum:]]*$`)
@@ -49,7 +55,9 @@ func (r *reconciler) checkNames(v variables) {
 	}
 }
 
-func (r *reconciler) substituteIn(o *model.Object, v variables) bool {
+// substituteIn fills variables into an object, and reports whether it is still
+// valid. It adds the first variable that the object lacks to undefined.
+func (r *reconciler) substituteIn(o *model.Object, v variables, undefined *[]undefinedVariable) bool {
 	before := *o
 	printed := printObject(r.Env, o)
 	if printed.err != nil {
@@ -58,14 +66,16 @@ func (r *reconciler) substituteIn(o *model.Object, v variables) bool {
 	}
 	template := printed.template
 	r.concealDerived(printed.text, v)
-	undefined := false
+	lacksSome := false
 	filled, err := template.Execute(func(name string) (string, bool) {
 		text, ok := r.lookup(v, name)
-		undefined = undefined || !ok
+		lacksSome = lacksSome || !ok
 		return text, true
 	})
-	if undefined {
-		r.checkStrict(&before, template, v)
+	if lacksSome {
+		if name := r.firstUndefined(template, v); name != "" {
+			*undefined = append(*undefined, undefinedVariable{name, mention(&before, "${"+name)})
+		}
 	}
 	var parsed parsedObject
 	if err == nil {
@@ -183,36 +193,6 @@ func (v variables) trace(before *model.Object) model.Origin {
 		}
 		return site
 	})
-}
-
-// checkStrict fails on a variable that has neither a value nor a default, as
-// Flux does from 2.9 on. Earlier versions leave it empty.
-func (r *reconciler) checkStrict(o *model.Object, template *envsubst.Template, v variables) {
-	settings := r.target.Home.Flux()
-	strict, gated := settings.Kustomize.Gate("StrictPostBuildSubstitutions")
-	if !gated {
-		strict = settings.Version.AtLeast(2, 9)
-	}
-	if !strict {
-		return
-	}
-	last := ""
-	if _, err := template.Execute(func(name string) (string, bool) {
-		last = name
-		return r.lookup(v, name)
-	}); err == nil {
-		return
-	}
-	mark := r.Mark()
-	strictness := "Flux 2.9"
-	if gated {
-		strictness = "the gate StrictPostBuildSubstitutions"
-	}
-	r.Fail(mention(o, "${"+last), "define it, give it a default as in ${"+last+":=value}, or escape it as $${"+last+"}",
-		"variable %s has no value and no default, which %s refuses", last, strictness)
-	if !gated && !settings.Version.Stated {
-		r.Doubt(mark, "the cluster runs an older Flux")
-	}
 }
 
 // mention returns the place of the first value in an object that holds text.
