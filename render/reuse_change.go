@@ -74,9 +74,10 @@ func markUpwards(set map[string]bool, name string) {
 }
 
 // mayAffectAny reports whether a file, which may be nil, can bear on a delivery
-// that does not list it as an input: a link, a file of a submodule, a hidden file
-// such as .sourceignore or a workflow, the definition of a plugin, or a file with
-// a suppression comment, which has to stay on its line.
+// that does not list it as an input. Those are a link, a file of a submodule, a
+// packaged chart, a hidden file such as .sourceignore or a workflow, the
+// definition of a plugin, and a file with a suppression comment, which has to
+// stay on its line.
 func mayAffectAny(name string, f *tree.File) bool {
 	if f == nil {
 		return false
@@ -84,7 +85,9 @@ func mayAffectAny(name string, f *tree.File) bool {
 	data, err := f.Read()
 	isHidden := strings.Contains("/"+name, "/.")
 	inSubmodule := f.Source == ""
-	return err != nil || f.IsLink() || isHidden || inSubmodule || bytes.Contains(data, []byte("generate:")) || bytes.Contains(data, []byte("synclint:"))
+	isArchive := bytes.HasPrefix(data, []byte("\x1f\x8b")) // gzip
+	return err != nil || f.IsLink() || isHidden || inSubmodule || isArchive ||
+		bytes.Contains(data, []byte("generate:")) || bytes.Contains(data, []byte("synclint:"))
 }
 
 var localDependency = regexp.MustCompile(`file://([^\s"',}]+)`)
@@ -119,7 +122,10 @@ func (c *change) touchesAny(inputs []string) bool {
 
 // mayAffect reports whether a render could come out differently in the other revision.
 func (c *change) mayAffect(spec *model.Object, out job.Output) bool {
-	if c.touchesAny(out.Inputs) {
+	// A render that stops early has not listed all the files that it would read.
+	stoppedEarly := len(out.Failures) > 0 || slices.ContainsFunc(out.Gaps, func(gap model.Gap) bool { return gap.Kind != model.NotFetched })
+	inOwnPath := slices.ContainsFunc(out.Claims, func(claim job.Claim) bool { return c.touched[claim.Path] })
+	if stoppedEarly || inOwnPath || c.touchesAny(out.Inputs) {
 		return true
 	}
 	if len(c.relisted) == 0 {
@@ -127,12 +133,10 @@ func (c *change) mayAffect(spec *model.Object, out job.Output) bool {
 	}
 	// A render also depends on which files there are, and on those that it
 	// looked for in vain. Inputs lists neither.
-	looksAround := spec.GroupKind == model.ApplicationSetKind || len(out.Failures) > 0 || len(out.Inputs) == 0
 	mayLackFiles := bytes.Contains(spec.JSON, []byte(`"ignoreMissing`)) || bytes.Contains(spec.JSON, []byte("*"))
-	if looksAround || mayLackFiles {
+	if mayLackFiles || spec.GroupKind == model.ApplicationSetKind || len(out.Claims) == 0 {
 		return true
 	}
-	isRelisted := func(claim job.Claim) bool { return c.relisted[claim.Path] || !claim.Exists }
-	return len(out.Claims) == 0 || slices.ContainsFunc(out.Claims, isRelisted) ||
+	return slices.ContainsFunc(out.Claims, func(claim job.Claim) bool { return !claim.Exists }) ||
 		slices.ContainsFunc(out.Inputs, func(name string) bool { return c.relisted[path.Dir(c.inTree(name))] })
 }

@@ -47,7 +47,7 @@ func describeResult(result *render.Result) string {
 	return out.String()
 }
 
-// Each case is changed in one file at random: edited, removed or added.
+// Each case is changed in one file at random: edited, broken, removed or added.
 func TestABaseThatUsesItsHeadEqualsOneRenderedAlone(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	renderer := render.New(render.Options{})
@@ -70,10 +70,12 @@ func TestABaseThatUsesItsHeadEqualsOneRenderedAlone(t *testing.T) {
 		if !c.Compares() {
 			names := slices.Sorted(maps.Keys(head))
 			name := names[random.IntN(len(names))]
-			switch random.IntN(3) {
+			switch random.IntN(4) {
 			case 0:
 				head[name] = "# moved down\n" + strings.Replace(head[name], "name: ", "name: x", 1)
 			case 1:
+				head[name] = "{{ [\n"
+			case 2:
 				delete(head, name)
 			default:
 				delete(base, name)

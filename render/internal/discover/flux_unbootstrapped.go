@@ -65,10 +65,15 @@ func (ix *Index) isSearched(name, scope string) bool {
 // clusterDirs returns the paths of the bootstraps that are plainly clusters:
 // Flux records them, or they apply more Kustomizations than their own.
 func (ix *Index) clusterDirs(bootstraps []*roots.Candidate, kustomizations []entry) []string {
+	files := map[string]int{} // how many files of Kustomizations each path holds
+	for _, e := range slices.CompactFunc(slices.Clone(kustomizations), func(a, b entry) bool { return a.name == b.name }) {
+		for _, dir := range slices.Compact(slices.Sorted(slices.Values(ix.fluxPaths(e.name)))) {
+			files[dir]++
+		}
+	}
 	var dirs []string
 	for _, c := range bootstraps {
-		isAnother := func(e entry) bool { return e.name != c.Files[0] && ix.isAppliedFrom(c.Path, e.name) }
-		if c.Has(roots.Recorded) || slices.ContainsFunc(kustomizations, isAnother) {
+		if c.Has(roots.Recorded) || files[c.Path] > 1 {
 			dirs = append(dirs, c.Path)
 		}
 	}

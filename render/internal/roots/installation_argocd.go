@@ -34,21 +34,21 @@ func groupArgoCD(surveys []*Survey) []*Installation {
 		groups[0].Sole = true
 	}
 
-	var leftovers []*Installation
+	leftovers := newAlternatives()
 	for _, u := range guessed {
 		// What an applied root has replaced would only conflict with it.
 		if slices.ContainsFunc(groups, func(g *Installation) bool { return g.rivals(u...) || g.overlaps(u...) }) {
-			leftovers = placeAlternative(u, leftovers)
+			leftovers.place(u)
 			continue
 		}
 		for _, g := range mostAlike(u[0], groups) {
 			g.join(u)
 		}
 	}
-	for _, g := range leftovers {
+	for _, g := range leftovers.groups {
 		g.Partial = true
 	}
-	return append(groups, leftovers...)
+	return append(groups, leftovers.groups...)
 }
 
 // groupUnits makes an installation of each alternative. Units that have a
@@ -56,25 +56,26 @@ func groupArgoCD(surveys []*Survey) []*Installation {
 // joins each alternative that its path is most like.
 func groupUnits(units []unit) []*Installation {
 	owners := countOwners(slices.Concat(units...))
-	var groups []*Installation
+	placed := newAlternatives()
 	var shared []unit
 	for _, u := range units {
 		if slices.ContainsFunc(u, owners.hasRival) {
-			groups = placeAlternative(u, groups)
+			placed.place(u)
 		} else {
 			shared = append(shared, u)
 		}
 	}
+	groups := placed.groups
 	if len(groups) == 0 && len(shared) > 0 {
 		slices.SortStableFunc(shared, func(a, b unit) int { return cmp.Compare(b[0].rank(), a[0].rank()) })
 		groups = []*Installation{newInstallation(shared[0]...)}
 		shared = shared[1:]
 	}
 
-	alternatives := slices.Clone(groups)
+	hosts := slices.Clone(groups)
 	homes := make([][]*Installation, len(shared))
 	for i, u := range shared {
-		homes[i] = mostAlike(u[0], alternatives)
+		homes[i] = mostAlike(u[0], hosts)
 		if len(homes[i]) > 1 && slices.ContainsFunc(homes[i], u.isAnother) {
 			homes[i] = nil
 			groups = append(groups, newInstallation(u...))
@@ -88,15 +89,33 @@ func groupUnits(units []unit) []*Installation {
 	return groups
 }
 
-// placeAlternative adds a unit to the installation that it is most like among
-// those which it does not rival, or else to a new one.
-func placeAlternative(u unit, groups []*Installation) []*Installation {
-	fitting := slices.DeleteFunc(slices.Clone(groups), func(g *Installation) bool { return g.rivals(u...) })
+// alternatives are installations that rival each other.
+type alternatives struct {
+	groups []*Installation
+	// holders tells how many of them have a delivery of each name.
+	holders ownerCounts
+}
+
+func newAlternatives() *alternatives { return &alternatives{holders: ownerCounts{}} }
+
+// place adds a unit to the installation that it is most like among those which
+// it does not rival, or else to a new one.
+func (a *alternatives) place(u unit) {
+	own := newInstallation(u...)
+	rivalsAll := false
+	for name := range own.names {
+		rivalsAll = rivalsAll || a.holders[name] == len(a.groups)
+		a.holders[name]++
+	}
+	var fitting []*Installation
+	if !rivalsAll {
+		fitting = slices.DeleteFunc(slices.Clone(a.groups), func(g *Installation) bool { return g.rivals(u...) })
+	}
 	if len(fitting) == 0 {
-		return append(groups, newInstallation(u...))
+		a.groups = append(a.groups, own)
+		return
 	}
 	mostAlike(u[0], fitting)[0].join(u)
-	return groups
 }
 
 // isAnother reports whether a unit is the root of one more installation like g,

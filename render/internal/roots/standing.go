@@ -221,9 +221,11 @@ func doubtWeakerFluxRoots(surveys []*Survey) {
 	flux := ofController(surveys, Flux)
 	top := strongest(flux)
 	topArgo := strongest(ofController(surveys, ArgoCD))
+	clusters := slices.DeleteFunc(slices.Clone(flux), func(s *Survey) bool { return s.rank() < managing })
+	others := slices.DeleteFunc(slices.Clone(flux), func(s *Survey) bool { return s.Form == Bootstrap })
 	neededBy := map[*Survey]*Survey{}
 	for _, s := range flux {
-		for _, supplier := range s.suppliersAmong(flux) {
+		for _, supplier := range s.suppliersAmong(others) {
 			neededBy[supplier] = s
 		}
 	}
@@ -232,7 +234,7 @@ func doubtWeakerFluxRoots(surveys []*Survey) {
 		case !s.isOpen():
 		case s.Form == Bootstrap && s.rank() == single && top.rank() < managing:
 			// With no stronger record, applying itself is the best that there is.
-		case s.Form == Bootstrap && slices.ContainsFunc(flux, s.isParallelToCluster):
+		case s.Form == Bootstrap && slices.ContainsFunc(clusters, s.isParallelTo):
 			// It is one more cluster, which happens to have no further Kustomizations.
 		case neededBy[s] != nil:
 			s.add(Needed, neededBy[s].Name)
@@ -244,10 +246,6 @@ func doubtWeakerFluxRoots(surveys []*Survey) {
 	}
 }
 
-func (s *Survey) isParallelToCluster(other *Survey) bool {
-	return other.rank() == managing && s.isParallelTo(other)
-}
-
 // suppliersAmong returns the candidates that apply a Kustomization on which a
 // bootstrap depends. Whoever applies the bootstrap has to apply them too.
 func (s *Survey) suppliersAmong(surveys []*Survey) []*Survey {
@@ -256,6 +254,6 @@ func (s *Survey) suppliersAmong(surveys []*Survey) []*Survey {
 	}
 	return slices.DeleteFunc(slices.Clone(surveys), func(other *Survey) bool {
 		supplies := func(id model.ID) bool { return id.GroupKind == model.KustomizationKind && other.Supplies[Key{ID: id}] }
-		return other.Form == Bootstrap || !slices.ContainsFunc(s.Needs, supplies)
+		return !slices.ContainsFunc(s.Needs, supplies)
 	})
 }
