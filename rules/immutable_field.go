@@ -130,7 +130,7 @@ func refusedChangeHelp(o *model.Object, refused apiserver.RefusedChange) string 
 	case refused.Depends == fault.OnExpansion:
 		return "set allowVolumeExpansion: true on the class if its provisioner can grow volumes, or move the data to a new claim"
 	case refused.Leftover:
-		return "first write out rollingUpdate in a change of its own, then remove it when you change the type"
+		return "first write out the fields of rollingUpdate in a change of its own, then remove them when you change the type"
 	case o.Kind == "PersistentVolumeClaim" || o.Kind == "PersistentVolume" || o.GroupKind == model.CRDKind:
 		return "keep the old value, or move the data to a new object: deleting this one may lose it"
 	case o.GroupKind == model.StatefulSetKind:

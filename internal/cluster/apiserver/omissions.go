@@ -34,6 +34,9 @@ func (j *judge) doubtOmissions() {
 			p.Doubts = append(p.Doubts, j.completionDoubts(*p)...)
 		}
 		p.Doubts = append(p.Doubts, j.fillingDoubts(p.Fault)...)
+		if j.mayBeMerged(p.Fault) {
+			p.Doubts = append(p.Doubts, model.Unless("the object already exists, as a client-side update merges the two items"))
+		}
 		if j.isTolerated(p.Fault) {
 			p.Doubts = append(p.Doubts, model.Unless("the value is already stored, which the server lets stand when a definition is tightened"))
 		}
@@ -79,6 +82,15 @@ func hasOnlyMetadata(o *model.Object) bool {
 	_ = o.Decode(&fields) // Every object is a mapping.
 	const identity = 3    // apiVersion, kind and metadata
 	return len(fields) <= identity
+}
+
+// mayBeMerged reports whether a repeated item does no harm, because it equals
+// the earlier one and the object may only be updated, client-side.
+func (j *judge) mayBeMerged(f fault.Fault) bool {
+	if !f.Merges || j.Way.ServerSide == model.Holds || j.Way.Replaces {
+		return false
+	}
+	return f.Identical && (j.base == nil || j.base.Object(j.o.ID) != nil)
 }
 
 // isTolerated reports whether the change tightens a definition over a value

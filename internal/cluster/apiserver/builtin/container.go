@@ -86,7 +86,7 @@ func checkContainer(at *fault.Field, c *corev1.Container) {
 	unique(at.In("ports"), c.Ports, "name", func(p corev1.ContainerPort) string { return p.Name })
 	uniqueServerSide(at.In("ports"), c.Ports, "containerPort", func(p corev1.ContainerPort) string { return portKey(p.ContainerPort, p.Protocol) })
 	uniqueServerSide(at.In("env"), c.Env, "name", func(e corev1.EnvVar) string { return e.Name })
-	unique(at.In("volumeMounts"), c.VolumeMounts, "mountPath", func(m corev1.VolumeMount) string { return m.MountPath })
+	uniqueOnCreation(at.In("volumeMounts"), c.VolumeMounts, "mountPath", func(m corev1.VolumeMount) string { return m.MountPath })
 	checkSingleSuccess(at.In("livenessProbe"), c.LivenessProbe)
 	checkSingleSuccess(at.In("startupProbe"), c.StartupProbe)
 	if c.ReadinessProbe != nil {

@@ -51,7 +51,7 @@ func serviceChecks() []check {
 func checkService(at *fault.Field, s *corev1.ServiceSpec) {
 	ports := at.In("ports")
 	unique(ports, s.Ports, "name", func(p corev1.ServicePort) string { return p.Name })
-	unique(ports, s.Ports, "port", func(p corev1.ServicePort) string { return portKey(p.Port, p.Protocol) })
+	uniqueOnCreation(ports, s.Ports, "port", func(p corev1.ServicePort) string { return portKey(p.Port, p.Protocol) })
 	unique(ports, s.Ports, "nodePort", func(p corev1.ServicePort) string { return portKey(p.NodePort, p.Protocol) })
 	for i, port := range s.Ports {
 		if port.Name == "" && len(s.Ports) > 1 {

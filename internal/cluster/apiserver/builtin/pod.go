@@ -49,9 +49,9 @@ func podChecks() []check {
 
 func checkPodSpec(at *fault.Field, s *corev1.PodSpec) {
 	containerName := func(c corev1.Container) string { return c.Name }
-	unique(at.In("containers"), s.Containers, "name", containerName)
-	unique(at.In("initContainers"), s.InitContainers, "name", containerName)
-	unique(at.In("volumes"), s.Volumes, "name", func(v corev1.Volume) string { return v.Name })
+	uniqueOnCreation(at.In("containers"), s.Containers, "name", containerName)
+	uniqueOnCreation(at.In("initContainers"), s.InitContainers, "name", containerName)
+	uniqueOnCreation(at.In("volumes"), s.Volumes, "name", func(v corev1.Volume) string { return v.Name })
 	uniqueServerSide(at.In("imagePullSecrets"), s.ImagePullSecrets, "name", func(r corev1.LocalObjectReference) string { return r.Name })
 	uniqueServerSide(at.In("hostAliases"), s.HostAliases, "ip", func(a corev1.HostAlias) string { return a.IP })
 	unique(at.In("topologySpreadConstraints"), s.TopologySpreadConstraints, "topologyKey", func(c corev1.TopologySpreadConstraint) string {

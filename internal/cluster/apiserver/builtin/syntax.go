@@ -160,29 +160,40 @@ func checkLabels(at *fault.Field, labels map[string]string) {
 // unique records each item of a list whose key an earlier one has. A key is the
 // text of the field with the given name, or more; an empty one is not compared.
 func unique[T any](list *fault.Field, items []T, name string, key func(T) string) {
-	findRepeats(list, items, name, key, fault.Refused)
+	findRepeats(list, items, name, key, fault.Fault{})
+}
+
+// uniqueOnCreation is unique for the key by which a client-side update merges the list.
+func uniqueOnCreation[T any](list *fault.Field, items []T, name string, key func(T) string) {
+	findRepeats(list, items, name, key, fault.Fault{Merges: true})
 }
 
 // uniqueServerSide is unique for the lists that only server-side apply keys.
 func uniqueServerSide[T any](list *fault.Field, items []T, name string, key func(T) string) {
-	findRepeats(list, items, name, key, fault.Accepted)
+	findRepeats(list, items, name, key, fault.Fault{ClientSide: fault.Accepted})
 }
 
-func findRepeats[T any](list *fault.Field, items []T, name string, key func(T) string, clientSide fault.Outcome) {
+// findRepeats completes repeat for each repeated item, and records it.
+func findRepeats[T any](list *fault.Field, items []T, name string, key func(T) string, repeat fault.Fault) {
 	if len(items) < 2 {
 		return
 	}
-	seen := make(map[string]bool, len(items))
+	repeat.Kind = fault.Repeated
+	repeat.Detail = "repeats an earlier item"
+	firstWith := make(map[string]int, len(items))
 	for i, item := range items {
-		k := key(item)
-		if seen[k] && k != "" {
-			at := list.Item(i)
-			if name != "" {
-				at = at.In(name)
-			}
-			at.Add(fault.Fault{Kind: fault.Repeated, Value: k, Detail: "repeats an earlier item", ClientSide: clientSide})
+		repeat.Value = key(item)
+		first, seen := firstWith[repeat.Value]
+		if !seen || repeat.Value == "" {
+			firstWith[repeat.Value] = i
+			continue
 		}
-		seen[k] = true
+		at := list.Item(i)
+		if name != "" {
+			at = at.In(name)
+		}
+		repeat.Identical = reflect.DeepEqual(items[first], item)
+		at.Add(repeat)
 	}
 }
 

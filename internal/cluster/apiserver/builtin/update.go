@@ -37,7 +37,10 @@ func Changes(before, after *model.Object) []fault.Change {
 			c.fixed("spec.selector", old.Spec.Selector, now.Spec.Selector)
 		})
 	case "apps/StatefulSet":
-		compareAs(&c, before, after, compareStatefulSets)
+		compareAs(&c, before, after, func(c *comparison, old, now *appsv1.StatefulSet) {
+			compareStatefulSets(c, old, now)
+			compareUpdateStrategies(c, old, now, clearsRollingUpdate(after))
+		})
 	case "batch/Job":
 		compareAs(&c, before, after, compareJobs)
 	case "/Service":
@@ -119,10 +122,22 @@ func compareStatefulSets(c *comparison, old, now *appsv1.StatefulSet) {
 	c.fixed("spec.serviceName", old.Spec.ServiceName, now.Spec.ServiceName)
 	c.fixed("spec.podManagementPolicy", old.Spec.PodManagementPolicy, now.Spec.PodManagementPolicy)
 	c.fixed("spec.volumeClaimTemplates", old.Spec.VolumeClaimTemplates, now.Spec.VolumeClaimTemplates)
+}
+
+// clearsRollingUpdate reports whether a StatefulSet writes rollingUpdate: null,
+// by which a client-side apply removes the default.
+func clearsRollingUpdate(o *model.Object) bool {
+	spec, _ := model.SpecOf[struct {
+		Strategy model.Values `json:"updateStrategy"`
+	}](o)
+	return spec.Strategy["rollingUpdate"].Type == model.Null
+}
+
+func compareUpdateStrategies(c *comparison, old, now *appsv1.StatefulSet, clearsDefault bool) {
 	if old.Spec.UpdateStrategy == (appsv1.StatefulSetUpdateStrategy{}) && now.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType {
 		c.refuse("spec.updateStrategy.type", fault.Change{
 			Detail:   "cannot become OnDelete, because the StatefulSet keeps the rollingUpdate that it got by default",
-			Leftover: true,
+			Leftover: true, ServerSideOnly: clearsDefault,
 		})
 	}
 }

@@ -69,6 +69,10 @@ type Fault struct {
 	// Required is true of an UnknownField that stands for a required field,
 	// which the object therefore lacks.
 	Required bool
+	// Merges is true of a Repeated item that a client-side update folds into the
+	// earlier one, so that only creating the object fails. Identical is true if
+	// the two are equal, and nothing is lost by that.
+	Merges, Identical bool
 	// AcceptedFrom is the first minor release of Kubernetes 1 that accepts the
 	// value, or 0 if none does.
 	AcceptedFrom int
