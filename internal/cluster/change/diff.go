@@ -21,24 +21,18 @@ type Diff struct {
 	// abandoned says why no controller of the base will see the head, if that is so.
 	abandoned string
 
-	deliveries map[*cluster.Cluster]deliveryIndex
-	outputs    map[*model.Delivery]map[objectKey]*model.Object
-	copies     map[*cluster.Cluster]map[model.ID][]*model.Object
-	fates      map[*model.Object]fate
-	steps      func() []Step
+	// counterparts holds, for a delivery of either revision, the other's or nil.
+	counterparts map[*model.Delivery]*model.Delivery
+	outputs      map[*model.Delivery]map[objectKey]*model.Object
+	copies       map[*cluster.Cluster]map[model.ID][]*model.Object
+	fates        map[*model.Object]fate
+	steps        func() []Step
 }
 
-// A deliveryKey identifies a delivery across revisions, with the head's key of
-// a cluster.
+// A deliveryKey identifies a delivery across revisions and clusters.
 type deliveryKey struct {
-	cluster string
-	id      model.ID
-}
-
-// A deliveryIndex holds all the deliveries of a revision, by the cluster that
-// holds their specs and by the one that they deliver to.
-type deliveryIndex struct {
-	byHome, byDestination map[deliveryKey]*model.Delivery
+	home string
+	id   model.ID
 }
 
 // An objectKey identifies an object within a delivery, where a hook may have
@@ -64,10 +58,10 @@ func NewDiff(base, head *cluster.Cluster) *Diff {
 	x := &Diff{
 		base: base, head: head,
 		baseRoot: rootOf(base.Cluster), headRoot: rootOf(head.Cluster),
-		deliveries: map[*cluster.Cluster]deliveryIndex{},
-		outputs:    map[*model.Delivery]map[objectKey]*model.Object{},
-		copies:     map[*cluster.Cluster]map[model.ID][]*model.Object{},
-		fates:      map[*model.Object]fate{},
+		counterparts: map[*model.Delivery]*model.Delivery{},
+		outputs:      map[*model.Delivery]map[objectKey]*model.Object{},
+		copies:       map[*cluster.Cluster]map[model.ID][]*model.Object{},
+		fates:        map[*model.Object]fate{},
 	}
 	x.steps = sync.OnceValue(x.listSteps)
 	x.abandoned = x.whyAbandoned()
@@ -154,38 +148,39 @@ func (x *Diff) Successor(d *model.Delivery) *model.Delivery { return x.find(d, x
 // cluster, or nil.
 func (x *Diff) Predecessor(d *model.Delivery) *model.Delivery { return x.find(d, x.base) }
 
-// find looks for a delivery in c, and then in the other clusters of c's revision.
+// find returns the version of a delivery in the revision that c belongs to.
 func (x *Diff) find(d *model.Delivery, c *cluster.Cluster) *model.Delivery {
+	found, known := x.counterparts[d]
+	if !known {
+		found = x.search(d, c)
+		x.counterparts[d] = found
+	}
+	return found
+}
+
+// search looks for a delivery in c, and then in the other clusters of c's revision.
+func (x *Diff) search(d *model.Delivery, c *cluster.Cluster) *model.Delivery {
 	key := x.deliveryKeyOf(d)
 	if found := c.Delivery(d.ID()); found != nil && x.deliveryKeyOf(found) == key {
 		return found
 	}
-	index := x.indexOf(c)
-	if found := index.byHome[key]; found != nil {
-		return found
-	}
-	// Where a person applies a spec is only presumed. One of the same name that
-	// delivers to the same cluster is the same.
-	found := index.byDestination[deliveryKey{x.headKey(d.Cluster), d.ID()}]
-	if found != nil && (found.AppliedByHand() || d.AppliedByHand()) {
-		return found
-	}
-	return nil
-}
-
-func (x *Diff) indexOf(c *cluster.Cluster) deliveryIndex {
-	if index, ok := x.deliveries[c]; ok {
-		return index
-	}
-	index := deliveryIndex{map[deliveryKey]*model.Delivery{}, map[deliveryKey]*model.Delivery{}}
+	var presumed *model.Delivery
 	for _, other := range c.Rendering.Clusters {
-		for _, d := range other.Deliveries {
-			index.byHome[x.deliveryKeyOf(d)] = d
-			index.byDestination[deliveryKey{x.headKey(other), d.ID()}] = d
+		found := c.Peer(other).Delivery(d.ID())
+		if found == nil {
+			continue
+		}
+		if x.deliveryKeyOf(found) == key {
+			return found
+		}
+		// Where a person applies a spec is only presumed. One of the same name
+		// that delivers to the same cluster is the same.
+		byHand := found.AppliedByHand() || d.AppliedByHand()
+		if byHand && x.headKey(other) == x.headKey(d.Cluster) {
+			presumed = found
 		}
 	}
-	x.deliveries[c] = index
-	return index
+	return presumed
 }
 
 // versionIn returns the version of o that a delivery renders, or nil. Of
