@@ -106,10 +106,7 @@ func problemFinding(o *model.Object, verdict apiserver.Verdict, problem apiserve
 		impact = model.Warning
 	}
 	if holdsSecret(o, problem.Path) {
-		problem.Value = ""
-		if problem.Kind != fault.UnknownField {
-			problem.Meant = nil
-		}
+		problem = withoutValue(problem)
 	}
 	f := analyzer.Finding{
 		Severity: impact,
@@ -136,6 +133,18 @@ func problemFinding(o *model.Object, verdict apiserver.Verdict, problem apiserve
 func holdsSecret(o *model.Object, path model.Path) bool {
 	isData := slices.Contains(path, "data") || slices.Contains(path, "stringData")
 	return isData && (o.GroupKind == model.SecretKind || strings.Contains(o.Kind, "Secret"))
+}
+
+// withoutValue removes a problem's value, and any suggestion that would betray it.
+func withoutValue(problem apiserver.Problem) apiserver.Problem {
+	switch {
+	case needsOnlyOtherQuotes(problem) && problem.Meant.Type == model.String:
+		problem.Meant = &model.Value{}
+	case problem.Kind != fault.UnknownField:
+		problem.Meant = nil
+	}
+	problem.Value = ""
+	return problem
 }
 
 // problemKey leaves out list indices, which change when items are added.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/synclint/synclint/internal/cluster/apiserver/fault"
 	"github.com/synclint/synclint/internal/cluster/apiserver/shape"
+	"github.com/synclint/synclint/internal/cluster/memo"
 	"github.com/synclint/synclint/internal/model"
 )
 
@@ -23,7 +24,7 @@ const NewestMinor = 37
 // Programs generate those, and reading them would take most of a run.
 const largestCRD = 16 << 10
 
-var checked fault.Memo[[]fault.Fault]
+var checked memo.Memo[[]fault.Fault]
 
 // Check returns the faults of an object. It finds none in a kind or version
 // whose fields it does not know. The caller must not change the result.

@@ -11,7 +11,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/synclint/synclint/internal/cluster"
-	"github.com/synclint/synclint/internal/cluster/apiserver/fault"
+	"github.com/synclint/synclint/internal/cluster/memo"
 	"github.com/synclint/synclint/internal/model"
 )
 
@@ -81,7 +81,7 @@ var groupsOf = cluster.Derive(func(c *cluster.Cluster) map[string]func() []*Defi
 	return groups
 })
 
-var contents fault.Memo[*content]
+var contents memo.Memo[*content]
 
 type definitionSpec struct {
 	Group string `json:"group"`

@@ -20,6 +20,7 @@ import (
 	"github.com/synclint/synclint/internal/cluster/apiserver/builtin"
 	"github.com/synclint/synclint/internal/cluster/apiserver/fault"
 	"github.com/synclint/synclint/internal/cluster/apiserver/shape"
+	"github.com/synclint/synclint/internal/cluster/memo"
 	"github.com/synclint/synclint/internal/model"
 )
 
@@ -31,7 +32,7 @@ type Schema struct {
 	validator           func() validation.SchemaValidator
 	rules               func() *cel.Validator
 	hasTransitionRules  func() bool
-	checked             fault.Memo[[]fault.Fault]
+	checked             memo.Memo[[]fault.Fault]
 }
 
 // newSchema returns nil for a schema that is not structural.
