@@ -64,7 +64,7 @@ func TestImportRules(t *testing.T) {
 		{"6 Helm's engine stays in one package", except(own, "./render/internal/helm"), except(within("helm.sh/helm/v3"), "helm.sh/helm/v3/pkg/helmpath")},
 		{"7 only fetch and github use the network", except(own, "./internal/fetch", "./internal/github", "./render/internal/worker"), within("net/http")},
 		{"7 only lint fetches", except(own, "./internal/lint"), within("./internal/fetch")},
-		{"8 few packages start programs", except(own, "./internal/git", "./internal/fetch", "./render/internal/worker"), within("os/exec")},
+		{"8 few packages start programs", except(own, "./internal/git", "./render/internal/worker"), within("os/exec")},
 		{"9 stages do not read the configuration", except(own, "./internal/lint", "./internal/starter", "./internal/cli"), within("./internal/config")},
 	}
 	graph := imports(t)

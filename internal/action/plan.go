@@ -181,6 +181,9 @@ func (p planner) mend(result *plan, matched []*thread) {
 			present[id] = true
 		}
 	}
+	for _, fingerprint := range p.report.Silenced {
+		present[hash(fingerprint)] = true
+	}
 	unchecked := p.uncheckedFiles()
 	for _, t := range p.threads {
 		if slices.Contains(matched, t) || slices.ContainsFunc(t.marker.ids, func(id string) bool { return present[id] }) {

@@ -81,6 +81,12 @@ func TestFindingThatReachedTheBaseIsNotFixed(t *testing.T) {
 	assert.Equal(t, []string{"text"}, planAfter(first, lint.Report{}).mended)
 }
 
+func TestSilencedFindingIsNotFixed(t *testing.T) {
+	threads := []*thread{{marker: marker{kind: openMarker, ids: []string{hash("a")}}}}
+	assert.Len(t, planner{report: &lint.Report{}, threads: threads}.plan().edits, 1)
+	assert.Empty(t, planner{report: &lint.Report{Silenced: []string{"a"}}, threads: threads}.plan().edits)
+}
+
 func TestErrorIsNotCrowdedOutByWarnings(t *testing.T) {
 	var findings []lint.Finding
 	for i := range 9 {

@@ -92,6 +92,21 @@ func (r *revision) checkCluster(rules []*analyzer.Rule, c, base *cluster.Cluster
 	return j
 }
 
+// silenced returns the fingerprints that only suppressed findings have.
+func (j judgement) silenced() []string {
+	kept := map[string]bool{}
+	for _, f := range j.instances {
+		kept[f.fingerprint] = true
+	}
+	var fingerprints []string
+	for _, f := range j.unsilenced {
+		if !kept[f.fingerprint] {
+			fingerprints = append(fingerprints, f.fingerprint)
+		}
+	}
+	return fingerprints
+}
+
 // unexplained leaves out the unverified entries whose cause a finding gives.
 func (j judgement) unexplained() []analyzer.Unverified {
 	type line struct {

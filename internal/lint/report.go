@@ -25,7 +25,10 @@ type Report struct {
 	// Compared is true if there was a base revision. The rest is then set.
 	Compared bool `json:"-"`
 	// Old are the findings that the base has too, and Fixed those that only it has.
-	Old, Fixed []Finding         `json:"-"`
+	Old, Fixed []Finding `json:"-"`
+	// Silenced holds the fingerprints of the findings that a comment or the
+	// configuration's ignore hides. They are not fixed.
+	Silenced   []string          `json:"-"`
 	Namespaces []NamespaceChange `json:"-"`
 	// UnknownChanges are the deliveries that the change touches and that cannot be compared.
 	UnknownChanges []UnknownChange `json:"-"`

@@ -55,6 +55,7 @@ func (s *session) reportNew(ctx context.Context, report *Report, clusters []*clu
 	report.Old = s.merge(s.inScope(compared.old))
 	report.Fixed = s.merge(s.inScope(compared.fixed))
 	report.Unverified = s.mergeUnverified(head.unexplained(), isNewUnverified(base.unverified, before))
+	report.Silenced = head.silenced()
 	report.Weakened = s.weakenings(head, base, before)
 	s.describeChange(report, clusters, before)
 }
