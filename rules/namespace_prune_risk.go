@@ -21,12 +21,13 @@ var namespacePruneRisk = &analyzer.Rule{
 	Run:  checkNamespacePruneRisk,
 }
 
-// customary is the number of unguarded namespaces from which leaving them so is
-// evidently the repository's practice, and no oversight.
-const customary = 4
-
 func checkNamespacePruneRisk(p *analyzer.Pass) {
 	manifests := unguardedNamespaces(p.Cluster)
+	if len(manifests) == 0 {
+		return
+	}
+	// A change that removes some unguarded namespaces makes the others no graver.
+	customary := isCustomary(p.Cluster) || (p.Base != nil && isCustomary(p.Base))
 	for _, manifest := range manifests {
 		app := manifest.Delivery
 		o := manifest.Object
@@ -34,7 +35,7 @@ func checkNamespacePruneRisk(p *analyzer.Pass) {
 		impact := model.Warning
 		if data := firstData(p.Cluster.Namespace(o.Name)); data != nil {
 			outcome += ", such as the data of " + data.Kind + " " + data.Name
-		} else if len(manifests) >= customary {
+		} else if customary {
 			impact = model.Note
 		}
 		guard := argocd.PruneGuard(o)
@@ -52,9 +53,25 @@ func checkNamespacePruneRisk(p *analyzer.Pass) {
 	}
 }
 
+// isCustomary reports whether a revision leaves so many namespaces unguarded
+// that this is evidently its practice, and no oversight.
+func isCustomary(c *cluster.Cluster) bool {
+	const many = 4
+	names := map[string]bool{}
+	for _, other := range c.Rendering.Clusters {
+		for _, manifest := range unguardedNamespaces(c.Peer(other)) {
+			names[manifest.Object.Name] = true
+		}
+		if len(names) >= many {
+			return true
+		}
+	}
+	return false
+}
+
 // unguardedNamespaces returns, for each namespace that an Application would
 // prune, the first manifest by which it would.
-func unguardedNamespaces(c *cluster.Cluster) []cluster.Provider {
+var unguardedNamespaces = cluster.Derive(func(c *cluster.Cluster) []cluster.Provider {
 	var unguarded []cluster.Provider
 	for _, n := range c.Namespaces() {
 		isPruned := func(manifest cluster.Provider) bool {
@@ -67,7 +84,7 @@ func unguardedNamespaces(c *cluster.Cluster) []cluster.Provider {
 		}
 	}
 	return unguarded
-}
+})
 
 // firstData returns an object in a namespace that holds data, or nil. The claims
 // of a StatefulSet go with their namespace, whatever its retention policy says.

@@ -3,6 +3,7 @@ package argocd
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/model"
@@ -77,7 +78,7 @@ func (s projectSpec) overDefault() projectSpec {
 
 var projectsOf = cluster.Derive(func(c *cluster.Cluster) map[model.ID]*Project {
 	projects := map[model.ID]*Project{}
-	spare := spareProjects(c)
+	spare := sync.OnceValue(func() map[string]bool { return spareProjects(c) })
 	scoped := scopedIn(c)
 	for _, o := range c.OfKind(model.AppProjectKind) {
 		spec, ok := model.SpecOf[projectSpec](o)
@@ -97,7 +98,7 @@ var projectsOf = cluster.Derive(func(c *cluster.Cluster) map[model.ID]*Project {
 		}
 		projects[o.ID] = newProject(o.ID, o, spec, versionOf(instance))
 		_, known := instance.Setting(globalProjectsKey)
-		projects[o.ID].MayInherit = !known && spare[o.Namespace] && slices.ContainsFunc(o.Labels.Keys(), isOwnLabel)
+		projects[o.ID].MayInherit = !known && slices.ContainsFunc(o.Labels.Keys(), isOwnLabel) && spare()[o.Namespace]
 	}
 	return projects
 })
