@@ -13,6 +13,9 @@ import (
 	"github.com/synclint/synclint/render/internal/kustomize/fast"
 )
 
+// fastTask tells the builds of package fast from other renders in the cache.
+const fastTask = "kustomize-fast"
+
 type builderKey struct{}
 
 // buildFast builds a kustomization without Kustomize. An error says why it cannot.
@@ -23,7 +26,13 @@ func (p *plan) buildFast(n *node) ([]built, error) {
 		return nil, err
 	}
 	builder := job.Memo(p.job.Env, builderKey{}, func() *fast.Builder { return fast.NewBuilder(p.job.Files) })
-	objects, err := builder.Build(p.job.Context, k)
+	objects, err := builder.Build(p.job.Context, k, func(digest []byte, build func() ([][]byte, error)) ([][]byte, error) {
+		// A controller's edits may hold a value from a Secret outside the repository.
+		if n.changed && p.job.Secrets.In(encode(n.spec)) {
+			return build()
+		}
+		return p.job.Pool.Remember(fastTask, digest, build)
+	})
 	results := make([]built, len(objects))
 	for i, shared := range objects {
 		results[i].object = new(*shared)

@@ -145,8 +145,8 @@ func (p *plan) rewrite(n *node) {
 	if !n.changed {
 		return
 	}
-	if n.lacks != nothing && n.spec.CheckEmpty() != nil {
-		// All that it lists is unavailable, and Kustomize refuses an empty file.
+	if n.spec.CheckEmpty() != nil && n.file.CheckEmpty() == nil {
+		// All that it lists is left out, and Kustomize refuses an empty file.
 		n.spec.MetaData = &types.ObjectMeta{Name: "emptied"}
 	}
 	f := tree.Bytes("", encode(n.spec))

@@ -100,20 +100,41 @@ type Builder struct {
 // NewBuilder returns a Builder that parses through files.
 func NewBuilder(files *origin.Files) *Builder { return &Builder{files: files} }
 
+// A Cache returns the documents of the build whose inputs have a digest. It calls
+// build unless it has them from an earlier run.
+type Cache func(digest []byte, build func() ([][]byte, error)) ([][]byte, error)
+
 // Build returns what Kustomize would. The objects are shared, and must be copied
 // before they are changed. An error says why the build is left to Kustomize; it
 // may quote the input, and is not for users.
-func (b *Builder) Build(ctx context.Context, top *Kustomization) ([]*model.Object, error) {
-	return b.results.get(top.contentKey(), func() ([]*model.Object, error) {
-		ctx, cancel := context.WithTimeout(ctx, maxTime)
-		defer cancel()
-		r := &run{Builder: b, ctx: ctx}
-		all := &accumulation{}
-		if err := r.accumulate(all, top); err != nil {
+func (b *Builder) Build(ctx context.Context, top *Kustomization, cache Cache) ([]*model.Object, error) {
+	digest := top.contentKey()
+	return b.results.get(digest, func() ([]*model.Object, error) {
+		docs, err := cache(digest[:], func() ([][]byte, error) { return b.documents(ctx, top) })
+		if err != nil {
 			return nil, err
 		}
-		return r.finish(all)
+		objects := make([]*model.Object, len(docs))
+		for i, data := range docs {
+			// Equal documents, such as those of one base in many clusters, share an object.
+			objects[i], err = b.outputs.get(sha256.Sum256(data), func() (*model.Object, error) { return model.ParseObject(data) })
+			if err != nil {
+				return nil, err
+			}
+		}
+		return objects, nil
 	})
+}
+
+func (b *Builder) documents(ctx context.Context, top *Kustomization) ([][]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, maxTime)
+	defer cancel()
+	r := &run{Builder: b, ctx: ctx}
+	all := &accumulation{}
+	if err := r.accumulate(all, top); err != nil {
+		return nil, err
+	}
+	return r.finish(all)
 }
 
 // A run is one call of Build.

@@ -1,21 +1,19 @@
 package fast
 
 import (
-	"crypto/sha256"
 	"errors"
 	"slices"
 
-	"go.yaml.in/yaml/v3"
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/resource"
 	kyaml "sigs.k8s.io/kustomize/kyaml/yaml"
 
-	"github.com/synclint/synclint/internal/model"
 	"github.com/synclint/synclint/internal/yamldoc"
 )
 
-// finish does what Kustomize does once, after all kustomizations.
-func (r *run) finish(all *accumulation) ([]*model.Object, error) {
+// finish does what Kustomize does once, after all kustomizations, and returns
+// the objects as JSON.
+func (r *run) finish(all *accumulation) ([][]byte, error) {
 	budget := maxOutputBytes
 	for _, o := range all.objects {
 		budget = spend(o.root, budget)
@@ -30,7 +28,7 @@ func (r *run) finish(all *accumulation) ([]*model.Object, error) {
 	if err != nil {
 		return nil, err
 	}
-	var built []*model.Object
+	var built [][]byte
 	for _, o := range all.objects {
 		root, err := references.resolve(o)
 		if err = errors.Join(err, r.ctx.Err()); err != nil {
@@ -40,7 +38,7 @@ func (r *run) finish(all *accumulation) ([]*model.Object, error) {
 		if local := get(annotations, konfig.IgnoredByKustomizeAnnotation); local != nil && local.Value != "false" {
 			continue
 		}
-		out, err := r.output(withMetadata(root, "annotations", textMap(annotations, isKept)))
+		out, err := yamldoc.Marshal(withMetadata(root, "annotations", textMap(annotations, isKept)))
 		if err != nil {
 			return nil, err
 		}
@@ -67,24 +65,4 @@ func addHash(o *object) (*object, error) {
 func isKept(annotation string) bool {
 	isRecord := annotation == "config.kubernetes.io/origin" || annotation == "alpha.config.kubernetes.io/transformations"
 	return !isRecord && !slices.Contains(resource.BuildAnnotations, annotation)
-}
-
-// output returns the object of a finished document. Equal documents, such as
-// those of one base in many clusters, share it.
-func (b *Builder) output(root *yaml.Node) (*model.Object, error) {
-	data, err := yamldoc.Marshal(root)
-	if err != nil {
-		return nil, err
-	}
-	return b.outputs.get(sha256.Sum256(data), func() (*model.Object, error) {
-		// Decoding the head alone spares reading past a large body, such as a CRD's.
-		head := newMap()
-		for _, key := range []string{"apiVersion", "kind", "metadata"} {
-			i := valueIndex(root, key)
-			head.Content = append(head.Content, root.Content[i-1], root.Content[i])
-		}
-		o, err := model.ParseObject(yamldoc.NodeJSON(head))
-		o.JSON = data
-		return o, err
-	})
 }

@@ -1,0 +1,32 @@
+package worker
+
+// Remember keeps on disk the documents of a render that runs in this process.
+// inputs must be a digest of all that render reads. The documents are kept as if
+// they held a Secret, and an error is not kept.
+func (p *Pool) Remember(kind string, inputs []byte, render func() ([][]byte, error)) ([][]byte, error) {
+	k := derive([]byte(kind), inputs)
+	e := &entry{task: k}
+	e.loaded[public] = true
+	if result := e.find(p.disk, nil); result != nil {
+		p.reused.Add(1)
+		docs := make([][]byte, len(result.Docs))
+		for i, doc := range result.Docs {
+			docs[i] = doc.Data
+		}
+		return docs, nil
+	}
+
+	docs, err := render()
+	if err != nil {
+		return nil, err
+	}
+	p.ran.Add(1)
+	if p.disk != nil {
+		v := &variant{inputs: k, privacy: private, result: &Result{}}
+		for _, data := range docs {
+			v.result.Docs = append(v.result.Docs, Doc{Data: data})
+		}
+		p.disk.store(k, private, []*variant{v})
+	}
+	return docs, nil
+}
