@@ -36,7 +36,8 @@ func Check(data []byte) error {
 // mayNestDeeply looks for what deep nesting takes: many open brackets, or a
 // long run of indentation.
 func mayNestDeeply(data []byte) bool {
-	open, indent := 0, 0
+	open := 0
+	indent := 0
 	for _, c := range data {
 		switch c {
 		case '[', '{':

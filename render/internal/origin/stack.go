@@ -192,7 +192,8 @@ func Patch(doc Doc) Layer {
 				continue
 			}
 			value := operations[i].At("value").At(field[len(pointer):]...)
-			got, op := value.Node(), yamldoc.Scalar(operation, "op")
+			got := value.Node()
+			op := yamldoc.Scalar(operation, "op")
 			switch {
 			case op == "test":
 			case got != nil && (want == nil || SameText(got, want)):

@@ -64,7 +64,8 @@ func addLine(open []*Outline, number, indent int, text string) []*Outline {
 	for strings.HasPrefix(text, "- ") {
 		rest := strings.TrimLeft(text[1:], " ")
 		push(&Outline{Line: number, indent: indent, Value: rest, valueAt: indent + len(text) - len(rest)})
-		indent, text = indent+len(text)-len(rest), rest
+		indent = indent + len(text) - len(rest)
+		text = rest
 	}
 	if m := outlineKey.FindStringSubmatch(text); m != nil {
 		push(&Outline{
@@ -96,7 +97,8 @@ func addLine(open []*Outline, number, indent int, text string) []*Outline {
 
 // Find returns the last outline on the way to field, and how far along it is.
 func (o *Outline) Find(field model.Path) (*Outline, int) {
-	best, bestDepth := o, 0
+	best := o
+	bestDepth := 0
 	if len(field) == 0 {
 		return best, bestDepth
 	}
@@ -107,7 +109,8 @@ func (o *Outline) Find(field model.Path) (*Outline, int) {
 		if child.key == field[0] || err == nil && child.key == "" {
 			found, depth := child.Find(field[1:])
 			if depth+1 > bestDepth || depth+1 == bestDepth && err == nil && i == index {
-				best, bestDepth = found, depth+1
+				best = found
+				bestDepth = depth + 1
 			}
 		}
 	}
@@ -122,7 +125,8 @@ func (o *Outline) Narrow(site model.Site, value bool) model.Site {
 	}
 	if o.key != "" {
 		site.Key = site.Position
-		site.Key.Column, site.Key.EndColumn = o.indent+1, o.indent+1+utf8.RuneCountInString(o.key)
+		site.Key.Column = o.indent + 1
+		site.Key.EndColumn = o.indent + 1 + utf8.RuneCountInString(o.key)
 	}
 	if value && o.Value != "" {
 		site.Column = o.valueAt + 1
