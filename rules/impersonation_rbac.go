@@ -116,7 +116,7 @@ func checkFluxAccount(p *analyzer.Pass, d *model.Delivery, account rbac.Account)
 		return
 	}
 	check := newAccessCheck(p, d, account, at)
-	if bindsElsewhere(p.Cluster) {
+	if !check.principal.Bound && bindsElsewhere(p.Cluster) {
 		check.unverified(model.Gap{
 			Kind:   model.Outside,
 			Reason: "the repository declares and binds none of the accounts that it names",
@@ -156,10 +156,12 @@ var bindsElsewhere = cluster.Derive(func(c *cluster.Cluster) bool {
 		}
 		principal := rbac.Of(c).Principal(account)
 		// The controller's default account is not one that the repository names.
-		if principal.Bound || principal.Declared || d.Reconciled().ServiceAccountName == "" {
+		if len(principal.Bindings()) > 0 || principal.Declared || d.Reconciled().ServiceAccountName == "" {
 			return false
 		}
-		impersonating++
+		if !principal.Bound { // Flux binds the accounts of its own controllers.
+			impersonating++
+		}
 	}
 	return !installsFlux || impersonating >= throughout
 })
