@@ -48,9 +48,10 @@ func checkFileUnlisted(p *analyzer.Pass) {
 }
 
 // readerIn returns a delivery of a cluster that would apply an omission, or nil.
+// Under a root that is only a guess, listing the file may change nothing.
 func readerIn(c *cluster.Cluster, omission *model.Omission) *model.Delivery {
 	for _, d := range omission.Deliveries {
-		if d.Cluster == c.Cluster {
+		if d.Cluster == c.Cluster && !c.Rendering.Standings[d.Top()].Guessed {
 			return d
 		}
 	}
@@ -62,7 +63,7 @@ func readerIn(c *cluster.Cluster, omission *model.Omission) *model.Delivery {
 func isForgotten(p *analyzer.Pass, omission *model.Omission) bool {
 	before := p.Base.Rendering.Beside
 	now := p.Cluster.Rendering.Beside
-	if omission.Commented || before.Exists(omission.Path) {
+	if omission.Commented || before.Exists(omission.Path) || isRunByHand(omission, before) {
 		return false
 	}
 	reader := readerIn(p.Cluster, omission)
@@ -75,6 +76,16 @@ func isForgotten(p *analyzer.Pass, omission *model.Omission) bool {
 	}
 	isSign := func(m *references.Missing) bool { return m.Sign != nil && m.Sign.Omission == omission }
 	return !slices.ContainsFunc(references.AllMissing(p.Cluster), isSign) && !now.NamesPath(omission.Path)
+}
+
+// isRunByHand tells a Job beside a kustomization that left another Job out before
+// the change: people keep one-off tasks there.
+func isRunByHand(omission *model.Omission, before *model.Beside) bool {
+	isJobBeside := func(other *model.Omission) bool {
+		isJob := func(o *model.Object) bool { return o.Group == "batch" && o.Kind == "Job" }
+		return other.Kustomization == omission.Kustomization && slices.ContainsFunc(other.Objects(), isJob)
+	}
+	return isJobBeside(omission) && slices.ContainsFunc(before.Omissions(), isJobBeside)
 }
 
 // isDeliveredBy reports whether a delivery has an object already. Another file

@@ -151,17 +151,20 @@ func isExplained(c *cluster.Cluster, sign *references.Sign, unrendered reference
 	return isWeak && (unrendered.Namesake != nil || unrendered.Broken || c.Bare)
 }
 
-// toolDoubts returns a doubt if Terraform, Helmfile or a script has a name. A
-// Flux delivery goes by the name of its application, which says nothing.
+// toolDoubts returns a doubt if Terraform, Helmfile or a script has a name. Flux's
+// objects go by the names of their applications, so any mention says nothing of a
+// dependency, and Helmfile's says nothing of a source.
 func toolDoubts(c *cluster.Cluster, m *references.Missing) []model.Doubt {
-	if m.References[0].Role == references.Dependency {
+	role := m.References[0].Role
+	if role == references.Dependency {
 		return nil
 	}
-	mentions := c.Rendering.Beside.Mentions(m.Target.Name)
-	if len(mentions) == 0 {
-		return nil
+	for _, mention := range c.Rendering.Beside.Mentions(m.Target.Name) {
+		if role != references.Source || mention.Tool != model.Helmfile {
+			return []model.Doubt{model.Unless("%s makes it (%s has the name)", mention.Tool, mention.File)}
+		}
 	}
-	return []model.Doubt{model.Unless("%s makes it (%s has the name)", mentions[0].Tool, mentions[0].File)}
+	return nil
 }
 
 // reportRemoved reports a name that the base supplied.
