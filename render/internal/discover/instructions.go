@@ -1,6 +1,7 @@
 package discover
 
 import (
+	"bytes"
 	"path"
 	"regexp"
 	"slices"
@@ -11,7 +12,7 @@ import (
 )
 
 var (
-	applyCommand = regexp.MustCompile(`(?m)^[^#\n]*\b(?:kubectl|oc)\b[^\n|]*\b(?:apply|create)\b[^\n|]*`)
+	applyCommand = regexp.MustCompile(`^[^#]*\b(?:kubectl|oc)\b[^|]*\b(?:apply|create)\b[^|]*`)
 	applyTarget  = regexp.MustCompile(`\s(?:-f|-k|--filename|--kustomize)[ =]["']?(?:\./)?([\w./-]+)`)
 )
 
@@ -30,8 +31,11 @@ func (ix *Index) findInstructions() map[string]string {
 			continue
 		}
 		text, _ := ix.env.Tree.ReadFile(name) // A file that cannot be read says nothing.
-		for _, command := range applyCommand.FindAll(text, -1) {
-			for _, m := range applyTarget.FindAllSubmatch(command, -1) {
+		for line := range bytes.Lines(text) {
+			if !bytes.Contains(line, []byte(" apply ")) && !bytes.Contains(line, []byte(" create ")) {
+				continue
+			}
+			for _, m := range applyTarget.FindAllSubmatch(applyCommand.Find(line), -1) {
 				target := path.Clean(string(m[1]))
 				instructions[path.Join(path.Dir(name), target)] = name
 				if strings.Contains(target, "/") {

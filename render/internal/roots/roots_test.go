@@ -88,6 +88,9 @@ func TestJudge(t *testing.T) {
 		"a hint on the only root of the real Applications": {
 			[]*Survey{argo("demo", "a", nests, deliversApps), argo("extra", "b")}, want{"extra": NotReached},
 		},
+		"a README applies what a stronger root does not reach": {
+			[]*Survey{argo("boot", "a", nests), argo("more", "b", func(s *Survey) { s.Instruction = "README.md" })}, want{},
+		},
 		"paths that lead nowhere":        {[]*Survey{argo("apps", "a"), argo("new", "b", dangles)}, want{"new": Dangling}},
 		"an app of apps and a directory": {[]*Survey{argo("boot", "a", nests), argo("more", "b c")}, want{"more": NotReached}},
 		"a set outranks only a single Application": {
