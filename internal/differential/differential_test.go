@@ -204,6 +204,15 @@ func hasUnknown(d *model.Delivery) bool {
 		if model.IsUnknown(o.Name) || model.IsUnknown(strings.ReplaceAll(string(o.JSON), model.Varying, "")) {
 			return true
 		}
+		// Base64 hides a Secret's ciphertext.
+		if o.GroupKind == model.SecretKind && strings.Contains(fmt.Sprint(o.Data()), "ENC[") {
+			return true
+		}
+	}
+	for _, chart := range d.Charts {
+		if model.IsUnknown(string(chart.Values.JSON)) {
+			return true
+		}
 	}
 	return d.Spec != nil && model.IsUnknown(string(d.Spec.JSON))
 }

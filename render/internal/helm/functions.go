@@ -38,9 +38,11 @@ func (x *execution) functions() template.FuncMap {
 		"deepCopy":      quickCopy(f["deepCopy"].(func(any) any)),
 		"toYaml":        x.toYAML,
 		"fromYaml": func(text string) (any, error) {
-			return decodeOrAskHelm[map[string]any]("fromYaml", text, x.asJSON(text))
+			return decodeOrAskHelm[map[string]any]("fromYaml", text, x.asJSON(text, "{}"))
 		},
-		"fromYamlArray": func(text string) (any, error) { return decodeOrAskHelm[[]any]("fromYamlArray", text, x.asJSON(text)) },
+		"fromYamlArray": func(text string) (any, error) {
+			return decodeOrAskHelm[[]any]("fromYamlArray", text, x.asJSON(text, "[]"))
+		},
 		"fromJson":      func(text string) (any, error) { return decodeOrAskHelm[map[string]any]("fromJson", text, []byte(text)) },
 		"fromJsonArray": func(text string) (any, error) { return decodeOrAskHelm[[]any]("fromJsonArray", text, []byte(text)) },
 	})
@@ -80,12 +82,16 @@ func decodeOrAskHelm[T any](function, text string, data []byte) (any, error) {
 	return value, nil
 }
 
-// asJSON converts YAML, or returns nil.
-func (x *execution) asJSON(text string) []byte {
-	return x.jsonForms.get(text, func(text string) []byte {
+// asJSON converts YAML, or returns nil. A text that holds nothing gives empty.
+func (x *execution) asJSON(text, empty string) []byte {
+	converted := x.jsonForms.get(text, func(text string) []byte {
 		data, _ := yamldoc.ToJSON([]byte(text))
 		return data
 	})
+	if string(converted) == "null" {
+		return []byte(empty)
+	}
+	return converted
 }
 
 // toYAML gives "" for what has no YAML form, as Helm's does.

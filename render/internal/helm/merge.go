@@ -38,6 +38,9 @@ func mapLeaves(value any, f func(any) any) any {
 		}
 		return out
 	case []any:
+		if value == nil {
+			return value // It prints as null, and an empty list as [].
+		}
 		out := make([]any, len(value))
 		for i, child := range value {
 			out[i] = mapLeaves(child, f)
