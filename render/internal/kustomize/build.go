@@ -98,7 +98,7 @@ type built struct {
 
 // build builds one kustomization: directly if it can, and otherwise with Kustomize.
 func (p *plan) build(n *node) ([]built, *worker.Problem) {
-	p.starved = false
+	p.wasRefused = false
 	sources := len(n.spec.Resources) + len(n.spec.Components) + len(n.spec.Generators) + len(n.file.generators())
 	if p.opts.Flux && sources == 0 {
 		return nil, nil // Flux takes care that an empty kustomization builds.

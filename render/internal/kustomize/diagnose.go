@@ -20,9 +20,9 @@ import (
 	"github.com/synclint/synclint/render/internal/worker"
 )
 
-// admit records a gap if a build failed for want of something that synclint does
+// recordUnsupported records a gap if a build failed for want of something that synclint does
 // not do, and reports whether it did.
-func (p *plan) admit(n *node, message string) bool {
+func (p *plan) recordUnsupported(n *node, message string) bool {
 	mentions := func(texts ...string) bool {
 		return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(message, text) })
 	}

@@ -70,7 +70,10 @@ type hostFS struct {
 func (h *hostFS) stat(name string) (worker.Answer, error) {
 	name = path.Clean("/" + filepath.ToSlash(name))
 	a, ok := h.known[name]
-	if dir := h.known[path.Dir(name)]; !ok && (!dir.IsDir || !IsFileName(name) || slices.Contains(dir.Names, path.Base(name))) {
+	// A directory's answer lists its kustomization files, so the others need no question.
+	dir := h.known[path.Dir(name)]
+	knownAbsent := dir.IsDir && IsFileName(name) && !slices.Contains(dir.Names, path.Base(name))
+	if !ok && !knownAbsent {
 		a = h.ask(worker.Query{Op: worker.Path, Name: name})
 		h.known[name] = a
 	}

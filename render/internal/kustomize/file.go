@@ -49,7 +49,8 @@ func Parse(env *job.Env, f *tree.File) *File {
 // Includes lists the entries that bring objects in.
 func (k *File) Includes() []string { return slices.Concat(k.Resources, k.Components) }
 
-// Uses lists the entries that the kustomization reads for any other purpose.
+// Uses lists the entries that the kustomization reads for any other purpose, such
+// as its patches.
 func (k *File) Uses() []string { return slices.Clip(k.uses) }
 
 func uses(spec *types.Kustomization) []string {

@@ -80,7 +80,7 @@ func (p *plan) answer(q worker.Query) worker.Answer {
 	case errors.Is(err, fs.ErrNotExist):
 		p.absent = q.Name
 	default:
-		p.starved = true
+		p.wasRefused = true
 		if !p.refused[q.Name] {
 			p.job.FileError(nil, "file", at.name, f, err)
 		}

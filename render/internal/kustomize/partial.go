@@ -83,7 +83,7 @@ func (p *plan) attempt(top *node) ([]built, *node) {
 	// A component works on the objects of the kustomization that lists it.
 	bases := slices.DeleteFunc(top.graph()[1:], func(n *node) bool { return n.spec.Kind == types.ComponentKind })
 	failed := cmp.Or(innermost(bases, problem.Message), top)
-	if !p.starved && !p.admit(failed, problem.Message) {
+	if !p.wasRefused && !p.recordUnsupported(failed, problem.Message) {
 		p.diagnose(problem.Message, failed.shortage())
 	}
 	return nil, failed

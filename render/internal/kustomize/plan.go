@@ -35,8 +35,8 @@ type plan struct {
 	mu      sync.Mutex
 	refused map[string]bool
 	absent  string // the last path that Kustomize asked for in vain
-	// starved is true if the last run asked for a file that is refused.
-	starved bool
+	// wasRefused is true if the last build asked for a file that cannot be read.
+	wasRefused bool
 }
 
 // A node is one kustomization.

@@ -16,6 +16,7 @@ import (
 var remotePrefix = regexp.MustCompile(`(?i)^(?:git::)?(?:[a-z][a-z0-9+]*://|[\w.-]+@[\w.-]+[:/]|github\.com[/:])`)
 
 func isRemote(entry string) bool {
+	// This spares most entries the regular expression; "g" is for github.com.
 	mayBe := strings.ContainsAny(entry, ":@") || strings.HasPrefix(entry, "g") || strings.HasPrefix(entry, "G")
 	return mayBe && remotePrefix.MatchString(entry)
 }

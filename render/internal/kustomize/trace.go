@@ -254,10 +254,14 @@ func (t *trace) match(id model.ID) *document {
 	bestScore := -1
 	for _, d := range candidates {
 		score := 0
-		for weight, holds := range []bool{d.merges, d.namespace == id.Namespace, strings.Contains(id.Name, d.names[0])} {
-			if holds {
-				score += 1 << weight
-			}
+		if strings.Contains(id.Name, d.names[0]) {
+			score += 4
+		}
+		if d.namespace == id.Namespace {
+			score += 2
+		}
+		if d.merges {
+			score++
 		}
 		if d.kind == id.Kind && score > bestScore {
 			best = d

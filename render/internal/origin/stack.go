@@ -65,7 +65,9 @@ func (s *stack) Locate(field model.Path) model.Site {
 func (s *stack) erased(field model.Path, depth int) (model.Site, bool) {
 	for _, layer := range s.layers {
 		doc := layer(field[:depth+1], s.root)
-		if n := doc.Node(); doc.erases || n != nil && n.Tag == "!!null" {
+		n := doc.Node()
+		setsNull := n != nil && n.Tag == "!!null"
+		if doc.erases || setsNull {
 			if site := doc.At(field[depth+1:]...).Locate(); site.File != "" {
 				return site, true
 			}
@@ -90,7 +92,10 @@ func (s *stack) fromLayers(field model.Path, depth int, want *yaml.Node) (model.
 	for _, layer := range s.layers {
 		doc := layer(field[:depth], s.root)
 		got := doc.Node()
-		if got == nil || got.Kind == yaml.ScalarNode && want.Kind == yaml.ScalarNode && !SameText(got, want) {
+		if got == nil {
+			continue
+		}
+		if got.Kind == yaml.ScalarNode && want.Kind == yaml.ScalarNode && !SameText(got, want) {
 			continue
 		}
 		if site := doc.At(field[depth:]...).Locate(); site.File != "" {
@@ -155,8 +160,11 @@ func align(rendered, source *yaml.Node, field model.Path) model.Path {
 // indexOf returns the index of the item with an identity, or one past the end.
 func indexOf(list *yaml.Node, id string) int {
 	for i, item := range list.Content {
-		// A generated name has a hash appended.
-		if other := identity(item); other == id || other != "" && strings.HasPrefix(id, other+"-") && len(id) == len(other)+11 {
+		const hashLength = 10 // A generated name has a hash appended.
+		other := identity(item)
+		hash, extends := strings.CutPrefix(id, other+"-")
+		isGenerated := other != "" && extends && len(hash) == hashLength
+		if other == id || isGenerated {
 			return i
 		}
 	}
@@ -228,10 +236,12 @@ func isIndex(step string) bool { return strings.Trim(step, "-0123456789") == "" 
 func Section(section model.Section, doc Doc, ownOnly bool) Layer {
 	return func(field model.Path, _ *yaml.Node) Doc {
 		n := len(field)
-		if n < 3 || ownOnly && n > 3 {
+		if n < 3 || (ownOnly && n > 3) {
 			return Doc{}
 		}
-		if block := field[n-2]; block == string(section) || section == model.Labels && (block == "matchLabels" || block == "selector") {
+		block := field[n-2]
+		isSelector := section == model.Labels && (block == "matchLabels" || block == "selector")
+		if block == string(section) || isSelector {
 			return doc.At(field[n-1])
 		}
 		return Doc{}

@@ -49,12 +49,18 @@ func Outlines(lines []string) []*Outline {
 	return docs
 }
 
+// encloses reports whether n stands beneath o. A list's items may stand level
+// with its key.
+func (o *Outline) encloses(n *Outline) bool {
+	isLevelItem := o.indent == n.indent && o.key != "" && n.key == ""
+	return o.indent < n.indent || isLevelItem
+}
+
 // addLine places a line beneath the blocks that are open, and returns those
 // that are open after it.
 func addLine(open []*Outline, number, indent int, text string) []*Outline {
 	push := func(n *Outline) {
-		// A list's items may stand level with its key.
-		for top := open[len(open)-1]; top.indent > n.indent || top.indent == n.indent && (n.key != "" || top.key == ""); top = open[len(open)-1] {
+		for !open[len(open)-1].encloses(n) {
 			open = open[:len(open)-1]
 		}
 		parent := open[len(open)-1]
@@ -103,12 +109,14 @@ func (o *Outline) Find(field model.Path) (*Outline, int) {
 		return best, bestDepth
 	}
 	index, err := strconv.Atoi(field[0])
+	isIndex := err == nil
 	for i, child := range o.children {
 		// Conditions repeat keys and ranges multiply items, so take the one
 		// that leads furthest.
-		if child.key == field[0] || err == nil && child.key == "" {
+		if child.key == field[0] || (isIndex && child.key == "") {
 			found, depth := child.Find(field[1:])
-			if depth+1 > bestDepth || depth+1 == bestDepth && err == nil && i == index {
+			winsTie := depth+1 == bestDepth && isIndex && i == index
+			if depth+1 > bestDepth || winsTie {
 				best = found
 				bestDepth = depth + 1
 			}
