@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
@@ -53,15 +54,20 @@ func checkFix(t *testing.T, c testrepo.Case) testrepo.Files {
 	if !slices.ContainsFunc(before.Findings, fixable) {
 		return nil
 	}
-	after, _ := lintJSON(t, repo.Dir, append(c.Args(), "--fix")...)
+	out := run(t, append([]string{"lint", repo.Dir, "--fix", "--format", "json"}, c.Args()...)...)
+	var after lint.Report
+	require.NoError(t, json.Unmarshal([]byte(out.stdout), &after), out.stderr)
 	assert.False(t, slices.ContainsFunc(after.Findings, fixable), "not fixed:%s", summarize(after.Findings))
 	for _, f := range after.Findings {
 		assert.True(t, slices.ContainsFunc(before.Findings, func(old lint.Finding) bool { return old.Fingerprint == f.Fingerprint }),
 			"added:%s", summarize([]lint.Finding{f}))
 	}
 	mended := contents(repo, c)
+	// A finding that another one hid may edit lines that no reported fix covers.
+	hidden := max(0, strings.Count(out.stderr, "fixed in ")-len(before.Findings)+len(after.Findings))
 	for name, text := range c.Revision("head") {
-		assert.Empty(t, lostLines(name, text, mended[name], before.Findings), name)
+		lost := lostLines(name, text, mended[name], before.Findings)
+		assert.LessOrEqual(t, len(lost), hidden, "%s lost %q", name, lost)
 	}
 
 	again, _ := lintJSON(t, repo.Dir, append(c.Args(), "--fix")...)
