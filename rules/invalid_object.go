@@ -70,7 +70,7 @@ func checkReleaseRecords(p *analyzer.Pass) {
 // several with no near match: a whole block then stands in the wrong place.
 func reportProblems(p *analyzer.Pass, o *model.Object, verdict apiserver.Verdict, problems []apiserver.Problem) {
 	isStray := func(problem apiserver.Problem) bool {
-		return problem.Kind == fault.UnknownField && problem.Meant == nil
+		return problem.Kind == fault.UnknownField && problem.Meant == nil && !problem.Required
 	}
 	strays := map[string][]string{}
 	for _, problem := range problems {

@@ -22,6 +22,8 @@ func problemMessage(o *model.Object, problem apiserver.Problem, siblings []strin
 		message = fmt.Sprintf("%s will be stored with its ciphertext: it has a key sops, and %s does not decrypt it", o.ID, o.Delivery)
 	case problem.Outcome == fault.Dropped:
 		message = fmt.Sprintf("%s has no field %s, so it will be dropped and have no effect", o.ID, field)
+	case problem.Required && problem.Meant == nil:
+		message = fmt.Sprintf("%s will be refused: it has no field %s, and lacks %s", o.ID, field, fault.Spell(problem.MeantPath()))
 	case problem.Kind == fault.UnknownField:
 		message = fmt.Sprintf("%s will be refused: it has no field %s", o.ID, field)
 	case field == "":
@@ -73,7 +75,7 @@ func problemPlace(o *model.Object, problem apiserver.Problem) model.Place {
 func problemReason(o *model.Object, verdict apiserver.Verdict, problem apiserver.Problem) string {
 	switch {
 	case problem.Required:
-		return problem.Meant.Text + " is required"
+		return fault.Spell(problem.MeantPath()) + " is required"
 	case problem.Outcome == fault.Dropped && verdict.Way.DropsUnknownFields:
 		return "Flux removes the unknown fields of a built-in kind before it applies the object"
 	case problem.Outcome == fault.Dropped:
@@ -97,6 +99,8 @@ func problemRemedy(o *model.Object, problem apiserver.Problem) (string, []model.
 		return "remove the quotes", []model.Edit{{Op: model.Set, At: at, Value: *problem.Meant}}
 	case problem.Meant != nil:
 		return "write " + problem.Meant.Text, []model.Edit{{Op: model.Set, At: at, Value: *problem.Meant}}
+	case problem.Required:
+		return "move it under " + fault.Spell(problem.BelongsIn), nil
 	case problem.BelongsIn != nil:
 		return "move it under " + fault.Spell(problem.BelongsIn) + ", or remove it", nil
 	case problem.Kind == fault.Unserved && len(problem.Served) > 0:

@@ -29,6 +29,12 @@ func (j *judge) doubtOmissions() {
 		if p.Outcome != fault.Refused {
 			continue
 		}
+		// An unknown field that is dropped leaves only an omission to refuse.
+		dropped := j.Way.DropsUnknownFields || j.Way.ServerSide != model.Holds
+		if p.Required && dropped {
+			omission := Problem{Fault: fault.Fault{Kind: fault.Missing, Path: p.MeantPath(), Required: true}}
+			p.Doubts = append(p.Doubts, j.completionDoubts(omission)...)
+		}
 		if isOmission(*p) || p.Kind == fault.Null {
 			p.MayBePatch = mayBePatch
 			p.Doubts = append(p.Doubts, j.completionDoubts(*p)...)
@@ -66,7 +72,7 @@ func (j *judge) completionDoubts(p Problem) []model.Doubt {
 	// object is more likely a patch than a mistake.
 	likelyPatch := p.MayBePatch && (j.c.Bare || strings.HasPrefix(o.Namespace, "openshift-"))
 	switch {
-	case apply.MarkedAsPatch(o) || o.Namespace == "kube-system" || hasOnlyMetadata(o) || likelyPatch:
+	case j.amendsAnotherCopy() || apply.MarkedAsPatch(o) || o.Namespace == "kube-system" || hasOnlyMetadata(o) || likelyPatch:
 		return []model.Doubt{model.Unless("the manifest only amends an object that is already in the cluster")}
 	case o.Delivery.Kind == model.Root && !p.Required && len(custom.KnownVersions(o.GroupKind)) > 0:
 		// Such a file is taken for a root because nothing was seen to deliver it.

@@ -78,6 +78,22 @@ type Fault struct {
 	AcceptedFrom int
 }
 
+// MeantPath returns the field that a misspelt or misplaced UnknownField stands
+// for, or nil.
+func (f Fault) MeantPath() model.Path {
+	if f.Kind != UnknownField {
+		return nil
+	}
+	last := len(f.Path) - 1
+	switch {
+	case f.Meant != nil:
+		return f.Path[:last].Join(f.Meant.Text)
+	case f.BelongsIn != nil:
+		return f.BelongsIn.Join(f.Path[last])
+	}
+	return nil
+}
+
 // A Change is an edit of a field that the API server does not allow to change.
 type Change struct {
 	// Field is the immutable field, and Path the first difference within it.

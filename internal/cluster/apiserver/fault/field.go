@@ -121,10 +121,10 @@ func Nearest(text string, candidates []string) *model.Value {
 func Settle(faults []Fault, unread []model.Path) []Fault {
 	explained := map[string]bool{}
 	for i, f := range faults {
-		if f.Kind != UnknownField || f.Meant == nil {
+		meant := f.MeantPath()
+		if meant == nil {
 			continue
 		}
-		meant := f.Path[:len(f.Path)-1].Join(f.Meant.Text)
 		lacksMeant := func(other Fault) bool { return other.Kind == Missing && other.Path.HasPrefix(meant...) }
 		for _, other := range faults {
 			if lacksMeant(other) {
