@@ -35,6 +35,7 @@ func (w *walk) survey() *roots.Survey {
 			s.Supplies[roots.Key{Cluster: destination, ID: id}] = true
 		}
 	}
+	s.IsSelfContained = len(w.delivered()) == 0
 	applied := w.appliedSpecs()
 	for _, n := range w.order[1:] {
 		key := roots.Key{Cluster: n.home, ID: n.declared.ID}

@@ -66,10 +66,13 @@ func mayHoldToken(data []byte) bool {
 // fluxVariable matches ${NAME} with or without a default, and the escaped form $${NAME}.
 var fluxVariable = regexp.MustCompile(`\$?\$\{\w+[^}"\\]*\}`)
 
-// maskVariables makes the variables in a package of HelmReleases unknown: the
+// maskVariables makes the variables in a package unknown: the
 // Kustomization that applies the package, from elsewhere, fills them in.
 func maskVariables(j *job.Job) {
-	if slices.ContainsFunc(j.Objects, func(o *model.Object) bool { return o.GroupKind == model.KustomizationKind }) {
+	isKustomization := func(o *model.Object) bool { return o.GroupKind == model.KustomizationKind }
+	hasVariableName := func(o *model.Object) bool { return strings.Contains(o.Namespace+o.Name, "${") }
+	// A Kustomization that is applied by hand may hold variables for what it delivers.
+	if slices.ContainsFunc(j.Objects, isKustomization) && !slices.ContainsFunc(j.Objects, hasVariableName) {
 		return
 	}
 	mask := func(variable []byte) []byte {

@@ -28,6 +28,7 @@ var hints = map[string]hint{
 
 	"archives":   unlikely,
 	"attic":      unlikely,
+	"backup":     unlikely,
 	"bak":        unlikely,
 	"demo":       unlikely,
 	"demos":      unlikely,

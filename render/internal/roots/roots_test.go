@@ -117,6 +117,9 @@ func TestJudge(t *testing.T) {
 		"a Kustomization that strayed into its path": {
 			[]*Survey{flux(Bootstrap, "prod", "a", with(Recorded)), flux(Bootstrap, "apps/wiki", "b")}, want{"apps/wiki": NotReached},
 		},
+		"a package beside Kustomizations that read nothing here": {
+			[]*Survey{flux(Manifests, "vault", "a", func(s *Survey) { s.IsSelfContained = true }), flux(Kustomization, "mesh", "")}, want{},
+		},
 		"a package beside Kustomizations": {
 			[]*Survey{flux(Manifests, "envs/prod", "a"), flux(Kustomization, "mesh", "")}, want{"mesh": NotReached},
 		},

@@ -70,7 +70,7 @@ func (s *Survey) isOpen() bool { return !s.isProven() && !s.IsGuess() }
 // kept elsewhere: those would all become guesses with it.
 func (s *Survey) hint(owners ownerCounts) (string, bool) {
 	isUnhinted := func(name string) bool { return hintIn(name) == "" }
-	if slices.ContainsFunc(s.NestedPaths, isUnhinted) && !owners.hasRival(s) {
+	if s.Nests && slices.ContainsFunc(s.NestedPaths, isUnhinted) && !owners.hasRival(s) {
 		return "", false
 	}
 	name := s.Name
@@ -219,7 +219,12 @@ func (s *Survey) outranks(other *Survey) bool {
 // Packages of HelmReleases are doubted beside a root of either controller.
 func doubtWeakerFluxRoots(surveys []*Survey) {
 	flux := ofController(surveys, Flux)
-	top := strongest(flux)
+	// Kustomizations of other repositories' content are one more package, and reach nothing here.
+	top := strongest(slices.DeleteFunc(slices.Clone(flux), func(s *Survey) bool { return s.IsSelfContained && s.Form != Bootstrap }))
+	topRank := single
+	if top != nil {
+		topRank = top.rank()
+	}
 	topArgo := strongest(ofController(surveys, ArgoCD))
 	clusters := slices.DeleteFunc(slices.Clone(flux), func(s *Survey) bool { return s.rank() < managing })
 	others := slices.DeleteFunc(slices.Clone(flux), func(s *Survey) bool { return s.Form == Bootstrap })
@@ -232,13 +237,13 @@ func doubtWeakerFluxRoots(surveys []*Survey) {
 	for _, s := range flux {
 		switch {
 		case !s.isOpen():
-		case s.Form == Bootstrap && s.rank() == single && top.rank() < managing:
+		case s.Form == Bootstrap && s.rank() == single && topRank < managing:
 			// With no stronger record, applying itself is the best that there is.
 		case s.Form == Bootstrap && slices.ContainsFunc(clusters, s.isParallelTo):
 			// It is one more cluster, which happens to have no further Kustomizations.
 		case neededBy[s] != nil:
 			s.add(Needed, neededBy[s].Name)
-		case top.rank() > s.rank():
+		case topRank > s.rank():
 			s.add(NotReached, top.Name)
 		case topArgo != nil && s.isPackage():
 			s.add(NotReached, topArgo.Name)

@@ -31,6 +31,8 @@ type Survey struct {
 	NestedPaths []string
 	// ManagesItself is true if a controller applies the candidate again.
 	ManagesItself bool
+	// IsSelfContained is true if its deliveries read no file of this repository.
+	IsSelfContained bool
 	// Dangles is true if its deliveries ask paths of this repository, and none exists.
 	Dangles bool
 	// OtherRevisions lists what it reads of this repository at other revisions.
