@@ -49,6 +49,7 @@ func (w *walk) survey() *roots.Survey {
 			n.noteNesting(s)
 			continue
 		}
+		s.Nests = s.Nests || w.isUnrenderedAppOfApps(n)
 		s.Declared = append(s.Declared, n.delivery.Kind)
 		s.ManagesItself = s.ManagesItself || applied[nodeKey{n.home, n.declared.ID}] != nil
 		s.Needs = append(s.Needs, w.needs(n)...)
@@ -61,6 +62,17 @@ func (w *walk) survey() *roots.Survey {
 	s.Needs = unique(s.Needs)
 	s.NestedPaths = unique(s.NestedPaths)
 	return s
+}
+
+// isUnrenderedAppOfApps reports whether an Application that fails, or follows
+// another revision, points at a directory of other Applications.
+func (w *walk) isUnrenderedAppOfApps(n *node) bool {
+	if n.delivery.App == nil || len(n.output.Failures)+len(n.output.Gaps) == 0 {
+		return false
+	}
+	return slices.ContainsFunc(n.output.Claims, func(claim job.Claim) bool {
+		return claim.URL == "" && claim.Path != w.root().Path && w.index.HoldsApplications(claim.Path)
+	})
 }
 
 // noteNesting records what it shows that a delivery is applied by another.

@@ -73,6 +73,11 @@ func (ix *Index) holdsApplications(e entry) bool {
 	return ix.holdsBrokenApplication(e) && !ix.isLeftOut(e.name)
 }
 
+// HoldsApplications reports whether a directory has Applications or sets in its own files.
+func (ix *Index) HoldsApplications(dir string) bool {
+	return slices.ContainsFunc(ix.entriesIn(dir), func(e entry) bool { return len(ix.applicationsIn(e)) > 0 })
+}
+
 // applicationsIn returns the Applications and sets of a file, if they are more
 // than patches.
 func (ix *Index) applicationsIn(e entry) []*model.Object {

@@ -13,7 +13,7 @@ import (
 
 var (
 	applyCommand = regexp.MustCompile(`^[^#]*\b(?:kubectl|oc)\b[^|]*\b(?:apply|create)\b[^|]*`)
-	applyTarget  = regexp.MustCompile(`\s(?:-f|-k|--filename|--kustomize)[ =]["']?(?:\./)?([\w./-]+)(?:["'` + "`" + `\s;]|$)`)
+	applyTarget  = regexp.MustCompile(`\s(?:-f|-k|--filename|--kustomize)[ =]["']?(?:\./)?([\w./-]+)(?:["'\x60\s;]|$)`)
 )
 
 // mayInstruct reports whether a file is one that says how the repository is deployed.

@@ -66,6 +66,9 @@ func mayHoldToken(data []byte) bool {
 // fluxVariable matches ${NAME} with or without a default, and the escaped form $${NAME}.
 var fluxVariable = regexp.MustCompile(`\$?\$\{\w+[^}"\\]*\}`)
 
+// versionDefault matches an apiVersion that ends in a variable with a default.
+var versionDefault = regexp.MustCompile(`("apiVersion":"[^"$]*)\$\{\w+:?[-=](\w+)\}`)
+
 // maskVariables makes the variables in a package unknown: the
 // Kustomization that applies the package, from elsewhere, fills them in.
 func maskVariables(j *job.Job) {
@@ -86,7 +89,9 @@ func maskVariables(j *job.Job) {
 		if !bytes.Contains(o.JSON, []byte("${")) {
 			continue
 		}
-		if masked, err := model.ParseObject(fluxVariable.ReplaceAllFunc(o.JSON, mask)); err == nil {
+		// Nothing could be said of an object of unknown version, so that takes its default.
+		data := versionDefault.ReplaceAll(o.JSON, []byte("$1$2"))
+		if masked, err := model.ParseObject(fluxVariable.ReplaceAllFunc(data, mask)); err == nil {
 			masked.Origin = o.Origin
 			j.Objects[i] = masked
 		}

@@ -46,6 +46,8 @@ const (
 	OtherRevision
 	// Scattered means that it is one of many single Applications.
 	Scattered
+	// Offered means that it is one entry of a catalogue.
+	Offered
 	// Dangling means that none of the paths which it asks of this repository exists.
 	Dangling
 	// Hinted means that its path has a word such as "sample".
@@ -97,6 +99,8 @@ func (e Evidence) String() string {
 		return "its directory is read at revision " + e.Detail
 	case Scattered:
 		return "it is one of many single Applications that nothing lists"
+	case Offered:
+		return "it is one of dozens that nothing lists, as in a catalogue"
 	case Dangling:
 		return "no path that it names exists"
 	case Hinted:

@@ -1,6 +1,7 @@
 package roots
 
 import (
+	"fmt"
 	"path"
 	"strings"
 	"testing"
@@ -134,6 +135,23 @@ func TestJudge(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestDozensOfScatteredRootsAreACatalogue(t *testing.T) {
+	entries := func() []*Survey {
+		var surveys []*Survey
+		for i := range 40 {
+			surveys = append(surveys, argo(fmt.Sprintf("product%d/apps", i), fmt.Sprintf("a%d b%d", i, i), nests))
+		}
+		return surveys
+	}
+	catalogue := entries()
+	Judge(catalogue)
+	assert.Len(t, guesses(catalogue), len(catalogue))
+
+	managed := append(entries(), argo("boot", "root", nests, managesItself))
+	Judge(managed)
+	assert.Empty(t, guesses(managed))
 }
 
 // describe writes an installation as its members' names. A guessed join ends in "?".

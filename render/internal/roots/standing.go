@@ -170,12 +170,15 @@ func doubtWeakerApplications(surveys []*Survey) {
 			}
 		}
 	}
+	inCatalogue := isCatalogue(surveys)
 	for _, s := range surveys {
 		if !s.isOpen() {
 			continue
 		}
 		rival := s.strongerRival(owners)
 		switch {
+		case inCatalogue && s.Instruction == "":
+			s.add(Offered, "")
 		case rival != nil && s.rank() > single && s.isParallelTo(rival):
 			// They are two environments, of which one happens to have more.
 		case rival != nil && rival.outranks(s):
@@ -188,6 +191,25 @@ func doubtWeakerApplications(surveys []*Survey) {
 			s.add(Scattered, "")
 		}
 	}
+}
+
+// isCatalogue reports whether Argo CD candidates are a collection that other
+// repositories choose from: dozens with several Applications each, spread over
+// the repository, and none that manages itself.
+func isCatalogue(surveys []*Survey) bool {
+	const dozens = 36
+	entries := 0
+	parents := map[string]bool{} // Overlays and values files of one installation share theirs.
+	for _, s := range surveys {
+		if s.isStated() || s.rank() == managing {
+			return false
+		}
+		if s.rank() > single {
+			entries++
+			parents[path.Dir(s.Name)] = true
+		}
+	}
+	return entries >= dozens && len(parents) >= dozens/2
 }
 
 // strongerRival returns the strongest root of a higher rank that has a delivery
