@@ -10,17 +10,25 @@ import (
 
 // grade sets a finding's severity, and is the only code that lowers one. The
 // severity is the impact that the rule states, capped at a warning if there is
-// any doubt. A severity that the configuration gives the rule replaces both.
+// any doubt. Under a root that is only a guess, a mere warning becomes a note.
+// A severity that the configuration gives the rule replaces all that.
 func grade(f Finding, head, base *cluster.Cluster) Finding {
 	f.Doubts = slices.Concat(f.Doubts, absenceDoubts(f, head), deliveryDoubts(f), baseDoubts(f, base))
 	if len(f.Doubts) > 0 && f.Severity >= model.Warning {
-		f.Severity = model.Warning
+		if f.Severity == model.Warning && isUnderGuessedRoot(f, head) {
+			f.Severity = model.Note
+		}
+		f.Severity = min(f.Severity, model.Warning)
 		f.Message += "; that holds unless " + f.Doubts[0].Unless
 	}
 	if configured, ok := head.Policy.Severities[f.Rule]; ok {
 		f.Severity = configured
 	}
 	return f
+}
+
+func isUnderGuessedRoot(f Finding, c *cluster.Cluster) bool {
+	return f.Via != nil && c.Rendering.Standings[f.Via.Top()].Guessed
 }
 
 // absenceDoubts returns a doubt for each object that the finding calls absent

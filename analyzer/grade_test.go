@@ -86,6 +86,15 @@ func TestAnyDoubtCapsAnErrorAtAWarning(t *testing.T) {
 	}
 }
 
+func TestUnderAGuessedRootOnlyWhatWouldBreakIsAWarning(t *testing.T) {
+	guessed := root("old", model.Unless("nobody applies old"))
+	c := predict(model.Policy{}, guessed)
+	c.Rendering.Standings = map[*model.Delivery]model.Standing{guessed: {Guessed: true}}
+	via := kustomization("shop", guessed)
+	assert.Equal(t, model.Warning, graded(t, analyzer.Finding{Severity: model.Error, Via: via}, c, nil).Severity)
+	assert.Equal(t, model.Note, graded(t, analyzer.Finding{Severity: model.Warning, Via: via}, c, nil).Severity)
+}
+
 func TestADoubtRaisesNoNote(t *testing.T) {
 	note := analyzer.Finding{Severity: model.Note, Doubts: []model.Doubt{model.Unless("a")}}
 	assert.Equal(t, model.Note, graded(t, note, predict(model.Policy{}), nil).Severity)
