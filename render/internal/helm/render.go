@@ -105,10 +105,11 @@ func CheckName(j *job.Job, name string, at model.Place) bool {
 
 // A rendering is the parent's side of one release.
 type rendering struct {
-	job     *job.Job
-	release Release
-	root    *bound
-	cluster *apiRecord
+	job *job.Job
+	// given is the release as the controller has it, and release as its Helm reads it.
+	given, release Release
+	root           *bound
+	cluster        *apiRecord
 	// result is nil unless the release has been rendered in full.
 	result *worker.Result
 }
@@ -117,8 +118,9 @@ type rendering struct {
 // which charts were used. Of a chart that is not available it returns what the
 // values imply.
 func Render(j *job.Job, r Release) []*model.Object {
+	given := r
 	r = r.under(cmp.Or(r.Helm, helm4))
-	rn := &rendering{job: j, release: r, cluster: &apiRecord{view: r.View}}
+	rn := &rendering{job: j, given: given, release: r, cluster: &apiRecord{view: r.View}}
 	if r.Chart == nil {
 		used := model.Chart{Name: r.Name, Version: r.Version, VersionAt: origin.First(r.VersionAt, r.At), Values: r.Values.document()}
 		return rn.use(used, nil, nil)
@@ -176,7 +178,15 @@ func (rn *rendering) run() (result *worker.Result, helm4Problem *worker.Problem)
 			return again, nil
 		}
 	}
-	if !r.Helm.Stated {
+	if !r.Helm.Stated && r.isHelm3() {
+		// Helm 3 is assumed only on weak signs, such as an old chart of Argo CD.
+		newer := rn.given.under(helm4)
+		if again := rn.submit(rn.job, newer); again.Problem == nil || again.Problem.Remedy != "" {
+			rn.release = newer
+			return again, nil
+		}
+	}
+	if !r.Helm.Stated && !r.isHelm3() {
 		older := r.under(helm3)
 		if again := rn.submit(rn.job, older); again.Problem == nil {
 			rn.release = older
