@@ -62,5 +62,5 @@ func TestALargeKustomizationKeepsItsCrossReferences(t *testing.T) {
 	repo.Write(testrepo.Files{"large/copy.yaml": files["large/map-000.yaml"]})
 	r, _ := lintJSON(t, repo.Dir)
 	require.Len(t, r.Findings, 1)
-	assert.Contains(t, r.Findings[0].Message, "ConfigMap default/map-0 is rendered twice")
+	assert.Contains(t, r.Findings[0].Message, "ConfigMap map-0 is in the build twice")
 }

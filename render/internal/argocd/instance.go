@@ -127,6 +127,9 @@ func (all instances) addChart(c *model.Chart) {
 	} else if chart, err := semver.NewVersion(c.Version); err == nil && chart.Major() < 8 {
 		// Version 8 of the chart brought Argo CD 3.0.
 		a.Version = model.Version{Major: 2, Minor: 14, Patch: model.AnyPatch}
+	} else if err == nil && !a.Version.Stated {
+		// A wrapper chart of the same name comes first, and its own version tells nothing.
+		a.Version = model.DefaultArgoCD
 	}
 }
 

@@ -150,5 +150,9 @@ func (ix *Index) renderChart(j *job.Job, c *roots.Candidate, kubernetes model.Ve
 		o.Stage = stage
 		return !applied
 	})
+	if c.Controller == roots.ArgoCD && c.ValuesFile == "" && slices.ContainsFunc(j.Objects, isLeftBlank) {
+		j.Objects = nil
+		j.Gap(nil, "put the installer's values in a values-NAME.yaml beside the chart", "the chart's defaults leave its Applications blank, so whoever installs it sets the values")
+	}
 	job.Anchor(j.Objects, j.At)
 }

@@ -97,3 +97,12 @@ func maskVariables(j *job.Job) {
 		}
 	}
 }
+
+// isLeftBlank reports whether an object is an Application with no project or no repository.
+func isLeftBlank(o *model.Object) bool {
+	if o.GroupKind != model.ApplicationKind {
+		return false
+	}
+	spec, _ := model.SpecOf[model.ApplicationSpec](o)
+	return spec.Project == "" || !isCompleteApplication(spec)
+}
