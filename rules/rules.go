@@ -1,33 +1,43 @@
 // Package rules holds synclint's checks: one file and one page for each.
 package rules
 
-import (
-	"slices"
-
-	"github.com/synclint/synclint/analyzer"
-)
+import "github.com/synclint/synclint/analyzer"
 
 // All returns every rule, in the order of the manual.
 func All() []*analyzer.Rule {
-	return slices.Concat([]*analyzer.Rule{
-		// Metadata.
+	return []*analyzer.Rule{
+		// Whether it will sync.
+		renderError,
+		invalidObject,
+		referenceMissing,
+		dependencyOrder,
+		variableUnsubstituted,
+		resourceConflict,
+
+		// The change itself.
+		immutableField,
+		resourceDeleted,
+		namespaceDeleted,
+		fileUnlisted,
+		valueUnused,
+		metadataDropped,
+		createNamespaceOnUpgrade,
+
+		// Labels and annotations.
 		namespaceMetadata,
 		podMetadata,
 		objectMetadata,
 		invalidMetadata,
 		misplacedMetadata,
-		metadataDropped,
 		selectorMismatch,
 		podSecurity,
 
-		// The life of namespaces.
-		namespaceMetadataIgnored,
+		// Namespaces.
 		namespaceMissing,
+		namespaceMetadataIgnored,
+		namespaceConflict,
 		namespacePruneLoop,
 		namespacePruneRisk,
-		namespaceConflict,
-		namespaceDeleted,
-		createNamespaceOnUpgrade,
 
 		// Access.
 		impersonationRBAC,
@@ -38,8 +48,5 @@ func All() []*analyzer.Rule {
 		// Operators.
 		olmLabelDropped,
 		olmInstallNamespace,
-
-		// Rendering.
-		renderError,
-	}, objectRules, referenceRules, changeRules, valueRules)
+	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/synclint/synclint/internal/casetest"
 	"github.com/synclint/synclint/internal/fleet"
 	"github.com/synclint/synclint/internal/lint"
 	"github.com/synclint/synclint/internal/testrepo"
@@ -173,7 +174,7 @@ func assertCacheChangesNothing(t *testing.T, seed uint64, files map[string]strin
 		plain, err := lint.Run(t.Context(), opts)
 		require.NoError(t, err)
 		require.JSONEq(t, asJSON(t, plain), asJSON(t, cached), "step %d", step)
-		distinct[fmt.Sprint(plain.Summary.Objects, summarize(slices.Concat(plain.Findings, plain.Old)))] = true
+		distinct[fmt.Sprint(plain.Summary.Objects, casetest.Summarize(slices.Concat(plain.Findings, plain.Old)))] = true
 	}
 	assert.Greater(t, len(distinct), 2, "the edits should make a difference")
 }

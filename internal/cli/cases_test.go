@@ -1,8 +1,7 @@
 package cli
 
 import (
-	"encoding/json"
-	"fmt"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/synclint/synclint/internal/casetest"
 	"github.com/synclint/synclint/internal/lint"
 	"github.com/synclint/synclint/internal/model"
 	"github.com/synclint/synclint/internal/testrepo"
@@ -18,6 +18,7 @@ import (
 )
 
 func TestCases(t *testing.T) {
+	released := releasedFingerprints(t)
 	for _, c := range testrepo.Cases(t, casesDir) {
 		t.Run(c.Name, func(t *testing.T) {
 			t.Parallel()
@@ -26,63 +27,32 @@ func TestCases(t *testing.T) {
 			if c.Lines("args") == nil {
 				assert.Equal(t, min(report.Summary.Errors, 1), status)
 			}
+			var fingerprints []string
+			for _, f := range report.Findings {
+				fingerprints = append(fingerprints, f.Rule+"\t"+f.Fingerprint)
+			}
+			assert.Subset(t, fingerprints, released[c.Name], "a released fingerprint has changed")
 		})
 	}
 }
 
-func holdsWords(text string, words []string) bool {
-	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(strings.ToLower(text), strings.ToLower(word)) })
-}
-
-func isWanted(f lint.Finding, want []string) bool {
-	places := strings.Split(want[2], "|")
-	return (want[0] == "any" || want[0] == f.Severity.String()) && slices.Contains(strings.Split(want[1], "|"), f.Rule) &&
-		(slices.Contains(places, f.File) || slices.Contains(places, fmt.Sprintf("%s:%d", f.File, f.Line))) && holdsWords(f.Message, want[3:])
-}
-
-func summarize(findings []lint.Finding) string {
-	var text strings.Builder
-	for _, f := range findings {
-		fmt.Fprintf(&text, "\n%s %s %s:%d %s", f.Severity, f.Rule, f.File, f.Line, f.Message)
+// releasedFingerprints returns, for each case, the rule and the fingerprint of
+// each finding that commit bf9e14b gave.
+func releasedFingerprints(t *testing.T) map[string][]string {
+	t.Helper()
+	byCase := map[string][]string{}
+	for line := range strings.Lines(readDoc(t, "testdata/fingerprints.tsv")) {
+		name, finding, _ := strings.Cut(strings.TrimSpace(line), "\t")
+		require.FileExists(t, filepath.Join(casesDir, name+".txtar"))
+		byCase[name] = append(byCase[name], finding)
 	}
-	return text.String()
+	return byCase
 }
 
 func judge(t *testing.T, c testrepo.Case, report lint.Report) {
 	t.Helper()
-	wants, banned, unwelcome := c.Lines("want"), slices.Concat(c.Lines("never")...), model.Error
-	if slices.Contains(c.Header, "clean") {
-		unwelcome = model.Warning
-	}
-	for _, want := range wants {
-		found := slices.ContainsFunc(report.Findings, func(f lint.Finding) bool { return isWanted(f, want) })
-		assert.True(t, found, "missing: %s\nfound:%s", strings.Join(want, " "), summarize(report.Findings))
-	}
-	for _, f := range report.Findings {
-		wanted := slices.ContainsFunc(wants, func(want []string) bool { return isWanted(f, want) })
-		wanted = wanted || slices.Contains(slices.Concat(c.Lines("may")...), f.Rule)
-		assert.True(t, wanted || f.Severity < unwelcome && !slices.Contains(banned, f.Rule), "unexpected:%s", summarize([]lint.Finding{f}))
-		assert.True(t, f.File != "" && f.Line > 0, "points at no line:%s", summarize([]lint.Finding{f}))
-	}
-	for _, words := range c.Lines("unverified") {
-		assert.True(t, slices.ContainsFunc(report.Unverified, func(u lint.Unverified) bool {
-			text, err := json.Marshal(u)
-			return err == nil && holdsWords(string(text), words)
-		}), "not listed as unverified: %s\nlisted: %v", words, report.Unverified)
-	}
-	if slices.Contains(c.Header, "verified") {
-		assert.Empty(t, report.Unverified)
-	}
-	text, err := json.Marshal(report)
-	require.NoError(t, err)
-	for _, word := range slices.Concat(c.Lines("absent")...) {
-		assert.NotContains(t, string(text), word)
-	}
-	summary, err := json.Marshal(report.Summary)
-	require.NoError(t, err)
-	for _, pair := range slices.Concat(c.Lines("summary")...) {
-		key, count, _ := strings.Cut(pair, "=")
-		assert.Regexp(t, fmt.Sprintf(`%q:%s\b`, key, count), string(summary))
+	for _, fault := range casetest.Judge(c, &report) {
+		t.Error(fault)
 	}
 }
 
@@ -115,10 +85,10 @@ func TestRulePagesShowTheirRule(t *testing.T) {
 
 			files := example(rule.Doc, "Faulty", testrepo.Files{})
 			faulty := findings(files)
-			assert.True(t, slices.ContainsFunc(faulty, isOwn), "the faulty example gives:%s", summarize(faulty))
+			assert.True(t, slices.ContainsFunc(faulty, isOwn), "the faulty example gives:%s", casetest.Summarize(faulty))
 			mended := findings(example(rule.Doc, "Mended", files))
 			assert.False(t, slices.ContainsFunc(mended, func(f lint.Finding) bool { return isOwn(f) || f.Severity == model.Error }),
-				"the mended example gives:%s", summarize(mended))
+				"the mended example gives:%s", casetest.Summarize(mended))
 		})
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/synclint/synclint/internal/casetest"
 	"github.com/synclint/synclint/internal/fetch/fetchtest"
 	"github.com/synclint/synclint/internal/lint"
 	"github.com/synclint/synclint/internal/testrepo"
@@ -71,7 +72,7 @@ func TestAMovedSubmoduleIsPartOfTheChange(t *testing.T) {
 	assertOneNewError := func(dir string, args ...string) {
 		t.Helper()
 		report, _ := lintJSON(t, dir, args...)
-		assert.Equal(t, 1, report.Summary.Errors, summarize(report.Findings))
+		assert.Equal(t, 1, report.Summary.Errors, casetest.Summarize(report.Findings))
 		assert.Equal(t, 1, report.Summary.Old)
 	}
 	assertOneNewError(repo.Dir, "--base=HEAD")
@@ -159,7 +160,7 @@ func TestSparseCheckouts(t *testing.T) {
 	complete := cloneOf(t, repo, "--sparse")
 	require.NoDirExists(t, filepath.Join(complete, "root"))
 	report, _ := lintJSON(t, complete, "--base=HEAD~1")
-	assert.Regexp(t, `^\nerror invalid-metadata shop/a.yaml:5 [^\n]*$`, summarize(report.Findings))
+	assert.Regexp(t, `^\nerror invalid-metadata shop/a.yaml:5 [^\n]*$`, casetest.Summarize(report.Findings))
 	assert.Empty(t, report.Unverified)
 
 	blobless := cloneOf(t, repo, "--sparse", "--filter=blob:none")
@@ -198,7 +199,7 @@ func TestATouchedFileIsUnchanged(t *testing.T) {
 
 		repo.Write(testrepo.Files{"shop/a.yaml": namespaceOfTeam("another", refusedLabel)})
 		report, _ = lintJSON(t, repo.Dir, "--base=HEAD")
-		assert.Contains(t, summarize(report.Findings), "another", attribute)
+		assert.Contains(t, casetest.Summarize(report.Findings), "another", attribute)
 		assert.NoFileExists(t, repo.Path("filter-ran"))
 	}
 }
@@ -231,7 +232,7 @@ func TestSourcesAtHandNeedNoFetch(t *testing.T) {
 		chart.Write(t, repo.Path("vendor/web"))
 		report, _ := lintJSON(t, repo.Dir)
 		assert.Empty(t, report.Unverified, c.entry)
-		assert.Contains(t, summarize(report.Findings), "error invalid-metadata", c.entry)
+		assert.Contains(t, casetest.Summarize(report.Findings), "error invalid-metadata", c.entry)
 	}
 }
 
@@ -250,5 +251,5 @@ func TestARootThatTheBaseLacksHidesOnlyItsOwnHistory(t *testing.T) {
 	repo.Commit("an edit of the root")
 	report, status := lintJSON(t, cloneOf(t, repo, "--filter=blob:none"), "--base=HEAD~1")
 	assert.Equal(t, exitPassed, status)
-	assert.Contains(t, summarize(report.Findings), "warning invalid-metadata")
+	assert.Contains(t, casetest.Summarize(report.Findings), "warning invalid-metadata")
 }

@@ -96,7 +96,7 @@ func TestDiffFollowsEachController(t *testing.T) {
 		"root-points-at-another-directory": {"delete PersistentVolumeClaim uploads", "delete Kustomization shop", "update Kustomization flux-system"},
 		"root-application-points-elsewhere": {
 			"delete PersistentVolumeClaim uploads", "delete Deployment web", "delete Application shop", "delete Application root",
-"create Application notes", "create ConfigMap notes",
+			"create Application notes", "create ConfigMap notes",
 		},
 		"cluster-directory-removed": {
 			"orphan PersistentVolumeClaim uploads", "orphan GitRepository flux-system", "orphan Kustomization apps", "orphan Kustomization flux-system",

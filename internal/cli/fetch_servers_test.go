@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/synclint/synclint/internal/casetest"
 	"github.com/synclint/synclint/internal/fetch/fetchtest"
 	"github.com/synclint/synclint/internal/testrepo"
 )
@@ -35,7 +36,7 @@ func TestAnOldFaultIsNoNewErrorWhenTheBasesChartIsGone(t *testing.T) {
 	}
 	report, status := lintJSON(t, repo.Dir, cache, "--fetch", "--base=HEAD~1")
 	assert.Equal(t, exitPassed, status)
-	assert.Contains(t, summarize(report.Findings), "warning invalid-metadata")
+	assert.Contains(t, casetest.Summarize(report.Findings), "warning invalid-metadata")
 }
 
 func TestASignInPageIsAFailedFetch(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/synclint/synclint/internal/casetest"
 	"github.com/synclint/synclint/internal/fetch/fetchtest"
 	"github.com/synclint/synclint/internal/testrepo"
 )
@@ -135,7 +136,7 @@ func TestLintNeedsNoNetworkAfterFetch(t *testing.T) {
 
 	report, _ := lintJSON(t, repo.Dir, cache)
 	assert.Empty(t, report.Unverified)
-	found := summarize(report.Findings)
+	found := casetest.Summarize(report.Findings)
 	for _, pod := range []string{"from-repository", "from-registry", "for-argocd", "as-dependency", "from-git", "from-base", "from-file"} {
 		assert.Regexp(t, `error pod-metadata .*`+pod, found)
 	}
@@ -143,7 +144,7 @@ func TestLintNeedsNoNetworkAfterFetch(t *testing.T) {
 
 	repo.Write(testrepo.Files{"umbrella/values.yaml": "as-dependency:\n  podLabels: 7\n"})
 	report, _ = lintJSON(t, repo.Dir, cache)
-	assert.Regexp(t, `error render-error .*schema.*podLabels`, summarize(report.Findings), "the fetched schema is in force")
+	assert.Regexp(t, `error render-error .*schema.*podLabels`, casetest.Summarize(report.Findings), "the fetched schema is in force")
 }
 
 func TestAFailedFetchLeavesOnlyItsSourceUnverified(t *testing.T) {
@@ -153,7 +154,7 @@ func TestAFailedFetchLeavesOnlyItsSourceUnverified(t *testing.T) {
 	report, _ := lintJSON(t, repo.Dir, cache, "--fetch")
 	require.Len(t, report.Unverified, 1)
 	assert.Regexp(t, "for-argocd .*wrong digest", report.Unverified[0].Reason)
-	assert.Contains(t, summarize(report.Findings), "from-base")
+	assert.Contains(t, casetest.Summarize(report.Findings), "from-base")
 
 	out := run(t, "fetch", repo.Dir, cache)
 	assert.Equal(t, exitFindings, out.status)

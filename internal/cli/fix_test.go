@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/synclint/synclint/internal/casetest"
 	"github.com/synclint/synclint/internal/lint"
 	"github.com/synclint/synclint/internal/testrepo"
 )
@@ -57,10 +58,10 @@ func checkFix(t *testing.T, c testrepo.Case) testrepo.Files {
 	out := run(t, append([]string{"lint", repo.Dir, "--fix", "--format", "json"}, c.Args()...)...)
 	var after lint.Report
 	require.NoError(t, json.Unmarshal([]byte(out.stdout), &after), out.stderr)
-	assert.False(t, slices.ContainsFunc(after.Findings, fixable), "not fixed:%s", summarize(after.Findings))
+	assert.False(t, slices.ContainsFunc(after.Findings, fixable), "not fixed:%s", casetest.Summarize(after.Findings))
 	for _, f := range after.Findings {
 		assert.True(t, slices.ContainsFunc(before.Findings, func(old lint.Finding) bool { return old.Fingerprint == f.Fingerprint }),
-			"added:%s", summarize([]lint.Finding{f}))
+			"added:%s", casetest.Summarize([]lint.Finding{f}))
 	}
 	mended := contents(repo, c)
 	// A finding that another one hid may edit lines that no reported fix covers.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/synclint/synclint/internal/casetest"
 	"github.com/synclint/synclint/internal/testrepo"
 )
 
@@ -17,7 +18,7 @@ func TestStagedJudgesWhatWouldBeCommitted(t *testing.T) {
 	staged := func() string {
 		t.Helper()
 		report, _ := lintJSON(t, repo.Dir, "--staged")
-		return summarize(report.Findings)
+		return casetest.Summarize(report.Findings)
 	}
 	repo.Git("add", ".")
 	assert.Contains(t, staged(), "error invalid-metadata shop/old.yaml", "in the first commit all is new")

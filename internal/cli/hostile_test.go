@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/synclint/synclint/internal/casetest"
 	"github.com/synclint/synclint/internal/lint"
 	"github.com/synclint/synclint/internal/testrepo"
 )
@@ -163,7 +164,7 @@ func TestSourcesBeyondOurMeansAreUnverifiedAndStopNoOther(t *testing.T) {
 			t.Parallel()
 			r, err := lint.Run(t.Context(), lint.Options{Path: withBystander(t, tc.files).Dir, Timeout: tc.timeout})
 			require.NoError(t, err)
-			require.Len(t, r.Findings, 1, summarize(r.Findings))
+			require.Len(t, r.Findings, 1, casetest.Summarize(r.Findings))
 			assert.Equal(t, "bystander/map.yaml", r.Findings[0].File)
 			require.Len(t, r.Unverified, 1)
 			assert.Contains(t, r.Unverified[0].Reason, tc.reason)
@@ -194,7 +195,7 @@ func TestLinksAreFollowedOnlyWithinTheRepository(t *testing.T) {
 				require.NoError(t, os.Symlink(relative, repo.Path(tc.link)))
 				r, _ := lintJSON(t, repo.Dir)
 				isRead := slices.ContainsFunc(r.Findings, func(f lint.Finding) bool { return f.Object.Name == "leak" })
-				assert.Equal(t, isFollowed, isRead, summarize(r.Findings))
+				assert.Equal(t, isFollowed, isRead, casetest.Summarize(r.Findings))
 				assert.Equal(t, isFollowed, len(r.Unverified) == 0, "a link that is not followed is unverified")
 			}
 		})

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/synclint/synclint/internal/casetest"
 	"github.com/synclint/synclint/internal/testrepo"
 )
 
@@ -49,7 +50,7 @@ func TestInitSuggestsWhatTheRepositoryDoes(t *testing.T) {
 	useSuggestions(repo, ".synclint.yaml")
 	strict, _ := lintJSON(t, repo.Dir)
 	assert.Equal(t, 1, strict.Summary.Errors)
-	assert.Contains(t, summarize(strict.Findings), "ns4")
+	assert.Contains(t, casetest.Summarize(strict.Findings), "ns4")
 }
 
 func TestInitWritesTheWorkflowOfTheManual(t *testing.T) {

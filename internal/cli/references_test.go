@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/synclint/synclint/internal/casetest"
 	"github.com/synclint/synclint/internal/fetch/fetchtest"
 	"github.com/synclint/synclint/internal/model"
 	"github.com/synclint/synclint/internal/testrepo"
@@ -39,7 +40,7 @@ func TestABumpToAnAbsentVersion(t *testing.T) {
 	report, status := lintJSON(t, repo.Dir, "--fetch", "--base", "HEAD", "--cache-dir", t.TempDir())
 	assert.Equal(t, exitFindings, status)
 	require.Len(t, report.Findings, 1)
-	assert.Regexp(t, `error reference-missing apps/web.yaml:10 .*1\.0\.9`, summarize(report.Findings))
+	assert.Regexp(t, `error reference-missing apps/web.yaml:10 .*1\.0\.9`, casetest.Summarize(report.Findings))
 
 	report, _ = lintJSON(t, repo.Dir, "--fetch", "--cache-dir", t.TempDir())
 	require.Len(t, report.Findings, 1)
@@ -103,5 +104,5 @@ func TestUnlistedFilesOfAProjectInASubdirectory(t *testing.T) {
 	repo.Write(testrepo.Files{"deploy/web/b.yaml": podNamed("b")})
 	report, _ := lintJSON(t, repo.Path("deploy"), "--base", "HEAD")
 	require.Len(t, report.Findings, 1)
-	assert.Regexp(t, `warning file-unlisted deploy/web/b.yaml:1 .*deploy/web/kustomization.yaml`, summarize(report.Findings))
+	assert.Regexp(t, `warning file-unlisted deploy/web/b.yaml:1 .*deploy/web/kustomization.yaml`, casetest.Summarize(report.Findings))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/synclint/synclint/internal/casetest"
 	"github.com/synclint/synclint/internal/lint"
 	"github.com/synclint/synclint/internal/testrepo"
 )
@@ -57,7 +58,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			for _, name := range refused[form.Name] {
 				repo.Write(testrepo.Files{name: form.Save(files[name])})
 				got, _ := lintJSON(t, repo.Dir)
-				assert.Regexp(t, "render-error "+regexp.QuoteMeta(name)+":.* is in UTF-16", summarize(got.Findings))
+				assert.Regexp(t, "render-error "+regexp.QuoteMeta(name)+":.* is in UTF-16", casetest.Summarize(got.Findings))
 				repo.Write(testrepo.Files{name: files[name]})
 			}
 		})
@@ -92,6 +93,6 @@ func TestRunFromSubdirectory(t *testing.T) {
 
 	t.Chdir(repo.Path("apps"))
 	got, _ = lintJSON(t, ".")
-	assert.Contains(t, summarize(got.Findings), "object-metadata dir/cm.yaml:6 ", "names stay relative to the top")
-	assert.NotContains(t, summarize(got.Findings), "gen/cm.yaml", "only the roots there are followed")
+	assert.Contains(t, casetest.Summarize(got.Findings), "object-metadata dir/cm.yaml:6 ", "names stay relative to the top")
+	assert.NotContains(t, casetest.Summarize(got.Findings), "gen/cm.yaml", "only the roots there are followed")
 }

@@ -72,21 +72,21 @@ func (s Subject) Delivery() *model.Delivery {
 	return nil
 }
 
-// Hedged returns the subject's metadata with every absence that is merely
+// Cautious returns the subject's metadata with every absence that is merely
 // likely turned into an unknown.
-func (s Subject) Hedged() *Metadata {
-	hedged := *s.Metadata
-	if hedged.Unknown == nil {
-		hedged.Unknown = s.Doubt
+func (s Subject) Cautious() *Metadata {
+	cautious := *s.Metadata
+	if cautious.Unknown == nil {
+		cautious.Unknown = s.Doubt
 	}
-	if hedged.Unknown == nil && s.AsPod != nil && s.AsPod.Approximate {
-		hedged.Unknown = &model.Gap{
+	if cautious.Unknown == nil && s.AsPod != nil && s.AsPod.Approximate {
+		cautious.Unknown = &model.Gap{
 			At:     s.AsPod.Template,
 			Reason: "the operator of " + s.Object.String() + " may add keys to its pods",
 			Remedy: "set the key in the resource's pod metadata",
 		}
 	}
-	return &hedged
+	return &cautious
 }
 
 // Judged reports whether an object's own metadata is the repository's to

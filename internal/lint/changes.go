@@ -67,9 +67,7 @@ func (s *session) withVanished(clusters []*cluster.Cluster, before predecessors)
 	if s.opts.Cluster != "" {
 		return clusters
 	}
-	policy := s.head.config.Policy
-	policy.Severities = s.head.config.Rules
-	vanished := change.Vanished(&s.head.rendered.Rendering, policy, s.head.clusters, s.base.clusters, before)
+	vanished := change.Vanished(&s.head.rendered.Rendering, s.head.policy(), s.head.clusters, s.base.clusters, before)
 	return slices.Concat(clusters, vanished)
 }
 

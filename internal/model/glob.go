@@ -20,8 +20,8 @@ func Glob(pattern, s string) bool {
 			retry = j
 			i++
 		case i < len(p) && (p[i] == '?' || p[i] == t[j]):
-			i = i + 1
-			j = j + 1
+			i++
+			j++
 		case star >= 0:
 			retry++
 			i = star + 1

@@ -117,7 +117,7 @@ func (e *evaluation) bind(r request) map[string]any {
 		request["namespace"] = n.Name
 		if r.AsNamespace == nil {
 			metadata["namespace"] = n.Name
-			around := e.metadata(r.c, n.Subject().Hedged(), false)
+			around := e.metadata(r.c, n.Subject().Cautious(), false)
 			around["name"] = n.Name
 			inputs["namespaceObject"] = e.partial(map[string]any{"metadata": e.partial(around)})
 		}

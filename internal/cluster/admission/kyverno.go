@@ -219,7 +219,7 @@ func (p kyvernoPolicy) enforces(v *kyvernoValidate, r request) bool {
 	}
 	if n := r.namespace(); n != nil {
 		for _, o := range slices.Concat(v.Overrides, p.Overrides) {
-			applies := wildcardMatch(o.NamespaceSelector, n.Subject().Hedged())
+			applies := wildcardMatch(o.NamespaceSelector, n.Subject().Cautious())
 			if len(o.Namespaces) > 0 || o.NamespaceSelector == nil {
 				applies = applies.And(cluster.AnyGlob(o.Namespaces, n.Name))
 			}

@@ -135,7 +135,7 @@ func (p pattern) demands(r request, source cluster.Source) ([]cluster.Demand, mo
 		key, ok := keyAt(l.path, block)
 		switch {
 		case l.conditional() && ok && !strings.ContainsAny(l.anchors[:len(l.anchors)-1], "=X"):
-			applies = applies.And(l.want(key, s.Metadata).Check(s.Hedged()))
+			applies = applies.And(l.want(key, s.Metadata).Check(s.Cautious()))
 		case l.conditional() || l.hidesCondition():
 			applies = applies.And(model.Unknown)
 		case ok:

@@ -19,7 +19,7 @@ type request struct {
 
 // seen returns the metadata that a policy's conditions are matched against.
 func (r request) seen(s cluster.Subject) *cluster.Metadata {
-	m := s.Hedged()
+	m := s.Cautious()
 	if r.closed {
 		m.Unknown = nil
 	}
@@ -42,9 +42,9 @@ func (r request) probablyEscapes(v rule) bool {
 
 // whyUndecided explains why it is unknown whether a rule matches.
 func (r request) whyUndecided(v rule) model.Gap {
-	gap := r.Hedged().Unknown
+	gap := r.Cautious().Unknown
 	if n := r.namespace(); gap == nil && n != nil {
-		gap = n.Subject().Hedged().Unknown
+		gap = n.Subject().Cautious().Unknown
 	}
 	r.closed = true
 	if gap == nil || v.match(r) == model.Unknown {

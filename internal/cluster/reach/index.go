@@ -88,8 +88,10 @@ func (x *index) addManifests(d *model.Delivery) {
 	for _, o := range d.Objects {
 		addOnce(x.aimedAt, o.Namespace, d)
 	}
+	// An Application of cluster-wide objects often names Argo CD's own namespace.
+	targetIsFormality := d.App != nil && d.Target == d.Namespace
 	switch {
-	case d.Target == "":
+	case d.Target == "" || targetIsFormality:
 		x.clusterWide = append(x.clusterWide, d)
 	case d.Flux == nil:
 		x.unconfined = append(x.unconfined, d)

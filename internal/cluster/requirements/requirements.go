@@ -135,7 +135,7 @@ func gravest(group []cluster.Demand) Shortfall {
 	})
 	s := Shortfall{Demand: group[0], Others: group[1:]}
 	if s.Verdict == model.Fails && s.Key != cluster.NameLabel && !s.Subject.Has(s.Key) {
-		s.Doubt = s.Subject.Hedged().Unknown
+		s.Doubt = s.Subject.Cautious().Unknown
 	}
 	return s
 }

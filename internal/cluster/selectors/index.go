@@ -27,7 +27,7 @@ func (x *index) add(s cluster.Subject) {
 	}
 	x.all = append(x.all, s)
 	x.byName[s.Name] = append(x.byName[s.Name], s)
-	if s.Hedged().Unknown != nil {
+	if s.Cautious().Unknown != nil {
 		x.vague[""] = append(x.vague[""], s)
 	}
 	for key := range s.Open {
@@ -72,7 +72,7 @@ func (x *index) find(wants []cluster.Want, test func(cluster.Subject) bool) (clu
 
 // mayMatch reports whether some subject is not known to fail the conditions.
 func (x *index) mayMatch(wants []cluster.Want) bool {
-	_, found := x.find(wants, func(s cluster.Subject) bool { return cluster.CheckAll(wants, s.Hedged()) != model.Fails })
+	_, found := x.find(wants, func(s cluster.Subject) bool { return cluster.CheckAll(wants, s.Cautious()) != model.Fails })
 	return found
 }
 

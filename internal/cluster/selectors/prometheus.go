@@ -71,7 +71,7 @@ func (p scraper) misses(c *cluster.Cluster, monitor cluster.Subject, field strin
 		m.Effect = NoNamespaceSelector
 		return m, true
 	}
-	m.Unmet = cluster.Unmet(objects.Wants(), monitor.Hedged())
+	m.Unmet = cluster.Unmet(objects.Wants(), monitor.Cautious())
 	if len(m.Unmet) > 0 || namespaces == nil {
 		return m, len(m.Unmet) > 0
 	}

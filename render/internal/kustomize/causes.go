@@ -146,7 +146,7 @@ func (q inquiry) replacementWithoutField(m []string) cause {
 	c := cause{at: q.inReplacements(m[1], "source"), message: fmt.Sprintf("a replacement's %s has no field %s", m[2], m[1]), help: "correct the field's path"}
 	if m[2] == "target" {
 		c.at = q.inReplacements(m[1], "targets")
-		c.help = c.help + ", or set options.create"
+		c.help += ", or set options.create"
 	}
 	return c
 }
