@@ -19,6 +19,7 @@ demo: build
 
 test:
 	go test ./...
+	go test -C examples/custom-rule ./...
 
 test-oracle: tools
 	$(WITH_TOOLS) go test -tags oracle $(ORACLE_PACKAGES)
@@ -34,7 +35,9 @@ lint: tools
 	@unformatted=$$(git ls-files -z '*.go' | xargs -0 gofmt -l); \
 	if [ -n "$$unformatted" ]; then echo "gofmt would change:" $$unformatted; exit 1; fi
 	go vet -tags oracle ./...
+	go vet -C examples/custom-rule ./...
 	$(WITH_TOOLS) golangci-lint run
+	cd examples/custom-rule && $(WITH_TOOLS) golangci-lint run
 	$(WITH_TOOLS) actionlint
 
 # make bench APPS=4000 ONLY=synclint leaves out the slow comparisons.

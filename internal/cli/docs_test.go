@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/synclint/synclint/internal/testrepo"
 	"github.com/synclint/synclint/rules"
 )
 
@@ -36,15 +35,15 @@ func pages(t *testing.T) []string {
 	return names
 }
 
-func TestTheReadmeShowsRealOutput(t *testing.T) {
+// The package examples holds its own page to the output of the demo.
+func TestTheReadmeShowsExcerptsOfRealOutput(t *testing.T) {
 	t.Parallel()
-	_, shown, found := strings.Cut(readDoc(t, "README.md"), "$ synclint lint examples/prune-loop\n")
+	_, shown, found := strings.Cut(readDoc(t, "README.md"), "```console\n")
 	require.True(t, found)
 	shown, _, _ = strings.Cut(shown, "```")
-	// A copy, since the module need not be a Git checkout.
-	repo := testrepo.New(t, nil)
-	require.NoError(t, os.CopyFS(repo.Path("examples"), os.DirFS(filepath.Join(top, "examples"))))
-	assert.Contains(t, run(t, "lint", repo.Path("examples/prune-loop")).stdout, shown)
+	for excerpt := range strings.SplitSeq(shown, "\n\n") {
+		assert.Contains(t, readDoc(t, "examples/README.md"), excerpt)
+	}
 }
 
 var (

@@ -280,7 +280,7 @@ func traces(token string) []string {
 		found = append(found, base64.StdEncoding.EncodeToString([]byte(token[4+offset:][:length])))
 	}
 	part := token[len(token)-8:]
-	asNumbers := strings.Trim(fmt.Sprint([]byte(part)), "[]")
+	asNumbers := strings.Trim(fmt.Sprintf("%d", []byte(part)), "[]")
 	return append(found, part, strings.ToUpper(part), hex.EncodeToString([]byte(part)), asNumbers)
 }
 

@@ -77,7 +77,7 @@ func (d *Diff) Key() string {
 	for _, f := range d.fields {
 		_ = encoder.Encode([]any{f.path.String(), f.before, f.after, f.summary}) // All of it came from JSON.
 	}
-	return fmt.Sprint(sum.Sum(nil), d.Noise, d.Restarts)
+	return fmt.Sprintf("%x %v %v", sum.Sum(nil), d.Noise, d.Restarts)
 }
 
 func (d *Diff) walk(at path, before, after any) {

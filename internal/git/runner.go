@@ -100,7 +100,7 @@ func (r Runner) command(ctx context.Context, args ...string) *exec.Cmd {
 
 	cmd := exec.CommandContext(ctx, "git", args...)
 	cmd.Dir = r.Dir
-	cmd.Env = append(env, r.Env...)
+	cmd.Env = slices.Concat(env, r.Env)
 	cmd.WaitDelay = time.Second // for helpers that outlive a killed Git
 	return cmd
 }

@@ -78,13 +78,10 @@ func (p *blockParser) literal(indent int, keepsBreak bool) *yaml.Node {
 	var content strings.Builder
 	for ; p.at < len(p.lines); p.at++ {
 		line := p.lines[p.at]
-		if line.indent >= margin {
-			content.WriteString(line.raw[margin:])
-		} else if line.text == "" {
-			content.WriteString(line.raw[line.indent:])
-		} else {
+		if line.indent < margin && line.text != "" {
 			break
 		}
+		content.WriteString(line.raw[min(line.indent, margin):])
 	}
 	whole := content.String()
 	value := strings.TrimRight(whole, "\n")

@@ -59,24 +59,7 @@ func (x *index) addCharts(d *model.Delivery) {
 		addOnce(x.aimedAt, chart.Namespace, d)
 		var values any
 		_ = chart.Values.Decode(&values) // It was encoded as JSON.
-		eachString(values, func(text string) { addOnce(x.given, text, d) })
-	}
-}
-
-// eachString visits the keys and the strings of a decoded JSON value.
-func eachString(value any, visit func(string)) {
-	switch value := value.(type) {
-	case string:
-		visit(value)
-	case []any:
-		for _, item := range value {
-			eachString(item, visit)
-		}
-	case map[string]any:
-		for key, item := range value {
-			visit(key)
-			eachString(item, visit)
-		}
+		cluster.EachString(values, func(text string) { addOnce(x.given, text, d) })
 	}
 }
 

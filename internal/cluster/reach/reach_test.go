@@ -69,7 +69,7 @@ func TestReachDecidesWhatCouldBeSupplied(t *testing.T) {
 		"a chart in the namespace":                  {release("web", "shop", `{}`), secret, tied},
 		"a chart elsewhere":                         {release("web", "media", `{"name": "db"}`), secret, cannot},
 		"a chart that is given the namespace":       {release("web", "media", `{"watch": ["shop"]}`), secret, could},
-		"a chart that is given both names":          {release("web", "media", `{"shop": {"name": "db"}}`), secret, tied},
+		"a chart that is given both names":          {release("web", "media", `{"copy": {"namespace": "shop", "name": "db"}}`), secret, tied},
 		"a chart elsewhere, for a Namespace":        {release("web", "media", `{}`), namespace, could},
 		"a chart, for a CRD":                        {release("web", "media", `{}`), model.CRDKind.ID("", "a.example.com"), could},
 		"an ApplicationSet that was not worked out": {unrendered(model.ApplicationSetKind, "a", ""), secret, could},

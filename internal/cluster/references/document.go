@@ -86,19 +86,3 @@ func (f field) texts(path string) []string {
 
 // mayBeTrue reports whether a flag is set, or has a value that is not known.
 func (f field) mayBeTrue() bool { return f.value != nil && f.text() != "false" }
-
-// eachString calls visit for every string within a decoded value.
-func eachString(value any, visit func(string)) {
-	switch value := value.(type) {
-	case string:
-		visit(value)
-	case []any:
-		for _, item := range value {
-			eachString(item, visit)
-		}
-	case map[string]any:
-		for _, item := range value {
-			eachString(item, visit)
-		}
-	}
-}

@@ -71,7 +71,7 @@ func (scopes operated) scope(namespace string) *scope {
 	s.byValue = map[string]*model.Object{}
 	for _, o := range slices.Backward(s.resources) {
 		s.byName[o.Name] = o
-		eachString(newDocument(o).top().get("spec").value, func(text string) { s.byValue[text] = o })
+		cluster.EachString(newDocument(o).top().get("spec").value, func(text string) { s.byValue[text] = o })
 	}
 	return s
 }

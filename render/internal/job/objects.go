@@ -124,7 +124,8 @@ func Implied(apiVersion string, id model.ID, fields map[string]any, from model.O
 	if metadata == nil {
 		metadata = map[string]any{}
 	}
-	metadata["name"], metadata["namespace"] = id.Name, id.Namespace
+	metadata["name"] = id.Name
+	metadata["namespace"] = id.Namespace
 	doc["metadata"] = metadata
 	data, _ := json.Marshal(doc) // It came from JSON.
 	o, _ := model.ParseObject(data)
