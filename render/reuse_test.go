@@ -82,6 +82,7 @@ func TestABaseThatUsesItsHeadEqualsOneRenderedAlone(t *testing.T) {
 			}
 		}
 		rendered := renderFiles(head, render.Repository{HasBase: true})
+		renderFiles(base, render.Repository{Base: true}) // So that neither of the next two is the first to see a file.
 		start := tasks()
 		reusing := renderFiles(base, render.Repository{Base: true, Head: rendered})
 		middle := tasks()

@@ -139,40 +139,40 @@ func TestDemands(t *testing.T) {
 	pattern := func(labels string) string { return "validate: {pattern: {metadata: {labels: {" + labels + "}}}}" }
 	const huge = "[1,2,3,4,5,6,7,8,9,10]"
 	for _, tc := range []struct{ name, policy, want string }{
-		{"plain strings", constraint("parameters: {labels: [tier, team]}"), "error Namespace team"},
+		{"plain strings", constraint("parameters: {labels: [tier, team]}"), "refused Namespace team"},
 		{"unanchored", constraint("parameters: {labels: [{key: tier, allowedRegex: ol}]}"), ""},
-		{"dry run", constraint("enforcementAction: dryrun, parameters: {labels: [{key: tier, allowedRegex: ^ol}]}"), "warning Namespace tier"},
+		{"dry run", constraint("enforcementAction: dryrun, parameters: {labels: [{key: tier, allowedRegex: ^ol}]}"), "reported Namespace tier"},
 
 		{"either", kyverno("Pod", pattern("tier: 'tin | gold'")), ""},
-		{"not", kyverno("Pod", pattern("tier: '!gold'")), "error Pod tier"},
-		{"present", kyverno("Pod", pattern("team: '*'")), "error Pod team"},
+		{"not", kyverno("Pod", pattern("tier: '!gold'")), "refused Pod tier"},
+		{"present", kyverno("Pod", pattern("team: '*'")), "refused Pod team"},
 		{"only if present", kyverno("Pod", pattern("=(team): a, =(tier): 'g?ld'")), ""},
-		{"forbidden", kyverno("Pod", pattern("X(tier): 'null'")), "error Pod tier"},
-		{"condition holds", kyverno("Pod", pattern("(tier): gold, team: '?*'")), "error Pod team"},
+		{"forbidden", kyverno("Pod", pattern("X(tier): 'null'")), "refused Pod tier"},
+		{"condition holds", kyverno("Pod", pattern("(tier): gold, team: '?*'")), "refused Pod team"},
 		{"condition fails", kyverno("Pod", pattern("(tier): tin, team: '?*'")), ""},
 		{"condition in the spec", kyverno("Pod", "validate: {pattern: {metadata: {labels: {team: a}}, spec: {containers: [{<(image): x}]}}}"), "unknown Pod team"},
-		{"on creation", kyverno("Pod", `preconditions: {any: [{key: "{{ request.operation || 'BACKGROUND' }}", operator: NotEquals, value: DELETE}]}, `+pattern("team: a")), "error Pod team"},
+		{"on creation", kyverno("Pod", `preconditions: {any: [{key: "{{ request.operation || 'BACKGROUND' }}", operator: NotEquals, value: DELETE}]}, `+pattern("team: a")), "refused Pod team"},
 		{"on deletion", kyverno("Pod", `preconditions: [{key: "{{request.operation}}", operator: AnyIn, value: [DELETE]}], `+pattern("team: a")), ""},
-		{"the rule's action wins", kyverno("Pod", "validate: {failureAction: Audit, pattern: {metadata: {labels: {team: a}}}}"), "warning Pod team"},
-		{"override", kyverno("Pod", "validate: {failureActionOverrides: [{action: Audit, namespaces: [sh*]}], pattern: {metadata: {labels: {team: a}}}}"), "warning Pod team"},
-		{"workload", kyverno("Deployment", pattern("tier: '?*'")), "error Deployment tier"},
-		{"template", kyverno("Deployment", "validate: {pattern: {spec: {template: {metadata: {labels: {team: '?*'}}}}}}"), "error Pod team"},
+		{"the rule's action wins", kyverno("Pod", "validate: {failureAction: Audit, pattern: {metadata: {labels: {team: a}}}}"), "reported Pod team"},
+		{"override", kyverno("Pod", "validate: {failureActionOverrides: [{action: Audit, namespaces: [sh*]}], pattern: {metadata: {labels: {team: a}}}}"), "reported Pod team"},
+		{"workload", kyverno("Deployment", pattern("tier: '?*'")), "refused Deployment tier"},
+		{"template", kyverno("Deployment", "validate: {pattern: {spec: {template: {metadata: {labels: {team: '?*'}}}}}}"), "refused Pod team"},
 		{"one alternative", kyverno("Pod", "validate: {anyPattern: [{metadata: {labels: {team: a}}}, {metadata: {labels: {app: web}}}]}"), ""},
-		{"no alternative", kyverno("Pod", "validate: {anyPattern: [{metadata: {labels: {a: a, b: b}}}, {metadata: {labels: {team: a}}}]}"), "error Pod team"},
+		{"no alternative", kyverno("Pod", "validate: {anyPattern: [{metadata: {labels: {a: a, b: b}}}, {metadata: {labels: {team: a}}}]}"), "refused Pod team"},
 		{"alternative in the spec", kyverno("Pod", "validate: {anyPattern: [{metadata: {labels: {team: a}}}, {spec: {hostPID: false}}]}"), "unknown Pod team"},
 		{"deny", kyverno("Namespace", "validate: {deny: {conditions: [{key: '{{request.object.metadata.labels.a}}'}]}}"), "unknown Namespace "},
 		{"exception", kyverno("Pod", pattern("team: a")) + "\n---\n" + object("kyverno.io/v2", "PolicyException", "exceptions: [{policyName: p}]"), "unknown Pod team"},
-		{"Kyverno's CEL", kyverno("Pod", `validate: {cel: {expressions: [{expression: "'team' in object.metadata.labels"}]}}`), "error Pod team"},
+		{"Kyverno's CEL", kyverno("Pod", `validate: {cel: {expressions: [{expression: "'team' in object.metadata.labels"}]}}`), "refused Pod team"},
 
 		{"CEL holds", validation(onNamespaces, "object.metadata.labels.tier.startsWith('g')"), ""},
-		{"CEL indexes a missing key", validation(onNamespaces, "object.metadata.labels['team'] != ''"), "error Namespace team"},
+		{"CEL indexes a missing key", validation(onNamespaces, "object.metadata.labels['team'] != ''"), "refused Namespace team"},
 		{"CEL ignores the error", validation(onNamespaces+", failurePolicy: Ignore", "object.metadata.labels['team'] != ''"), ""},
-		{"CEL optional", validation(onNamespaces, "object.metadata.?labels.?team.orValue('') != ''"), "error Namespace team"},
-		{"CEL absent map", validation(onNamespaces, "has(object.metadata.annotations) && 'team' in object.metadata.annotations"), "error Namespace team"},
+		{"CEL optional", validation(onNamespaces, "object.metadata.?labels.?team.orValue('') != ''"), "refused Namespace team"},
+		{"CEL absent map", validation(onNamespaces, "has(object.metadata.annotations) && 'team' in object.metadata.annotations"), "refused Namespace team"},
 		{"CEL guards an absent map", validation(onNamespaces, "!has(object.metadata.annotations) || object.metadata.annotations.a == 'b'"), ""},
-		{"CEL list of keys", validation(onDeployments, "['app', 'team'].all(k, k in object.metadata.labels)"), "error Deployment team"},
-		{"CEL template", validation(onDeployments, "'team' in object.spec.template.metadata.labels"), "error Pod team"},
-		{"CEL variables", validation(onPods+", variables: [{name: l, expression: object.metadata.labels}]", "variables.l.tier == 'tin'"), "error Pod tier"},
+		{"CEL list of keys", validation(onDeployments, "['app', 'team'].all(k, k in object.metadata.labels)"), "refused Deployment team"},
+		{"CEL template", validation(onDeployments, "'team' in object.spec.template.metadata.labels"), "refused Pod team"},
+		{"CEL variables", validation(onPods+", variables: [{name: l, expression: object.metadata.labels}]", "variables.l.tier == 'tin'"), "refused Pod tier"},
 		{"CEL reads the spec", validation(onPods, "'team' in object.metadata.labels || object.spec.hostPID"), "unknown Pod team"},
 		{"CEL unknown function", validation(onPods, "isQuantity(object.metadata.labels.tier)"), "unknown Pod tier"},
 		{"CEL does not parse", validation(onPods, "labels((("), "unknown Pod "},
@@ -183,7 +183,7 @@ func TestDemands(t *testing.T) {
 			bound("ValidatingAdmissionPolicy", onNamespaces+`, paramKind: {apiVersion: v1, kind: ConfigMap}, validations: [{expression: "params.data.key in object.metadata.labels"}]`,
 				"validationActions: [Warn], paramRef: {name: p, namespace: shop}") +
 				"\n---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: p, namespace: shop}, data: {key: team}}",
-			"warning Namespace team",
+			"reported Namespace team",
 		},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
@@ -191,7 +191,8 @@ func TestDemands(t *testing.T) {
 			var got []string
 			for _, s := range []cluster.Subject{c.Namespace("shop").Subject(), c.Pods[0].Subject(), admission.Object(c, c.Pods[0].Owner)} {
 				for _, d := range admission.Demands(c, s) {
-					if grade := map[model.Verdict]string{model.Fails: d.Severity.String(), model.Unknown: "unknown"}[d.Verdict]; grade != "" {
+					effect := map[bool]string{true: "refused", false: "reported"}[d.Breaks]
+					if grade := map[model.Verdict]string{model.Fails: effect, model.Unknown: "unknown"}[d.Verdict]; grade != "" {
 						got = append(got, fmt.Sprintf("%s %s %s", grade, d.Subject.Kind.Kind, d.Key.Name))
 					}
 				}
