@@ -45,6 +45,7 @@ func (w *walk) survey() *roots.Survey {
 				s.OtherRevisions = append(s.OtherRevisions, roots.Read{Path: claim.Path, Revision: claim.Revision})
 			}
 		}
+		s.Templates = append(s.Templates, w.unrunTemplates(n)...)
 		if !n.isByHand() {
 			n.noteNesting(s)
 			continue
@@ -62,6 +63,28 @@ func (w *walk) survey() *roots.Survey {
 	s.Needs = unique(s.Needs)
 	s.NestedPaths = unique(s.NestedPaths)
 	return s
+}
+
+// unrunTemplates returns the paths of this repository in the template of an
+// ApplicationSet that has a gap and generates nothing.
+func (w *walk) unrunTemplates(n *node) []roots.Template {
+	if n.delivery.Kind != model.ApplicationSet || len(n.output.Gaps) == 0 || len(n.output.Objects) > 0 {
+		return nil
+	}
+	spec, _ := model.SpecOf[struct {
+		Template struct {
+			Spec model.ApplicationSpec `json:"spec"`
+		} `json:"template"`
+	}](n.declared)
+	sources, _ := spec.Template.Spec.ActiveSources()
+	var templates []roots.Template
+	for _, source := range sources {
+		isOwn := w.env.IsOwnURL(source.RepoURL) || model.IsUnknown(source.RepoURL)
+		if isOwn && source.Path != "" {
+			templates = append(templates, roots.Template{Set: n.delivery.String(), Path: path.Clean(source.Path)})
+		}
+	}
+	return templates
 }
 
 // isUnrenderedAppOfApps reports whether an Application that fails, or follows

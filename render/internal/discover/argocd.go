@@ -70,7 +70,13 @@ func (ix *Index) holdsApplications(e entry) bool {
 	if len(ix.applicationsIn(e)) > 0 {
 		return true
 	}
-	return ix.holdsBrokenApplication(e) && !ix.isLeftOut(e.name)
+	if !ix.holdsBrokenApplication(e) {
+		return false
+	}
+	// A kustomization that lists other Applications has retired this one. One that
+	// lists none is more likely what the Application points at.
+	isRetired := ix.isLeftOut(e.name) && len(ix.listersByKind(path.Dir(e.name))) > 0
+	return !isRetired
 }
 
 // HoldsApplications reports whether a directory has Applications or sets in its own files.

@@ -44,6 +44,9 @@ const (
 	Dependent
 	// OtherRevision means that its directory is read at another revision.
 	OtherRevision
+	// Templated means that an ApplicationSet whose generators could not be run
+	// has its directory as the path of its template.
+	Templated
 	// Scattered means that it is one of many single Applications.
 	Scattered
 	// Offered means that it is one entry of a catalogue.
@@ -97,6 +100,8 @@ func (e Evidence) String() string {
 		return fmt.Sprintf("it needs %s, which another root applies", e.Detail)
 	case OtherRevision:
 		return "its directory is read at revision " + e.Detail
+	case Templated:
+		return fmt.Sprintf("%s points at it, and may give it other values", e.Detail)
 	case Scattered:
 		return "it is one of many single Applications that nothing lists"
 	case Offered:

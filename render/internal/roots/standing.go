@@ -19,6 +19,7 @@ func Judge(surveys []*Survey) {
 		s.addOwnEvidence()
 	}
 	doubtOtherRevisions(surveys)
+	doubtTemplated(surveys)
 	owners := countOwners(surveys)
 	doubtBesideLikelier(surveys, Hinted, func(s *Survey) (string, bool) { return s.hint(owners) })
 	doubtBesideLikelier(surveys, Dangling, func(s *Survey) (string, bool) { return "", s.Dangles })
@@ -117,6 +118,26 @@ func doubtOtherRevisions(surveys []*Survey) {
 			if revisions[dir] != "" {
 				s.add(OtherRevision, revisions[dir])
 				break
+			}
+		}
+	}
+}
+
+// doubtTemplated doubts the charts that another candidate's ApplicationSet points
+// at. They are its children, and their defaults are not the values that they get.
+func doubtTemplated(surveys []*Survey) {
+	charts := map[string][]*Survey{}
+	for _, s := range surveys {
+		if s.Form == Chart {
+			charts[s.Path] = append(charts[s.Path], s)
+		}
+	}
+	for _, parent := range surveys {
+		for _, template := range parent.Templates {
+			for _, child := range charts[template.Path] {
+				if child.Path != parent.Path && child.isOpen() {
+					child.add(Templated, template.Set)
+				}
 			}
 		}
 	}

@@ -17,6 +17,9 @@ type Key struct {
 // A Read is a path that a delivery asks of this repository at some revision.
 type Read struct{ Path, Revision string }
 
+// A Template is the path in the template of an ApplicationSet whose generators could not be run.
+type Template struct{ Set, Path string }
+
 // A Survey is a candidate, and what followed from it when it was walked alone.
 type Survey struct {
 	*Candidate
@@ -37,6 +40,9 @@ type Survey struct {
 	Dangles bool
 	// OtherRevisions lists what it reads of this repository at other revisions.
 	OtherRevisions []Read
+	// Templates lists the paths of this repository that its ApplicationSets would
+	// deliver, had their generators been run.
+	Templates []Template
 	// Instruction is a script or a README that applies it with kubectl, or "".
 	Instruction string
 	// Revision is set if Flux reads the candidate itself at another revision.
