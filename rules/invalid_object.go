@@ -120,6 +120,9 @@ func problemFinding(o *model.Object, verdict apiserver.Verdict, problem apiserve
 		Via:      o.Delivery,
 	}
 	f.Help, f.Fix = problemRemedy(o, problem)
+	if impact == model.Error {
+		f.Doubts = slices.Concat(f.Doubts, o.Delivery.VersionDoubts(o, problem.Path))
+	}
 	if problem.MayBePatch {
 		f.Absent = []model.ID{o.ID}
 	}
