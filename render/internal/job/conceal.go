@@ -34,7 +34,8 @@ func (e *Env) Conceal(value string) {
 	}
 	e.Secrets.Add(strings.ReplaceAll(value, "\n", ""))
 	for line := range strings.Lines(value) {
-		if len(strings.TrimSpace(line)) >= minLine {
+		text := strings.TrimSpace(line)
+		if len(text) >= minLine && !e.isPublicWord(text) {
 			e.Secrets.Add(line)
 		}
 	}
