@@ -181,6 +181,8 @@ func compare(c checkout, d *model.Delivery) outcome {
 	switch {
 	case errors.Is(err, errNoProgram), err != nil && len(d.Caveats) > 0:
 		return notCompared
+	case err != nil && strings.Contains(err.Error(), "unable to load external plugin 'ksops'"):
+		return notCompared // The plugin is not among the programs.
 	case err != nil:
 		assert.NotEmpty(c.t, d.Failures, "%s renders, but: %v", d, err)
 		return bothRefuse
@@ -226,7 +228,7 @@ func (c checkout) render(d *model.Delivery) ([]object, error) {
 		return c.fluxBuild(d)
 	case d.Kind == model.HelmRelease:
 		return c.helmRelease(d)
-	case d.Kind == model.Root && c.isKustomization(d) && !bootstrapsFlux(d):
+	case d.Kind == model.Root && c.isKustomization(d) && !handsOver(d):
 		return c.kustomizeBuild(c.path(d.Name))
 	}
 	return nil, errNoProgram
@@ -239,9 +241,12 @@ func (c checkout) isKustomization(root *model.Delivery) bool {
 	return slices.ContainsFunc(root.Inputs, func(input string) bool { return c.path(input) == file })
 }
 
-// bootstrapsFlux reports whether a root leaves its objects to a Kustomization.
-func bootstrapsFlux(root *model.Delivery) bool {
-	return slices.ContainsFunc(root.Cluster.Deliveries, func(d *model.Delivery) bool { return d.Parent == root && d.Kind == model.Kustomization })
+// handsOver reports whether a root leaves its objects to a Kustomization, or to
+// an Application that delivers the root's own directory.
+func handsOver(root *model.Delivery) bool {
+	return slices.ContainsFunc(root.Cluster.Deliveries, func(d *model.Delivery) bool {
+		return d.Parent == root && (d.Kind == model.Kustomization || d.Path == root.Path)
+	})
 }
 
 // ours returns a delivery's objects at the stage at which the program prints

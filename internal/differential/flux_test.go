@@ -81,7 +81,8 @@ func (c checkout) fluxBuild(d *model.Delivery) ([]object, error) {
 	require.NoError(c.t, unstructured.SetNestedField(spec, d.Namespace, "metadata", "namespace"))
 	spec["apiVersion"] = "kustomize.toolkit.fluxcd.io/v1"
 
-	if root := d.Parent.Path; d.AppliedByHand() && strings.HasSuffix(root, "/"+path.Clean(doc.Spec.Path)) {
+	_, err := os.Stat(c.path(doc.Spec.Path))
+	if root := d.Parent.Path; err != nil && d.AppliedByHand() && strings.HasSuffix(root, "/"+path.Clean(doc.Spec.Path)) {
 		doc.Spec.Path = root // The repository is kept in a directory of this one.
 	}
 	source, _ := model.SpecOf[struct {
