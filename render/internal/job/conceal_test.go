@@ -1,0 +1,20 @@
+package job
+
+import (
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/tree"
+)
+
+func TestConcealLeavesALineThatManifestsSpellToo(t *testing.T) {
+	files := map[string]string{"namespace.yaml": "apiVersion: v1\nkind: Namespace\nmetadata: {name: build-pipelines}\n"}
+	env := &Env{Checkout: Checkout{Tree: tree.FromMap(files)}, Secrets: &model.Secrets{}, Shared: &sync.Map{}}
+
+	env.Conceal("build-pipelines\ncorrect-horse-battery\n")
+
+	assert.Equal(t, "build-pipelines and <secret>", env.Secrets.Mask("build-pipelines and correct-horse-battery"))
+}
