@@ -228,24 +228,24 @@ func (c checkout) render(d *model.Delivery) ([]object, error) {
 		return c.fluxBuild(d)
 	case d.Kind == model.HelmRelease:
 		return c.helmRelease(d)
-	case d.Kind == model.Root && c.isKustomization(d) && !handsOver(d):
+	case d.Kind == model.Root && c.builds(d, d.Name) && !c.handsOver(d):
 		return c.kustomizeBuild(c.path(d.Name))
 	}
 	return nil, errNoProgram
 }
 
-// isKustomization reports whether a root is its directory's kustomization, and
-// not the files beside it that the kustomization leaves out.
-func (c checkout) isKustomization(root *model.Delivery) bool {
-	file := c.kustomization(root.Name)
-	return slices.ContainsFunc(root.Inputs, func(input string) bool { return c.path(input) == file })
+// builds reports whether a delivery reads a directory's kustomization. A root may
+// instead be the files beside it that the kustomization leaves out.
+func (c checkout) builds(d *model.Delivery, dir string) bool {
+	file := c.kustomization(dir)
+	return slices.ContainsFunc(d.Inputs, func(input string) bool { return c.path(input) == file })
 }
 
 // handsOver reports whether a root leaves its objects to a Kustomization, or to
 // an Application that delivers the root's own directory.
-func handsOver(root *model.Delivery) bool {
+func (c checkout) handsOver(root *model.Delivery) bool {
 	return slices.ContainsFunc(root.Cluster.Deliveries, func(d *model.Delivery) bool {
-		return d.Parent == root && (d.Kind == model.Kustomization || d.Path == root.Path)
+		return d.Parent == root && (d.Kind == model.Kustomization || c.builds(d, root.Name))
 	})
 }
 
