@@ -75,6 +75,7 @@ func newStage(t *trace, n *node, k *types.Kustomization, doc origin.Doc, namespa
 		origin.Section(model.Annotations, doc.At("commonAnnotations"), false),
 		origin.Section(model.Labels, doc.At("commonLabels"), false),
 		origin.Field(doc.At(namespaceKey), "metadata", "namespace"),
+		imagesLayer(doc.At("images")),
 	)
 	for i, l := range k.Labels {
 		ownOnly := !l.IncludeSelectors && !l.IncludeTemplates && len(l.FieldSpecs) == 0
