@@ -8,6 +8,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/yamldoc"
 	"github.com/synclint/synclint/render/internal/origin"
 )
 
@@ -17,7 +18,7 @@ func imagesLayer(images origin.Doc) origin.Layer {
 		if len(field) == 0 || field[len(field)-1] != "image" {
 			return origin.Doc{}
 		}
-		image := origin.TextAt(rendered, field)
+		image := yamldoc.Scalar(rendered, field...)
 		for _, entry := range slices.Backward(images.Items()) {
 			if givesImage(entry, image) {
 				return entry

@@ -60,15 +60,6 @@ func (s *stack) Locate(field model.Path) model.Site {
 	return site
 }
 
-// TextAt returns the scalar at a field of a rendered object, or "".
-func TextAt(rendered *yaml.Node, field model.Path) string {
-	n, depth := deepest(rendered, field)
-	if n == nil || depth < len(field) {
-		return ""
-	}
-	return n.Value
-}
-
 // erased finds the strongest layer that removes a field, of which the first
 // depth elements are left, or that replaces a block around it.
 func (s *stack) erased(field model.Path, depth int) (model.Site, bool) {
