@@ -31,7 +31,7 @@ func (rn *rendering) VersionDoubts(o *model.Object, field model.Path) []model.Do
 	if reflect.DeepEqual(ours, theirs) {
 		return nil
 	}
-	return []model.Doubt{model.Unless("the controller runs Helm %d", other.Major)}
+	return []model.Doubt{{Unless: runs(other)}}
 }
 
 // A printedField is what a release holds at a path of one of its objects.

@@ -2,6 +2,7 @@ package helm
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"helm.sh/helm/v3/pkg/chartutil"
@@ -43,8 +44,8 @@ type Settings struct {
 
 func (s Settings) isHelm3() bool { return s.Helm.Major == 3 }
 
-// runsHelm3 is the doubt about a failure that only Helm 4 has.
-const runsHelm3 = "the controller runs Helm 3"
+// runs is the doubt about a fault that a version of Helm does not have.
+func runs(helm model.Version) string { return fmt.Sprintf("the controller runs Helm %d", helm.Major) }
 
 // A Release is one use of a chart.
 type Release struct {
@@ -211,7 +212,7 @@ func (rn *rendering) objectsOf(result *worker.Result, helm4Problem *worker.Probl
 		mark := j.Mark()
 		at, help := t.blame(helm4Problem)
 		j.Problem(at, help, helm4Problem)
-		j.Doubt(mark, runsHelm3)
+		j.Doubt(mark, runs(helm3))
 	}
 	var objects []*model.Object
 	probe := &probe{tracer: t, rendering: rn}

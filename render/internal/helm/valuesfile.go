@@ -106,6 +106,6 @@ func (r Release) checkForHelm4(j *job.Job) {
 		}
 	}
 	if !r.Helm.Stated {
-		j.Doubt(mark, runsHelm3)
+		j.Doubt(mark, runs(helm3))
 	}
 }
