@@ -121,7 +121,8 @@ func TestLongLinesKeepTheirSpanInView(t *testing.T) {
 	require.NoError(t, flag.Set("rapid.seed", "1"))
 	rapid.Check(t, func(t *rapid.T) {
 		filler := rapid.StringOfN(rapid.RuneFrom([]rune("a \t商")), 0, 150, -1)
-		before, inside := filler.Draw(t, "before"), "X"+filler.Draw(t, "inside")+"Y"
+		before := filler.Draw(t, "before")
+		inside := "X" + filler.Draw(t, "inside") + "Y"
 		column := len([]rune(before)) + 1
 		text, offset, length := underline(at("f", 1, column, column+len([]rune(inside)), before+inside+filler.Draw(t, "after")), 75)
 
@@ -182,14 +183,26 @@ func TestSARIFIsValid(t *testing.T) {
 	}
 }
 
+func TestSARIFGivesCodeScanningTheFingerprint(t *testing.T) {
+	r := sampleReport()
+	first := newSARIF(r, sampleOptions()).Runs[0].Results[0]
+	assert.Equal(t, GravestFirst(r.Findings)[0].Fingerprint, first.Fingerprints["primaryLocationLineHash"])
+}
+
 func TestMarkdownAlwaysFits(t *testing.T) {
 	r := emptyReport()
 	long := strings.Repeat("` ", 1000)
 	for i := range 100 {
 		f := pruneRisk(i)
-		f.Message, f.Help, f.Why, f.Via, f.File, f.Snippet = long, long, long, long, long, strings.Repeat("`", 100_000)
+		f.Message = long
+		f.Help = long
+		f.Why = long
+		f.Via = long
+		f.File = long
+		f.Snippet = strings.Repeat("`", 100_000)
 		f.Related = []lint.Related{{Location: f.Location, Message: long}}
-		r.Findings, r.Fixed = append(r.Findings, f), append(r.Fixed, f)
+		r.Findings = append(r.Findings, f)
+		r.Fixed = append(r.Fixed, f)
 		r.Unverified = append(r.Unverified, lint.Unverified{Reason: long, Remedy: f.Object.Name + long})
 		r.Namespaces = append(r.Namespaces, lint.NamespaceChange{Name: long, Deleted: i == 99})
 	}

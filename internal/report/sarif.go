@@ -141,8 +141,12 @@ func newSARIFResult(f lint.Finding, state string) sarifResult {
 		Level:     f.Severity.String(),
 		Message:   sarifMessage(f.Message, f.Help),
 		Locations: sarifLocations(f.Location),
-		// GitHub's upload adds primaryLocationLineHash, and warns about any other value under that key.
-		Fingerprints:  map[string]string{"synclint/v1": f.Fingerprint},
+		Fingerprints: map[string]string{
+			// Code scanning follows an alert by this key alone. Without it, the upload
+			// would put a hash of the line there, and every alert would open anew.
+			"primaryLocationLineHash": f.Fingerprint,
+			"synclint/v1":             f.Fingerprint,
+		},
 		BaselineState: state,
 	}
 	for _, related := range f.Related {
