@@ -94,7 +94,8 @@ func (p *pull) check(more env) job {
 }
 
 func (p *pull) run(workspace, eventName, payload string, more env) job {
-	t, temp := p.t, p.t.TempDir()
+	t := p.t
+	temp := t.TempDir()
 	t.Helper()
 	vars := env{
 		"GITHUB_EVENT_NAME": eventName, "GITHUB_EVENT_PATH": filepath.Join(temp, "event.json"),
@@ -106,12 +107,14 @@ func (p *pull) run(workspace, eventName, payload string, more env) job {
 	maps.Copy(vars, more)
 	require.NoError(t, os.WriteFile(filepath.Join(temp, "event.json"), []byte(payload), 0o600))
 	cmd := testrepo.Program(t, "action", "--cache-dir", filepath.Join(temp, "cache"))
-	cmd.Dir, cmd.Env = workspace, append(cmd.Env, githubtest.GitEnv()...)
+	cmd.Dir = workspace
+	cmd.Env = append(cmd.Env, githubtest.GitEnv()...)
 	for name, value := range vars {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}
 	var stdout, stderr strings.Builder
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
 	require.NoError(t, cmd.Start())
 	_ = cmd.Wait() // The status tells.
 

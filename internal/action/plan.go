@@ -84,15 +84,18 @@ func (p planner) plan() plan {
 	// rerun would post the next thirty.
 	room := quota{perAnchor: map[github.Anchor]int{}}
 	for i, f := range findings {
-		anchor, ok := p.diff.place(f)
-		ok = ok && room.take(anchor)
-		switch t := threads[i]; {
-		case t != nil && (!ok || !p.needsNewComment(t)):
+		anchor, inDiff := p.diff.place(f)
+		canPost := inDiff && room.take(anchor)
+		t := threads[i]
+		postsAgain := t != nil && canPost && p.needsNewComment(t)
+		switch {
+		case t != nil && !postsAgain:
 			result.commented[f.Fingerprint] = true
-			if m, text := p.comment(f, t.Comment); m.kind != t.marker.kind || m.digest != t.marker.digest {
+			m, text := p.comment(f, t.Comment)
+			if m.kind != t.marker.kind || m.digest != t.marker.digest {
 				result.edits = append(result.edits, edit{t.Comment, m.on(text)})
 			}
-		case ok:
+		case canPost:
 			d := draft{Comment: github.Comment{Anchor: anchor}, finding: f}
 			m, text := p.comment(f, d.Comment)
 			d.Body = m.on(text)
@@ -155,9 +158,11 @@ func idsOf(f lint.Finding) []string {
 
 // comment words a finding for a comment that stands, or will stand, as c does.
 func (p planner) comment(f lint.Finding, c github.Comment) (marker, string) {
-	onLine := c.Path == f.File && c.Start <= f.Line && f.Line <= c.End && (c.Side == github.Left) == (f.Revision == lint.Base)
+	sameSide := (c.Side == github.Left) == (f.Revision == lint.Base)
+	coversLine := c.Path == f.File && c.Start <= f.Line && f.Line <= c.End
+	onLine := sameSide && coversLine && !c.Outdated
 	suggest := !c.Outdated && f.Fix != nil && c.Anchor == fixAnchor(f.Fix)
-	text := report.Comment{Finding: f, Link: p.link, Suggest: suggest, Elsewhere: !suggest && (c.Outdated || !onLine)}.Markdown()
+	text := report.Comment{Finding: f, Link: p.link, Suggest: suggest, Elsewhere: !suggest && !onLine}.Markdown()
 
 	// The digest leaves lines and links out, so that a push which only moves
 	// them edits nothing. It covers the suggestion, which could go stale.

@@ -81,7 +81,10 @@ func (ch *change) findHead(ctx context.Context, e event) error {
 
 // holds reports whether the checkout is a pull request's head or test merge.
 func (ch *change) holds(ctx context.Context, pull *pullRequest) bool {
-	return pull != nil && (ch.linted == pull.Head.SHA || ch.isTestMerge(ctx, ch.linted, pull))
+	if pull == nil {
+		return false
+	}
+	return ch.linted == pull.Head.SHA || ch.isTestMerge(ctx, ch.linted, pull)
 }
 
 func (ch *change) isTestMerge(ctx context.Context, commit string, pull *pullRequest) bool {

@@ -43,7 +43,8 @@ func serveReleases(t *testing.T) string {
 			"%[1]s\trefs/tags/v1\n%[2]s\trefs/tags/v1.2.3\n%[1]s\trefs/tags/v1.2.3^{}\n", releasedCommit, tagObject)},
 	}
 	for version, summed := range map[string][]byte{"1.2.3": archive.Bytes(), "1.2.2": nil} {
-		dir, name := "acme/synclint/releases/download/v"+version+"/", "synclint_"+version+"_darwin_amd64.tar.gz"
+		dir := "acme/synclint/releases/download/v" + version + "/"
+		name := "synclint_" + version + "_darwin_amd64.tar.gz"
 		site[dir+name] = &fstest.MapFile{Data: archive.Bytes()}
 		site[dir+"checksums.txt"] = &fstest.MapFile{Data: fmt.Appendf(nil, "%x  %s\n", sha256.Sum256(summed), name)}
 	}
@@ -68,7 +69,8 @@ func TestScriptFindsTheBinary(t *testing.T) {
 	server := serveReleases(t)
 	find := func(ref string, source fstest.MapFS) (key string, downloaded bool, err error) {
 		temp := t.TempDir()
-		actionPath, output := filepath.Join(temp, "_actions/acme/synclint", ref), filepath.Join(temp, "output")
+		actionPath := filepath.Join(temp, "_actions/acme/synclint", ref)
+		output := filepath.Join(temp, "output")
 		require.NoError(t, os.CopyFS(actionPath, source))
 		cmd := exec.Command("bash", "../../scripts/action.sh", "find-binary")
 		cmd.Env = append(githubtest.GitEnv(), "GITHUB_ACTION_PATH="+actionPath, "GITHUB_OUTPUT="+output,

@@ -53,7 +53,9 @@ func TestFleetGivesExactlyItsPlantedFaults(t *testing.T) {
 func mutate(rng *rand.Rand, repo *testrepo.Repo, files map[string]string) {
 	names := slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(name string) bool { return name == ".synclint.yaml" })
 	name := names[rng.IntN(len(names))]
-	text, other := files[name], path.Join(path.Dir(name), []string{"kustomization.yaml", "kustomization.yml", "extra.yaml", "values.yaml"}[rng.IntN(4)])
+	text := files[name]
+	neighbours := []string{"kustomization.yaml", "kustomization.yml", "extra.yaml", "values.yaml"}
+	other := path.Join(path.Dir(name), neighbours[rng.IntN(len(neighbours))])
 	lines := strings.SplitAfter(text, "\n")
 	switch rng.IntN(6) {
 	case 0:

@@ -63,7 +63,8 @@ func example(page, heading string, files testrepo.Files) testrepo.Files {
 	_, section, _ := strings.Cut(page, "\n## "+heading+"\n")
 	section, _, _ = strings.Cut(section, "\n## ")
 	for _, m := range fencedFile.FindAllStringSubmatch(section, -1) {
-		if files[m[1]] = m[2]; heading == "Mended" && files["head:"+m[1]] != "" {
+		files[m[1]] = m[2]
+		if heading == "Mended" && files["head:"+m[1]] != "" {
 			files["head:"+m[1]] = m[2]
 		}
 	}

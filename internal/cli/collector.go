@@ -13,8 +13,9 @@ const (
 	firstCollection = 192 << 20
 	// targetHeap is what the heap may grow to between collections, within these
 	// percentages of what is in use.
-	targetHeap           = 380 << 20
-	minGrowth, maxGrowth = 50, 200
+	targetHeap = 380 << 20
+	minGrowth  = 50
+	maxGrowth  = 200
 )
 
 // paceCollector collects rarely while the heap is small, and often once it is large.

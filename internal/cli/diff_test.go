@@ -53,16 +53,7 @@ func changeCase(t *testing.T, name string) testrepo.Case {
 // fluxClusters returns clusters that each apply the directory shop, with the
 // variable CLUSTER, and the given files.
 func fluxClusters(count int, files testrepo.Files) testrepo.Case {
-	const sync = `apiVersion: source.toolkit.fluxcd.io/v1
-kind: GitRepository
-metadata: {name: flux-system, namespace: flux-system}
-spec: {interval: 1m, url: "https://github.com/acme/gitops.git", ref: {branch: main}}
----
-apiVersion: kustomize.toolkit.fluxcd.io/v1
-kind: Kustomization
-metadata: {name: flux-system, namespace: flux-system}
-spec: {interval: 1m, path: ./clusters/%[1]s, prune: true, sourceRef: {kind: GitRepository, name: flux-system}}
----
+	const shop = `---
 apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
 metadata: {name: shop, namespace: flux-system}
@@ -71,12 +62,12 @@ spec:
   path: ./shop
   prune: true
   sourceRef: {kind: GitRepository, name: flux-system}
-  postBuild: {substitute: {CLUSTER: %[1]s}}
+  postBuild: {substitute: {CLUSTER: %s}}
 `
 	files = maps.Clone(files)
 	for i := range count {
 		name := fmt.Sprint("site-", i)
-		files["clusters/"+name+"/flux-system/gotk-sync.yaml"] = fmt.Sprintf(sync, name)
+		files["clusters/"+name+"/flux-system/gotk-sync.yaml"] = fluxBootstrap("./clusters/"+name) + fmt.Sprintf(shop, name)
 	}
 	return testrepo.Case{Files: files}
 }

@@ -9,17 +9,9 @@ import (
 	"github.com/synclint/synclint/internal/testrepo"
 )
 
-const rolloutUnderFlux = `
+var rolloutUnderFlux = `
 -- clusters/prod/flux-system/gotk-sync.yaml --
-apiVersion: source.toolkit.fluxcd.io/v1
-kind: GitRepository
-metadata: {name: flux-system, namespace: flux-system}
-spec: {interval: 1m, url: "https://github.com/acme/gitops.git", ref: {branch: main}}
----
-apiVersion: kustomize.toolkit.fluxcd.io/v1
-kind: Kustomization
-metadata: {name: flux-system, namespace: flux-system}
-spec: {interval: 1m, path: ./clusters/prod, prune: true, sourceRef: {kind: GitRepository, name: flux-system}}
+` + fluxBootstrap("./clusters/prod") + `
 -- clusters/prod/release.yaml --
 apiVersion: helm.toolkit.fluxcd.io/v2
 kind: HelmRelease

@@ -88,7 +88,8 @@ func lostLines(name, before, after string, findings []lint.Finding) []string {
 			continue
 		}
 		at := slices.Index(rest, line)
-		if rest = rest[at+1:]; at < 0 {
+		rest = rest[at+1:]
+		if at < 0 {
 			lost = append(lost, line)
 		}
 	}

@@ -81,25 +81,15 @@ func TestInitOverwritesNothing(t *testing.T) {
 }
 
 func TestInitStaysInTheCheckout(t *testing.T) {
-	repo, elsewhere := testrepo.New(t, nil), t.TempDir()
+	repo := testrepo.New(t, nil)
+	elsewhere := t.TempDir()
 	require.NoError(t, os.Symlink(elsewhere, repo.Path(".github")))
 	assert.Equal(t, exitCannotRun, run(t, "init", repo.Dir).status)
 	assert.NoDirExists(t, elsewhere+"/workflows")
 }
 
 func TestInitKeepsOutOfFluxsWay(t *testing.T) {
-	repo := testrepo.New(t, testrepo.Parse(`
--- flux-system/sync.yaml --
-apiVersion: source.toolkit.fluxcd.io/v1
-kind: GitRepository
-metadata: {name: flux-system, namespace: flux-system}
-spec: {interval: 1m, url: "https://github.com/acme/gitops.git", ref: {branch: main}}
----
-apiVersion: kustomize.toolkit.fluxcd.io/v1
-kind: Kustomization
-metadata: {name: flux-system, namespace: flux-system}
-spec: {interval: 1m, path: ./, prune: true, sourceRef: {kind: GitRepository, name: flux-system}}
-`))
+	repo := testrepo.New(t, testrepo.Files{"flux-system/sync.yaml": fluxBootstrap("./")})
 	assert.Contains(t, run(t, "init", repo.Dir).stdout, "wrote .github/synclint.yaml\n")
 	report, _ := lintJSON(t, repo.Dir)
 	assert.Empty(t, report.Findings)

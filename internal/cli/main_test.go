@@ -15,6 +15,20 @@ func TestMain(m *testing.M) { testrepo.Main(m, Main) }
 
 const casesDir = "../../testdata/cases"
 
+// fluxBootstrap returns the file that flux bootstrap writes for a directory.
+func fluxBootstrap(dir string) string {
+	return `apiVersion: source.toolkit.fluxcd.io/v1
+kind: GitRepository
+metadata: {name: flux-system, namespace: flux-system}
+spec: {interval: 1m, url: "` + testrepo.Origin + `", ref: {branch: main}}
+---
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: flux-system, namespace: flux-system}
+spec: {interval: 1m, path: ` + dir + `, prune: true, sourceRef: {kind: GitRepository, name: flux-system}}
+`
+}
+
 type outcome struct {
 	status         int
 	stdout, stderr string

@@ -48,7 +48,8 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			repo := testrepo.New(t, files)
 			for name, text := range files {
 				// Helm takes a .helmignore in UTF-16 for patterns that match nothing.
-				if !slices.Contains(refused[form.Name], name) && (refused[form.Name] == nil || path.Base(name) != ".helmignore") {
+				losesPatterns := refused[form.Name] != nil && path.Base(name) == ".helmignore"
+				if !losesPatterns && !slices.Contains(refused[form.Name], name) {
 					repo.Write(testrepo.Files{name: form.Save(text)})
 				}
 			}

@@ -195,17 +195,9 @@ func secretAndRelease(chart string) string {
 ` + releaseOf(chart, ", valuesKey: password, targetPath: password, literal: true")
 }
 
-const secretCharts = `
+var secretCharts = `
 -- clusters/prod/flux-system/gotk-sync.yaml --
-apiVersion: source.toolkit.fluxcd.io/v1
-kind: GitRepository
-metadata: {name: flux-system, namespace: flux-system}
-spec: {interval: 1m, url: "https://github.com/acme/gitops.git", ref: {branch: main}}
----
-apiVersion: kustomize.toolkit.fluxcd.io/v1
-kind: Kustomization
-metadata: {name: flux-system, namespace: flux-system}
-spec: {interval: 10m, prune: true, path: clusters/prod, sourceRef: {kind: GitRepository, name: flux-system}}
+` + fluxBootstrap("./clusters/prod") + `
 -- charts/encodes/Chart.yaml --
 {apiVersion: v2, name: encodes, version: 1.0.0}
 -- charts/encodes/templates/map.yaml --

@@ -26,8 +26,10 @@ func nearest(word string, valid []string) (string, bool) {
 	for _, candidate := range valid {
 		lower := strings.ToLower(candidate)
 		d := distance(word, lower)
-		prefix := len(word) >= shortestPrefix && (strings.HasPrefix(lower, word) || strings.HasPrefix(word, lower))
-		if d < least && (prefix || d <= max(1, len(candidate)/3)) {
+		sharesStart := strings.HasPrefix(lower, word) || strings.HasPrefix(word, lower)
+		isAbbreviation := sharesStart && len(word) >= shortestPrefix
+		isClose := isAbbreviation || d <= max(1, len(candidate)/3)
+		if isClose && d < least {
 			best = candidate
 			least = d
 		}

@@ -77,7 +77,8 @@ func oneOf(words ...string) func(value) string {
 func (v value) child(name string, key, node *yaml.Node) value {
 	child := value{v.decoder, yamldoc.Deref(node), key, v.path.Join(name)}
 	at := child.node
-	if key != nil && (at.Kind != yaml.ScalarNode || child.isNull()) {
+	isScalar := at.Kind == yaml.ScalarNode && !child.isNull()
+	if key != nil && !isScalar {
 		at = key
 	}
 	v.config.positions[positionKey(child.path)] = v.positionOf(at)

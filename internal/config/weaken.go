@@ -148,8 +148,9 @@ func (c *comparison) controllers() {
 	now := c.head.ArgoCD.Impersonation
 	wasOn := old != nil && *old
 	isOn := now != nil && *now
-	newlyStated := old == nil && now != nil
-	if !isOn && (wasOn || newlyStated) {
+	turnedOff := wasOn && !isOn
+	newlyStatedOff := old == nil && now != nil && !isOn
+	if turnedOff || newlyStatedOff {
 		c.notef(c.changed("argocd", "impersonation"), "Argo CD is not taken to impersonate, so its accounts' permissions go unchecked")
 	}
 	if old := c.base.Flux.DefaultServiceAccount; old != "" && c.head.Flux.DefaultServiceAccount == "" {
@@ -164,7 +165,8 @@ func (c *comparison) hosts() {
 	case old == nil:
 	case now == nil:
 		c.notef(c.changed("fetch", "allowedHosts"), "sources may now be fetched from any host")
-	case len(now) > 0 && (len(old) == 0 || !selectsAll(old, now)):
+	case len(now) == 0:
+	case len(old) == 0 || !selectsAll(old, now):
 		c.notef(c.changed("fetch", "allowedHosts"), "sources may now be fetched from more hosts")
 	}
 }

@@ -85,10 +85,11 @@ func (d *Diff) walk(at path, before, after any) {
 	newMap, isMap := after.(cluster.Document)
 	oldList, wasList := before.([]any)
 	newList, isList := after.([]any)
-	metadataComesOrGoes := at.isMetadata() && ((wasMap && after == nil) || (isMap && before == nil))
+	metadataGoes := at.isMetadata() && wasMap && after == nil
+	metadataComes := at.isMetadata() && isMap && before == nil
 	switch {
 	case reflect.DeepEqual(before, after):
-	case (wasMap && isMap) || metadataComesOrGoes:
+	case wasMap && isMap, metadataGoes, metadataComes:
 		for _, key := range keysOf(oldMap, newMap) {
 			d.walk(at.key(key), oldMap[key], newMap[key])
 		}

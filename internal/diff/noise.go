@@ -34,7 +34,9 @@ func (d *Diff) add(f field) {
 		return
 	}
 	d.addNoise(noise)
-	d.Restarts = d.Restarts || (f.path.has("template") && !f.path.has("jobTemplate"))
+	if f.path.has("template") && !f.path.has("jobTemplate") {
+		d.Restarts = true
+	}
 }
 
 func (d *Diff) addNoise(kind string) {

@@ -42,7 +42,10 @@ var shortNames = map[string]string{
 
 func (t Target) isKind(kind model.GroupKind, resource string) bool {
 	name, group, qualified := strings.Cut(t.Kind, ".")
-	return (strings.EqualFold(name, kind.Kind) || name == resource) && (!qualified || group == kind.Group)
+	if qualified && group != kind.Group {
+		return false
+	}
+	return strings.EqualFold(name, kind.Kind) || name == resource
 }
 
 // subjects lists everything of the target's kind, and with each workload its pods.
@@ -77,7 +80,10 @@ func (t Target) subjects(c *cluster.Cluster, keep func(namespace, name string) b
 }
 
 func (t Target) is(namespace, name string) bool {
-	return (t.Namespace == "" || t.Namespace == namespace) && (t.Name == name || model.Glob(name, t.Name))
+	if t.Namespace != "" && t.Namespace != namespace {
+		return false
+	}
+	return t.Name == name || model.Glob(name, t.Name)
 }
 
 // notFound says what there is instead of the target.

@@ -33,7 +33,8 @@ type statusError struct {
 
 func (e *statusError) Error() string {
 	text := strings.TrimSpace(fmt.Sprintf("%s answered %d %s", e.host, e.code, http.StatusText(e.code)))
-	if e.remedy != "" && (e.code == http.StatusUnauthorized || e.code == http.StatusForbidden) {
+	needsLogin := e.code == http.StatusUnauthorized || e.code == http.StatusForbidden
+	if needsLogin && e.remedy != "" {
 		text += "; " + e.remedy
 	}
 	return text

@@ -157,7 +157,8 @@ func TestAFailedRefreshKeepsTheCachedCopy(t *testing.T) {
 }
 
 func TestHostsThatAreNotAllowedAreNotContacted(t *testing.T) {
-	b, front := newBench(t), fetchtest.NewServer(t)
+	b := newBench(t)
+	front := fetchtest.NewServer(t)
 	front.Use(func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
 		http.Redirect(w, r, b.URL+r.URL.RequestURI(), http.StatusFound)
 	})

@@ -139,7 +139,8 @@ func (s *scratch) resolve(ctx context.Context, ref source.Ref) (name, id string,
 		return version, version, nil
 	}
 	args := []string{"ls-remote", "--heads", "--tags", "--refs", "--", s.url}
-	if ref.Range == "" && (version == "HEAD" || strings.HasPrefix(version, "refs/")) {
+	isFullName := version == "HEAD" || strings.HasPrefix(version, "refs/")
+	if ref.Range == "" && isFullName {
 		args = []string{"ls-remote", "--", s.url, version}
 	}
 	listing, err := s.output(ctx, args...)

@@ -78,7 +78,8 @@ func TestGitCredentials(t *testing.T) {
 }
 
 func TestGitCredentialsStayBehindWhenARepositoryMoves(t *testing.T) {
-	b, old := newBench(t), fetchtest.NewServer(t)
+	b := newBench(t)
+	old := fetchtest.NewServer(t)
 	b.Commit("app", fetchtest.Files{"v": "moved"})
 	old.Use(func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
 		http.Redirect(w, r, b.URL+r.URL.RequestURI(), http.StatusMovedPermanently)

@@ -39,12 +39,13 @@ var (
 func (g guard) checkURL(u *url.URL, schemes ...string) error {
 	host := strings.TrimSuffix(strings.ToLower(u.Hostname()), ".")
 	addr, err := netip.ParseAddr(host)
+	isName := hostName.MatchString(host) && !numericHost.MatchString(host)
 	switch {
 	case u.Scheme == "file" || u.Scheme == "":
 		return refusef("only remote URLs are fetched, not local files")
 	case !slices.Contains(schemes, u.Scheme):
 		return refusef("the scheme %s is not one of %s", u.Scheme, strings.Join(schemes, ", "))
-	case err != nil && (!hostName.MatchString(host) || numericHost.MatchString(host)):
+	case err != nil && !isName:
 		return refusef("%q is neither a host name nor an address in its usual form", host)
 	case !g.allows(host, port(u)):
 		return refusef("the host %s is not listed under fetch.allowedHosts", host)

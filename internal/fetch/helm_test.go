@@ -96,7 +96,8 @@ func TestIndexesAsServersWriteThem(t *testing.T) {
 }
 
 func TestHelmCredentialsGoOnlyToTheirRepository(t *testing.T) {
-	b, storage := newBench(t), fetchtest.NewServer(t)
+	b := newBench(t)
+	storage := fetchtest.NewServer(t)
 	b.addCharts("1.0.0")
 	storage.AddChart("app", "1.0.0", fetchtest.Files{"v": "1.0.0"})
 	b.Use(func(w http.ResponseWriter, r *http.Request, next http.Handler) {

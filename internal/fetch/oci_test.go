@@ -75,7 +75,8 @@ func TestArtifactWithWrongDigest(t *testing.T) {
 func TestRegistryCredentials(t *testing.T) {
 	secret := base64.StdEncoding.EncodeToString([]byte(fetchtest.User + ":" + fetchtest.Password))
 	for file, demand := range map[string]fetchtest.Middleware{"config.json": fetchtest.TokenAuth, "registry.json": fetchtest.BasicAuth} {
-		b, storage := newBench(t), fetchtest.NewServer(t)
+		b := newBench(t)
+		storage := fetchtest.NewServer(t)
 		b.Push("app", "latest", b.layer("a", "private"))
 		storage.Push("app", "latest", b.layer("a", "private"))
 		b.Use(func(w http.ResponseWriter, r *http.Request, next http.Handler) {

@@ -78,7 +78,8 @@ func pickVersion(versions []string, wanted string) (int, error) {
 			highest = version
 		}
 		matches := rangeErr == nil && constraint.Check(version)
-		if matches && (best == nil || version.GreaterThan(best)) {
+		isBetter := best == nil || version.GreaterThan(best)
+		if matches && isBetter {
 			found = i
 			best = version
 		}

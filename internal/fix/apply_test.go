@@ -41,7 +41,8 @@ func TestApplyKeepsTheFilesForm(t *testing.T) {
 }
 
 func TestApplyFollowsLinksOnlyWithinTheCheckout(t *testing.T) {
-	dir, other := t.TempDir(), t.TempDir()
+	dir := t.TempDir()
+	other := t.TempDir()
 	for _, folder := range []string{dir, other} {
 		require.NoError(t, os.WriteFile(filepath.Join(folder, "f"), []byte("a\n"), 0o600))
 	}

@@ -162,8 +162,9 @@ func (c change) rename(f *file, entry slot, mapping *datum) (string, bool) {
 
 // arrive changes the field that the path names.
 func (c change) arrive(f *file, at slot, want *datum) (string, bool) {
+	hasNoItems := want.kind == yaml.ScalarNode || len(want.items) == 0
 	switch {
-	case c.op == model.Set && (want.kind == yaml.ScalarNode || len(want.items) == 0):
+	case c.op == model.Set && hasNoItems:
 		*want = *c.value
 		return f.replace(at, c.value), true
 	// Quotes around a variable are dropped before Flux substitutes it.

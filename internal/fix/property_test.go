@@ -90,10 +90,12 @@ func (g generator) edit(doc map[string]any) Edit {
 			continue
 		case old == nil && g.IntN(2) == 0:
 			inner = map[string]any{}
-			m[key], m = inner, inner
+			m[key] = inner
+			m = inner
 			continue
-		case isList || old == nil && g.IntN(2) == 0:
-			e.Op, m[key] = model.Append, append(list, e.Value.Text)
+		case isList, old == nil && g.IntN(2) == 0:
+			e.Op = model.Append
+			m[key] = append(list, e.Value.Text)
 		default:
 			e.Value.Text = g.text()
 			if e.Value.Text == old {

@@ -57,10 +57,13 @@ func (c *Client) Files(ctx context.Context) ([]File, error) {
 	})
 	files := make([]File, len(listed))
 	for i, f := range listed {
+		isOnlyRenamed := f.GetStatus() == "renamed" && f.GetChanges() == 0
 		files[i] = File{
-			Path: f.GetFilename(), PreviousPath: f.GetPreviousFilename(), Hunks: ParsePatch(f.GetPatch()),
-			Removed:  f.GetStatus() == "removed",
-			TooLarge: f.GetPatch() == "" && (f.GetStatus() != "renamed" || f.GetChanges() > 0),
+			Path:         f.GetFilename(),
+			PreviousPath: f.GetPreviousFilename(),
+			Hunks:        ParsePatch(f.GetPatch()),
+			Removed:      f.GetStatus() == "removed",
+			TooLarge:     f.GetPatch() == "" && !isOnlyRenamed,
 		}
 	}
 	return files, failed("list the changed files", err)
