@@ -11,15 +11,20 @@ import (
 // grade sets a finding's severity, and is the only code that lowers one. The
 // severity is the impact that the rule states, capped at a warning if there is
 // any doubt. Under a root that is only a guess, a mere warning becomes a note.
+// So does an error under a root that looks unused, unless a change is judged:
+// whoever breaks such a root evidently has a use for it.
 // A severity that the configuration gives the rule replaces all that.
 func grade(f Finding, head, base *cluster.Cluster) Finding {
 	f.Doubts = slices.Concat(f.Doubts, absenceDoubts(f, head), deliveryDoubts(f), baseDoubts(f, base))
 	if len(f.Doubts) > 0 && f.Severity >= model.Warning {
-		if f.Severity == model.Warning && isUnderGuessedRoot(f, head) {
+		isMildGuess := f.Severity == model.Warning && standingOf(f.Via, head).Guessed
+		isLeftover := !head.Policy.JudgesChange && reliesOnUnusedRoot(f, head)
+		if isMildGuess || isLeftover {
 			f.Severity = model.Note
 		}
 		f.Severity = min(f.Severity, model.Warning)
 		f.Message += "; that holds unless " + f.Doubts[0].Unless
+		f.Why = joinClauses(f.Why, f.Doubts[0].Ground)
 	}
 	if configured, ok := head.Policy.Severities[f.Rule]; ok {
 		f.Severity = configured
@@ -27,8 +32,24 @@ func grade(f Finding, head, base *cluster.Cluster) Finding {
 	return f
 }
 
-func isUnderGuessedRoot(f Finding, c *cluster.Cluster) bool {
-	return f.Via != nil && c.Rendering.Standings[f.Via.Top()].Guessed
+func joinClauses(a, b string) string {
+	if a == "" || b == "" {
+		return a + b
+	}
+	return a + "; " + b
+}
+
+// standingOf returns the standing of the root of a delivery, which may be nil.
+func standingOf(d *model.Delivery, c *cluster.Cluster) model.Standing {
+	if d == nil {
+		return model.Standing{}
+	}
+	return c.Rendering.Standings[d.Top()]
+}
+
+func reliesOnUnusedRoot(f Finding, c *cluster.Cluster) bool {
+	looksUnused := func(d *model.Delivery) bool { return standingOf(d, c).LooksUnused }
+	return looksUnused(f.Via) || slices.ContainsFunc(f.With, looksUnused)
 }
 
 // absenceDoubts returns a doubt for each object that the finding calls absent

@@ -19,7 +19,7 @@ func (s *session) merge(instances []instance) []Finding {
 		base                   bool
 		severity               model.Severity
 	}
-	groups := groupBy(instances, func(f instance) cause {
+	groups := groupBy(withoutMilderRepeats(instances), func(f instance) cause {
 		return cause{f.Rule, f.Key, f.site.File, f.site.Value.String(), f.site.Line, f.site.Base, f.Severity}
 	})
 	findings := make([]Finding, len(groups))
@@ -33,6 +33,26 @@ func (s *session) merge(instances []instance) []Finding {
 	})
 	separate(findings)
 	return findings
+}
+
+// withoutMilderRepeats drops each instance whose fault is reported more gravely
+// at the same line, as when both an applied root and a guessed one reach a file.
+func withoutMilderRepeats(instances []instance) []instance {
+	type fault struct {
+		rule, key string
+		subject   model.ID
+		at        model.Position
+		value     string
+	}
+	faultOf := func(f instance) fault {
+		return fault{f.Rule, f.Key, f.Subject, f.site.Position, f.site.Value.String()}
+	}
+	gravest := map[fault]model.Severity{}
+	for _, f := range instances {
+		k := faultOf(f)
+		gravest[k] = max(gravest[k], f.Severity)
+	}
+	return slices.DeleteFunc(slices.Clone(instances), func(f instance) bool { return f.Severity < gravest[faultOf(f)] })
 }
 
 // groupBy groups items by a key, in the order of first appearance.

@@ -28,6 +28,8 @@ type revision struct {
 	trusted bool
 	// ruleNames are those of the rules that the run has.
 	ruleNames []string
+	// compared is true if the run has two revisions.
+	compared bool
 
 	repository render.Repository
 	rendered   *render.Result
@@ -46,6 +48,7 @@ func namesOf(set []*analyzer.Rule) []string {
 func (w *workspace) load(files *tree.Tree, isBase bool, opts Options) (*revision, error) {
 	given := opts.Config
 	r := &revision{workspace: w, files: files, config: &config.Config{}, trusted: given != "", ruleNames: namesOf(opts.Rules)}
+	r.compared = opts.Base != ""
 	project := files.Sub(w.project)
 	var err error
 	if given != "" {
@@ -184,5 +187,6 @@ func (r *revision) existing(project *tree.Tree, name string) ([]*tree.File, erro
 func (r *revision) policy() model.Policy {
 	policy := r.config.Policy
 	policy.Severities = r.config.Rules
+	policy.JudgesChange = r.compared
 	return policy
 }

@@ -8,6 +8,8 @@ type Doubt struct {
 	// Unless says in which case the finding is wrong. It is a clause that can
 	// follow the word "unless", such as "nobody applies the directory retired".
 	Unless string
+	// Ground says why that case is likely, or is "". It is too long for a message.
+	Ground string
 }
 
 // Unless returns a doubt whose clause is formatted as by fmt.Sprintf.

@@ -47,6 +47,8 @@ type Policy struct {
 	PodSecurity PodSecurityDefaults
 	// Severities replaces the severity of the findings of the rules that it names.
 	Severities map[string]Severity
+	// JudgesChange is true of both revisions of a run that compares two.
+	JudgesChange bool
 }
 
 // NamesNamespaces reports whether a requirement on namespaces chooses some by

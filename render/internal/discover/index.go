@@ -5,6 +5,7 @@ package discover
 import (
 	"bytes"
 	"path"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -266,7 +267,9 @@ func (ix *Index) holdsNoRoots(dir string) bool {
 	base := path.Base(dir)
 	parent := path.Dir(dir)
 	switch {
-	case base[0] == '.' || ix.isSDKInput(dir):
+	case base[0] == '.':
+		return !ix.hidesOnlyApplications(dir)
+	case ix.isSDKInput(dir):
 		return true
 	case base == "example":
 		return ix.env.Tree.IsFile(path.Join(parent, "Chart.yaml"))
@@ -277,3 +280,28 @@ func (ix *Index) holdsNoRoots(dir string) bool {
 	}
 	return roots.IsNotSearched(base)
 }
+
+// hidesOnlyApplications reports whether a hidden directory holds all of the
+// repository's Applications, and one of them reads this repository. People hide
+// an ApplicationSet so that its own generator passes over its directory.
+func (ix *Index) hidesOnlyApplications(dir string) bool {
+	isInside := func(e entry) bool { return tree.Within(e.name, dir) && e.mayHold(model.ApplicationKind) }
+	if !slices.ContainsFunc(ix.files, isInside) {
+		return false
+	}
+	readsCheckout := false
+	for _, e := range ix.files {
+		if !e.mayHold(model.ApplicationKind) || len(ix.applicationsIn(e)) == 0 {
+			continue
+		}
+		if !tree.Within(e.name, dir) {
+			return false
+		}
+		for _, m := range repoURLValue.FindAllSubmatch(e.text, -1) {
+			readsCheckout = readsCheckout || slices.Contains(ix.env.URLs, job.NormalizeURL(string(m[1])))
+		}
+	}
+	return readsCheckout
+}
+
+var repoURLValue = regexp.MustCompile(`repoURL:[ \t]*["']?([^\s"',}]+)`)

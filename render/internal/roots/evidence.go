@@ -128,8 +128,11 @@ func (c *Candidate) IsPassedOver() bool { return c.Has(NotReached, Replaced, Lef
 
 // Standing returns the evidence as reports show it.
 func (c *Candidate) Standing() model.Standing {
-	standing := model.Standing{Guessed: c.IsGuess()}
+	standing := model.Standing{Guessed: c.IsGuess(), LooksUnused: c.IsPassedOver() || c.Has(OtherRevision)}
 	for _, e := range c.Evidence {
+		if standing.Guessed && e.Kind == Unrivalled {
+			continue // Evidence against it came later, when it joined a cluster.
+		}
 		standing.Evidence = append(standing.Evidence, e.String())
 	}
 	return standing
@@ -141,5 +144,11 @@ func (c *Candidate) Doubts() []model.Doubt {
 	if i < 0 {
 		return nil
 	}
-	return []model.Doubt{model.Unless("nobody applies %s (%s)", c.Name, c.Evidence[i])}
+	name := c.Name
+	if c.Form == Applications && len(c.Files) == 1 {
+		name = c.Files[0] // Other files of its directory may well be applied.
+	}
+	doubt := model.Unless("nobody applies %s", name)
+	doubt.Ground = fmt.Sprintf("%s may be unused: %s", name, c.Evidence[i])
+	return []model.Doubt{doubt}
 }

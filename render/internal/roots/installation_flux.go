@@ -2,6 +2,7 @@ package roots
 
 import (
 	"cmp"
+	"path"
 	"slices"
 )
 
@@ -24,7 +25,10 @@ func groupFlux(surveys []*Survey) []*Installation {
 		if shared[s] {
 			continue
 		}
-		g := s.joinSupplier(suppliers)
+		g := s.joinBareFlux(groups)
+		if g == nil {
+			g = s.joinSupplier(suppliers)
+		}
 		if g == nil {
 			g = newInstallation(s)
 			g.Partial = s.isPackage() && (len(surveys) > 1 || s.IsGuess())
@@ -48,6 +52,22 @@ func groupFlux(surveys []*Survey) []*Installation {
 
 func isFluxGroup(group string) bool {
 	return group == "source.toolkit.fluxcd.io" || group == "kustomize.toolkit.fluxcd.io" || group == "helm.toolkit.fluxcd.io"
+}
+
+// joinBareFlux adds Kustomizations to the installation of a Flux beside them that
+// applies only itself, and returns that. It returns nil if there is none.
+func (s *Survey) joinBareFlux(groups []*Installation) *Installation {
+	if s.Form == Bootstrap || s.rank() != list || s.isStated() {
+		return nil
+	}
+	for _, g := range groups {
+		isBeside := path.Dir(g.first().Path) == path.Dir(s.Path)
+		if isBeside && g.first().appliesOnlyFlux() && !g.rivals(s) {
+			g.add(true, s)
+			return g
+		}
+	}
+	return nil
 }
 
 // joinSupplier adds a candidate to the installation that applies what it needs,

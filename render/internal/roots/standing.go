@@ -286,6 +286,8 @@ func doubtWeakerFluxRoots(surveys []*Survey) {
 			// It is one more cluster, which happens to have no further Kustomizations.
 		case neededBy[s] != nil:
 			s.add(Needed, neededBy[s].Name)
+		case s.rank() == list && top != nil && top.appliesOnlyFlux():
+			// That Flux reaches nothing, so passing this over says nothing.
 		case topRank > s.rank():
 			s.add(NotReached, top.Name)
 		case topArgo != nil && s.isPackage():

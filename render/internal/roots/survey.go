@@ -108,6 +108,13 @@ func (s *Survey) isPackage() bool {
 	return s.Form != Bootstrap && !slices.Contains(s.Declared, model.Kustomization)
 }
 
+// appliesOnlyFlux reports whether a bootstrap points at Flux's own directory, and
+// delivers nothing further. What stands beside it is then no other cluster, but
+// what people apply to this one by hand.
+func (s *Survey) appliesOnlyFlux() bool {
+	return s.Form == Bootstrap && !s.Nests && path.Base(s.Path) == "flux-system"
+}
+
 // isParallelTo reports whether two candidates stand side by side in the same
 // shape, as clusters/east/root.yaml and clusters/west/root.yaml do.
 func (s *Survey) isParallelTo(other *Survey) bool {
