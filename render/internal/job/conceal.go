@@ -41,9 +41,22 @@ func (e *Env) Conceal(value string) {
 	}
 }
 
+// isPublicWord also holds for such a word behind a namespace, which is how
+// messages name objects: the image jenkins/jenkins reads like one.
 func (e *Env) isPublicWord(value string) bool {
-	return plainWord.MatchString(value) && Memo(e, wordsKey{e.Tree}, func() map[string]bool { return publicWords(e.Tree) })[value]
+	namespace, name, isQualified := strings.Cut(value, "/")
+	if !isQualified {
+		name = value
+	}
+	if !plainWord.MatchString(name) {
+		return false
+	}
+	public := Memo(e, wordsKey{e.Tree}, func() vocabulary { return publicWords(e.Tree) })
+	return public.words[name] && (!isQualified || public.namespaces[namespace])
 }
+
+// A vocabulary holds words, and those of them that name a namespace.
+type vocabulary struct{ words, namespaces map[string]bool }
 
 type wordsKey struct{ tree *tree.Tree }
 
@@ -53,8 +66,9 @@ var plainWord = regexp.MustCompile(`^(?:[a-z]+(?:-[a-z]+)*|[0-9]{1,5})$`)
 func outsideWord(r rune) bool { return r != '-' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 
 // publicWords returns the words of the manifests in files that hold no Secret.
-func publicWords(t *tree.Tree) map[string]bool {
+func publicWords(t *tree.Tree) vocabulary {
 	words := map[string]bool{}
+	namespaces := map[string]bool{}
 	for _, name := range t.Paths() {
 		if ext := path.Ext(name); ext != ".yaml" && ext != ".yml" {
 			continue
@@ -63,13 +77,18 @@ func publicWords(t *tree.Tree) map[string]bool {
 		if !isManifest(data) || holdsSecret(data) {
 			continue
 		}
+		followsKey := false
 		for word := range bytes.FieldsFuncSeq(data, outsideWord) {
 			if !words[string(word)] {
 				words[string(word)] = true
 			}
+			if followsKey {
+				namespaces[string(word)] = true
+			}
+			followsKey = string(word) == "namespace" || string(word) == "targetNamespace"
 		}
 	}
-	return words
+	return vocabulary{words, namespaces}
 }
 
 // isManifest rules out what a generator may put into a Secret, such as values or a kubeconfig.

@@ -18,3 +18,14 @@ func TestConcealLeavesALineThatManifestsSpellToo(t *testing.T) {
 
 	assert.Equal(t, "build-pipelines and <secret>", env.Secrets.Mask("build-pipelines and correct-horse-battery"))
 }
+
+func TestConcealLeavesWhatReadsLikeAnObjectsName(t *testing.T) {
+	files := map[string]string{"account.yaml": "apiVersion: v1\nkind: ServiceAccount\nmetadata: {name: admin, namespace: jenkins}\n"}
+	env := &Env{Checkout: Checkout{Tree: tree.FromMap(files)}, Secrets: &model.Secrets{}, Shared: &sync.Map{}}
+
+	for _, value := range []string{"jenkins/jenkins", "admin/admin", "jenkins/hunter"} {
+		env.Conceal(value)
+	}
+
+	assert.Equal(t, "jenkins/jenkins-post <secret> <secret>", env.Secrets.Mask("jenkins/jenkins-post admin/admin jenkins/hunter"))
+}
