@@ -104,6 +104,9 @@ func problemFinding(o *model.Object, verdict apiserver.Verdict, problem apiserve
 	impact := model.Error
 	if problem.Outcome == fault.Dropped {
 		impact = model.Warning
+		if len(siblings) == 0 && losesNothing(o, problem) {
+			impact = model.Note
+		}
 	}
 	if holdsSecret(o, problem.Path) {
 		problem = withoutValue(problem)
@@ -186,6 +189,11 @@ func listObstacle(p *analyzer.Pass, o *model.Object, verdict apiserver.Verdict) 
 		gap.At = verdict.Definition.At("metadata", "name")
 		gap.Reason = fmt.Sprintf("the cluster's copies of %s disagree about them", verdict.Definition)
 		gap.Remedy = "deliver each CustomResourceDefinition once"
+	case apiserver.DefinitionMayBeReplaced:
+		gap.Kind = model.Outside
+		gap.At = verdict.Definition.At("metadata", "name")
+		gap.Reason = fmt.Sprintf("%s does not allow them, but looks written by hand, and a chart that was not rendered may replace it", verdict.Definition)
+		gap.Remedy = "run synclint fetch, or lint with --fetch"
 	case apiserver.NewerKubernetes:
 		gap = model.Gap{Kind: model.Outside, At: o.At("apiVersion"), Remedy: "upgrade synclint"}
 		gap.Reason = fmt.Sprintf("Kubernetes %s may have fields and values that 1.%d lacks", p.Cluster.Kubernetes, builtin.NewestMinor)

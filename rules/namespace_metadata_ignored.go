@@ -92,6 +92,12 @@ func checkManagedMetadata(p *analyzer.Pass, app *model.Delivery) {
 		f.At = at.At(string(keys[0].Section), keys[0].Name).Key()
 		f.Help = "move the keys into the manifest"
 		f.Related = []analyzer.Related{{At: manifest.At("metadata", "name"), Message: "this is applied instead"}}
+	case !policy.CreatesNamespace() && isDeclaredWith(n, managed):
+		f = ignoredKeysFinding(n, keys, model.Note, "")
+		f.Message = fmt.Sprintf("managedNamespaceMetadata of %s does nothing without CreateNamespace=true, but the manifest of namespace %s sets the same keys", app, n.Name)
+		f.At = at.Key()
+		f.Related = []analyzer.Related{{At: n.Owner().At, Message: "this sets them"}}
+		f.Help = "remove managedNamespaceMetadata"
 	case !policy.CreatesNamespace():
 		f = ignoredKeysFinding(n, keys, model.Error, fmt.Sprintf("managedNamespaceMetadata of %s does nothing without CreateNamespace=true", app))
 		f.Causes = append(f.Causes, analyzer.Cause{Object: n.ID()})
@@ -115,6 +121,12 @@ func checkManagedMetadata(p *analyzer.Pass, app *model.Delivery) {
 	}
 	f.Via = app
 	p.Report(f)
+}
+
+// isDeclaredWith reports whether a delivered manifest gives a namespace all of some metadata.
+func isDeclaredWith(n *cluster.Namespace, meta model.Meta) bool {
+	owner := n.Owner()
+	return owner != nil && owner.Way == cluster.Manifest && len(cluster.Unmatched(meta, owner.Meta)) == 0
 }
 
 func checkManagedMetadataEdit(p *analyzer.Pass, app *model.Delivery) {

@@ -33,7 +33,7 @@ func checkNamespacePruneRisk(p *analyzer.Pass) {
 		o := manifest.Object
 		outcome := "deletes it with all it holds"
 		impact := model.Warning
-		if data := firstData(p.Cluster.Namespace(o.Name)); data != nil {
+		if data := firstData(p.Cluster, p.Cluster.Namespace(o.Name)); data != nil {
 			outcome += ", such as the data of " + data.Kind + " " + data.Name
 		} else if customary {
 			impact = model.Note
@@ -53,21 +53,32 @@ func checkNamespacePruneRisk(p *analyzer.Pass) {
 	}
 }
 
-// isCustomary reports whether a revision leaves so many namespaces unguarded
-// that this is evidently its practice, and no oversight.
+// isCustomary reports whether leaving namespaces unguarded is evidently a
+// revision's practice, and no oversight: it leaves many so, or several and guards none.
 func isCustomary(c *cluster.Cluster) bool {
-	const many = 4
+	const several, many = 2, 4
 	names := map[string]bool{}
+	guardsAny := false
 	for _, other := range c.Rendering.Clusters {
-		for _, manifest := range unguardedNamespaces(c.Peer(other)) {
+		peer := c.Peer(other)
+		for _, manifest := range unguardedNamespaces(peer) {
 			names[manifest.Object.Name] = true
 		}
 		if len(names) >= many {
 			return true
 		}
+		guardsAny = guardsAny || guardsNamespace(peer)
 	}
-	return false
+	return len(names) >= several && !guardsAny
 }
+
+// guardsNamespace reports whether a guard keeps any namespace from being pruned.
+var guardsNamespace = cluster.Derive(func(c *cluster.Cluster) bool {
+	return slices.ContainsFunc(c.OfKind(model.NamespaceKind), func(o *model.Object) bool {
+		app := o.Delivery
+		return app != nil && app.App != nil && app.App.SyncPolicy.AutoPrunes() && !argocd.PrunesUnguarded(app, o.Meta)
+	})
+})
 
 // unguardedNamespaces returns, for each namespace that an Application would
 // prune, the first manifest by which it would.
@@ -86,11 +97,12 @@ var unguardedNamespaces = cluster.Derive(func(c *cluster.Cluster) []cluster.Prov
 	return unguarded
 })
 
-// firstData returns an object in a namespace that holds data, or nil. The claims
-// of a StatefulSet go with their namespace, whatever its retention policy says.
-func firstData(n *cluster.Namespace) *model.Object {
+// firstData returns an object in a namespace whose data would be lost, or nil. The
+// claims of a StatefulSet go with their namespace, whatever its retention policy says.
+func firstData(c *cluster.Cluster, n *cluster.Namespace) *model.Object {
 	for _, o := range n.Objects {
-		if change.IsData(o) || hasClaimTemplates(o) {
+		holdsData := change.IsData(o) || hasClaimTemplates(o)
+		if holdsData && change.Retainer(c, o) == nil {
 			return o
 		}
 	}

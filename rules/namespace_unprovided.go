@@ -9,6 +9,7 @@ import (
 	"github.com/synclint/synclint/analyzer"
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/cluster/argocd"
+	"github.com/synclint/synclint/internal/cluster/change"
 	"github.com/synclint/synclint/internal/cluster/reach"
 	"github.com/synclint/synclint/internal/model"
 )
@@ -17,15 +18,32 @@ import (
 
 // unprovidedImpact returns the impact of a namespace that nothing creates. Where
 // that is the usual thing, it is no sign of a fault.
-func unprovidedImpact(p *analyzer.Pass) model.Severity {
+func unprovidedImpact(p *analyzer.Pass, n *cluster.Namespace) model.Severity {
+	if isSomeoneElses(p, n) {
+		return model.Note
+	}
 	if makesNamespacesElsewhere(p.Cluster) || (p.Base != nil && makesNamespacesElsewhere(p.Base)) {
 		return model.Note
 	}
 	return model.Warning
 }
 
+// isSomeoneElses reports whether a namespace evidently belongs to a product that
+// is installed by other means: the repository only adds to what runs there, and
+// nothing suggests a slip.
+func isSomeoneElses(p *analyzer.Pass, n *cluster.Namespace) bool {
+	if p.Base != nil && len(p.Base.Namespace(n.Name).Providers) > 0 {
+		return false
+	}
+	isMeant := func(other *cluster.Namespace) bool {
+		return len(other.Providers) > 0 && cluster.Misspells(n.Name, other.Name)
+	}
+	isGuest := p.Cluster.OnlyAddsTo(n) && !slices.ContainsFunc(n.Objects, change.IsData)
+	return isGuest && !slices.ContainsFunc(p.Cluster.Namespaces(), isMeant)
+}
+
 // makesNamespacesElsewhere reports whether the repository uses several
-// namespaces that it does not create, and no fewer than it does.
+// namespaces that it does not create, and they are a quarter of all or more.
 var makesNamespacesElsewhere = cluster.Derive(func(c *cluster.Cluster) bool {
 	const several = 4
 	var provided, unprovided int
@@ -38,7 +56,7 @@ var makesNamespacesElsewhere = cluster.Derive(func(c *cluster.Cluster) bool {
 			unprovided++
 		}
 	}
-	return unprovided >= several && unprovided >= provided
+	return unprovided >= several && 4*unprovided >= provided+unprovided
 })
 
 // checkUnprovided judges a namespace that is in use and that no delivery creates.
@@ -61,7 +79,7 @@ func checkUnprovided(p *analyzer.Pass, n *cluster.Namespace, uses []cluster.Use)
 		return
 	}
 	d := use.Delivery
-	f := namespaceUseFinding(n, uses, unprovidedImpact(p))
+	f := namespaceUseFinding(n, uses, unprovidedImpact(p, n))
 	f.Message = fmt.Sprintf("Nothing in the repository creates namespace %s, where %s puts %s", n.Name, d, use.What)
 	f.Why = "the sync fails unless the namespace was made by other means"
 	f.Help = "add a Namespace manifest, or list the namespace under existing in the configuration"

@@ -17,6 +17,10 @@ func reportMissingPart(p *analyzer.Pass, m *references.MissingPart) {
 	if len(uses) == 0 {
 		return
 	}
+	if m.Kind == references.Key && m.Target.GroupKind == model.SecretKind && len(m.Has) == 0 {
+		listEmptySecret(p, m)
+		return
+	}
 	blocks := func(use references.PartUse) bool { return use.Blocks }
 	use := uses[max(0, slices.IndexFunc(uses, blocks))]
 	f := analyzer.Finding{
@@ -44,6 +48,17 @@ func reportMissingPart(p *analyzer.Pass, m *references.MissingPart) {
 		f.Fix = renamePart(uses, m)
 	}
 	p.Report(f)
+}
+
+// listEmptySecret records a key of a Secret that has none in Git. Such a Secret
+// is declared so that a person or a program can fill it.
+func listEmptySecret(p *analyzer.Pass, m *references.MissingPart) {
+	p.Unverified(m.Target.ID, model.Gap{
+		Kind:   model.Outside,
+		At:     m.Target.At("metadata", "name"),
+		Reason: fmt.Sprintf("cannot check the keys of %s: it is empty in the repository", m.Target.ID),
+		Remedy: "make sure that it is filled in the cluster",
+	})
 }
 
 // failsToRender reports whether render-error has the fault: a release's values

@@ -3,8 +3,10 @@ package rules
 import (
 	_ "embed"
 	"fmt"
+	"slices"
 
 	"github.com/synclint/synclint/analyzer"
+	"github.com/synclint/synclint/internal/cluster/change"
 	"github.com/synclint/synclint/internal/cluster/conflict"
 	"github.com/synclint/synclint/internal/display"
 	"github.com/synclint/synclint/internal/model"
@@ -42,8 +44,30 @@ func checkResourceConflict(p *analyzer.Pass) {
 		}
 	}
 	for _, key := range order {
-		reportShares(p, model.Warning, mild[key])
+		impact := model.Note
+		if slices.ContainsFunc(mild[key], mayDoHarm) {
+			impact = model.Warning
+		}
+		reportShares(p, impact, mild[key])
 	}
+}
+
+// mayDoHarm is false where a Flux Kustomization merely reads a file of its own
+// child too, as it does with any directory beneath its path. The two copies then
+// change and go together, and if the child is removed, the parent makes the object
+// again. That brings back no data.
+func mayDoHarm(share conflict.Share) bool {
+	first := share.First.Delivery
+	second := share.Second.Delivery
+	areParentAndChild := first.Parent == second || second.Parent == first
+	if first.Flux == nil || second.Flux == nil || !areParentAndChild {
+		return true
+	}
+	return len(share.Fields) > 0 || change.HoldsData(share.Second) || !isOneDocument(share)
+}
+
+func isOneDocument(share conflict.Share) bool {
+	return share.First.At("metadata", "name").Locate().Position == share.Second.At("metadata", "name").Locate().Position
 }
 
 // isShareUnknown records a share as unverified if its two copies may be
@@ -90,7 +114,7 @@ func reportShares(p *analyzer.Pass, impact model.Severity, shares []conflict.Sha
 		Via:      second,
 		With:     []*model.Delivery{first},
 	}
-	if share.First.At("metadata", "name").Locate().Position == f.At.Locate().Position {
+	if isOneDocument(share) {
 		f.Related = []analyzer.Related{
 			{At: first.Spec.At("metadata", "name"), Message: "this applies the file"},
 			{At: second.Spec.At("metadata", "name"), Message: "and so does this"},

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/synclint/synclint/internal/model"
 )
@@ -55,6 +56,20 @@ func (c *Cluster) createdOnNamesake(n *Namespace) *model.Delivery {
 func (c *Cluster) onlyVisited(n *Namespace) bool {
 	notFromApp := func(o *model.Object) bool { return o.Delivery.App == nil }
 	return len(n.Targeted)+len(n.Stored) == 0 && !runsPods(c)[n.Name] && !slices.ContainsFunc(n.Objects, notFromApp)
+}
+
+// OnlyAddsTo reports whether all that the repository puts into a namespace is
+// roles and custom resources, such as monitors, which presuppose that something
+// else runs there.
+func (c *Cluster) OnlyAddsTo(n *Namespace) bool {
+	standsAlone := func(o *model.Object) bool {
+		isRole := o.Group == "rbac.authorization.k8s.io"
+		isCustom := strings.Contains(o.Group, ".") && !strings.HasSuffix(o.Group, ".k8s.io")
+		isAddition := isRole || isCustom
+		return !isAddition || c.Delivery(o.ID) != nil
+	}
+	isTarget := slices.ContainsFunc(n.Targeted, func(d *model.Delivery) bool { return d.App != nil || d.Release != nil })
+	return !isTarget && len(n.Stored) == 0 && !runsPods(c)[n.Name] && !slices.ContainsFunc(n.Objects, standsAlone)
 }
 
 var runsPods = Derive(func(c *Cluster) map[string]bool {

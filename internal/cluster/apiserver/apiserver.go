@@ -39,6 +39,9 @@ const (
 	// DefinitionsDisagree is that of one that only some copies of its
 	// definition accept.
 	DefinitionsDisagree
+	// DefinitionMayBeReplaced is that of one that a definition written by hand
+	// refuses, beside an unrendered chart that may bring the real one.
+	DefinitionMayBeReplaced
 	// NewerKubernetes and NewerController are those of an object with a field or
 	// a value that a release newer than synclint knows may have brought.
 	NewerKubernetes

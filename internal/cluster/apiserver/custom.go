@@ -8,6 +8,7 @@ import (
 	"github.com/synclint/synclint/internal/cluster/apiserver/custom"
 	"github.com/synclint/synclint/internal/cluster/apiserver/fault"
 	"github.com/synclint/synclint/internal/cluster/apply"
+	"github.com/synclint/synclint/internal/cluster/reach"
 	"github.com/synclint/synclint/internal/model"
 )
 
@@ -47,6 +48,10 @@ func (j *judge) definedFaults(definitions []*custom.Definition) []fault.Fault {
 	if len(faults) == 0 {
 		return nil
 	}
+	if j.mayBeReplaced(first.Object) {
+		j.Obstacle = DefinitionMayBeReplaced
+		return nil
+	}
 	for _, version := range first.Served {
 		j.served = append(j.served, j.o.Group+"/"+version)
 	}
@@ -58,6 +63,18 @@ func (j *judge) definedFaults(definitions []*custom.Definition) []fault.Fault {
 		j.noveltyDoubts = append(j.noveltyDoubts, model.Unless("a source that was not rendered replaces the definition that is applied by hand"))
 	}
 	return faults
+}
+
+// mayBeReplaced reports whether a definition may be a stand-in for that of an
+// unrendered chart in the object's namespace. A project's own definitions come
+// from its chart, or bear the annotations of the tool that generated them.
+func (j *judge) mayBeReplaced(crd *model.Object) bool {
+	if crd.Delivery == nil || reach.LacksOnlyCharts(crd.Delivery) || len(crd.Annotations) > 0 {
+		return false
+	}
+	return slices.ContainsFunc(j.c.Unrendered(), func(d *model.Delivery) bool {
+		return reach.LacksOnlyCharts(d) && d.Target == j.o.Namespace
+	})
 }
 
 func isAppliedByHand(o *model.Object) bool { return o.Delivery != nil && o.Delivery.Kind == model.Root }

@@ -1,0 +1,62 @@
+package rules
+
+import (
+	"reflect"
+	"strconv"
+
+	"github.com/synclint/synclint/internal/cluster/apiserver"
+	"github.com/synclint/synclint/internal/model"
+)
+
+// defaultTypes holds the type that an object has if it states none.
+var defaultTypes = map[model.GroupKind]string{
+	model.SecretKind:  "Opaque",
+	{Kind: "Service"}: "ClusterIP",
+}
+
+// losesNothing reports whether an object is as it was meant although a field is
+// dropped: the one that it stands for has its value anyway.
+func losesNothing(o *model.Object, problem apiserver.Problem) bool {
+	meant := problem.MeantPath()
+	if meant == nil && problem.Path.String() == "metadata.type" {
+		meant = model.Path{"type"}
+	}
+	var doc any
+	if meant == nil || o.Decode(&doc) != nil {
+		return false
+	}
+	value, _ := valueAt(doc, problem.Path)
+	if actual, isSet := valueAt(doc, meant); isSet {
+		return reflect.DeepEqual(value, actual)
+	}
+	switch meant.String() {
+	case "metadata.namespace":
+		return value == o.Namespace
+	case "type", "spec.type":
+		return value == defaultTypes[o.GroupKind]
+	}
+	return false
+}
+
+// valueAt returns a part of a decoded document, and whether it has that part.
+func valueAt(doc any, path model.Path) (any, bool) {
+	for _, name := range path {
+		switch node := doc.(type) {
+		case map[string]any:
+			child, found := node[name]
+			if !found {
+				return nil, false
+			}
+			doc = child
+		case []any:
+			i, err := strconv.Atoi(name)
+			if err != nil || i < 0 || i >= len(node) {
+				return nil, false
+			}
+			doc = node[i]
+		default:
+			return nil, false
+		}
+	}
+	return doc, true
+}
