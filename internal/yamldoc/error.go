@@ -2,6 +2,7 @@ package yamldoc
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"regexp"
 	"sort"
@@ -23,6 +24,16 @@ type Error struct {
 }
 
 func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Cause) }
+
+// Unmask returns a message that holds err's text with the library's own words in
+// place of Cause. The result is for a fingerprint, and must not be shown.
+func Unmask(message string, err error) string {
+	fault, ok := errors.AsType[*Error](err)
+	if !ok || fault.Key == "" {
+		return message
+	}
+	return strings.Replace(message, fault.Cause, fault.Key, 1)
+}
 
 // quotingErrors are the errors of the YAML libraries that quote their input,
 // each with a wording that does not.

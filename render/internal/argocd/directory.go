@@ -99,7 +99,7 @@ func (a *application) refuseKustomization(s *appSource, name string, o *model.Ob
 	}
 	a.Fail(at, "remove the directory block and point path at a kustomization, or exclude the kustomization files",
 		"it reads its path as plain manifests, and so applies %s to the cluster, which has no kind %s", name, o.Kind)
-	a.Failures[len(a.Failures)-1].Key = model.FailureKey("a " + o.Kind + " has no name")
+	a.KeyBy("a " + o.Kind + " has no name")
 }
 
 func isLimit(err error) bool {

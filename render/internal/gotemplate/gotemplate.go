@@ -104,11 +104,12 @@ func evaluate(r task, _ worker.Host) *worker.Result {
 			texts[i] = append(texts[i], out.String())
 		}
 		if err != nil {
-			message := errorPrefix.ReplaceAllString(err.Error(), "the template ")
+			problem := &worker.Problem{Message: errorPrefix.ReplaceAllString(err.Error(), "the template "), Line: index}
 			if trail != nil {
-				message = "the template fails; its error is not shown, as it may quote values that come from a Secret"
+				problem.Key = problem.Message
+				problem.Message = "the template fails; its error is not shown, as it may quote values that come from a Secret"
 			}
-			return &worker.Result{Problem: &worker.Problem{Message: message, Line: index}}
+			return &worker.Result{Problem: problem}
 		}
 	}
 	result := &worker.Result{Derived: trail.Derived()}

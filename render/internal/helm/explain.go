@@ -42,6 +42,7 @@ func (a *attempt) explain(err error) *worker.Problem {
 	isParseError := strings.HasPrefix(message, "parse error")
 	templatesRan := a.values != nil && !isParseError
 	if templatesRan && len(a.Secrets) > 0 && !a.quotesNoValue(message) {
+		p.Key = p.Message
 		p.Message = fmt.Sprintf("%s:%d: the template fails; its error is not shown, as it may quote values that come from a Secret", p.Source, p.Line)
 	}
 	switch {
@@ -50,6 +51,7 @@ func (a *attempt) explain(err error) *worker.Problem {
 		p.Remedy = "avoid the functions that only Helm 4 has"
 	case strings.Contains(message, "nested reference name"):
 		p.Message = "a template includes itself without end"
+		p.Key = ""
 	case isParseError:
 		p.Kind = model.BadTemplate
 	case a.chart != nil:

@@ -4,6 +4,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -87,7 +88,20 @@ func (j *Job) FailedSince(m Mark) bool { return len(j.Failures) > m.failures }
 
 // Fail records that the controller will fail.
 func (j *Job) Fail(at model.Place, help, format string, args ...any) {
-	j.Failures = append(j.Failures, model.NewFailure(origin.First(at, j.At), clip(fmt.Sprintf(format, args...)), help))
+	cause := fmt.Sprintf(format, args...)
+	j.Failures = append(j.Failures, model.NewFailure(origin.First(at, j.At), clip(cause), help))
+	for _, arg := range args {
+		if err, ok := arg.(error); ok {
+			cause = yamldoc.Unmask(cause, err)
+			j.KeyBy(cause)
+		}
+	}
+}
+
+// KeyBy makes the fingerprint of the latest failure from another text than its
+// cause. The text is never shown, so it may quote a Secret.
+func (j *Job) KeyBy(text string) {
+	j.Failures[len(j.Failures)-1].Key = model.FailureKey(clip(text))
 }
 
 // Doubt records that the failures after m rest on a guess. unless says in which
@@ -136,6 +150,7 @@ func (j *Job) Problem(at model.Place, help string, p *worker.Problem) {
 		j.Gap(at, p.Remedy, "%s", p.Message)
 	} else {
 		j.Fail(at, help, "%s", p.Message)
+		j.KeyBy(cmp.Or(p.Key, p.Message))
 		j.Failures[len(j.Failures)-1].Kind = p.Kind
 	}
 }
@@ -157,10 +172,9 @@ func (j *Job) FileError(at model.Place, what, name string, f *tree.File, err err
 	case isFault && fault.Limit:
 		j.Gap(origin.First(j.Files.Line(f, fault.Line), at), worker.BeyondLimits, "%s: %s", name, fault.Cause)
 	case isFault:
-		j.Fail(origin.First(j.Files.Line(f, fault.Line), at), "correct the YAML", "%s is not valid: %s", name, fault.Cause)
-		if fault.Key != "" {
-			j.Failures[len(j.Failures)-1].Key = model.FailureKey(clip(fmt.Sprintf("%s is not valid: %s", name, fault.Key)))
-		}
+		cause := fmt.Sprintf("%s is not valid: %s", name, fault.Cause)
+		j.Fail(origin.First(j.Files.Line(f, fault.Line), at), "correct the YAML", "%s", cause)
+		j.KeyBy(yamldoc.Unmask(cause, fault))
 	case errors.Is(err, fs.ErrPermission):
 		j.Gap(at, "make the file readable", "%s cannot be read", name)
 	default:

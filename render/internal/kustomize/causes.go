@@ -179,7 +179,8 @@ func (q inquiry) brokenPatch([]string) cause {
 	key := tidy(q.message)
 	for p := range q.patches {
 		if _, err := yamldoc.Parse([]byte(p.doc.Text())); err != nil {
-			return cause{at: origin.FaultIn(p.doc, err), message: "an inline patch is not valid: " + err.Error(), help: "correct the YAML"}
+			message := "an inline patch is not valid: " + err.Error()
+			return cause{at: origin.FaultIn(p.doc, err), message: message, help: "correct the YAML", key: yamldoc.Unmask(message, err)}
 		}
 		switch {
 		case p.entry.Text("path") != "" && p.entry.Text("patch") != "":

@@ -49,10 +49,8 @@ func (p *plan) diagnose(message string, missing shortage) {
 		return
 	}
 	c := p.explain(message, known, match)
-	p.job.Fail(c.at, c.help, "%s", cmp.Or(c.key, c.message))
-	if c.key != "" {
-		p.job.Failures[len(p.job.Failures)-1].Cause = c.message
-	}
+	p.job.Fail(c.at, c.help, "%s", c.message)
+	p.job.KeyBy(cmp.Or(c.key, c.message))
 }
 
 func isUnknownField(err error) bool { return strings.HasPrefix(err.Error(), "json: unknown field ") }

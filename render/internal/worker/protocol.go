@@ -99,6 +99,9 @@ type Doc struct {
 type Problem struct {
 	Kind    model.FailureKind
 	Message string
+	// Key, if set, stands for Message in a fingerprint. It may quote a Secret, so
+	// it must not be shown.
+	Key string
 	// Source and Line name the template or file at fault, if that is known.
 	Source string
 	Line   int
