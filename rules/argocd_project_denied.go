@@ -38,7 +38,13 @@ func checkArgocdProjectDenied(p *analyzer.Pass) {
 			continue
 		}
 		for _, r := range project.Refusals(p.Cluster, app) {
-			switch {
+			switch rival := project.Rival(); {
+			case rival != nil:
+				unverified(id, model.Gap{
+					At:     rival.At("metadata", "name"),
+					Reason: fmt.Sprintf("cannot check what %s allows: two manifests that nothing delivers define it differently", id),
+					Remedy: "remove the manifest that is not applied, or list it under ignore in the configuration",
+				})
 			case project.MayInherit && r.Inheritable():
 				unverified(id, model.Gap{
 					At:     app.Spec.At("spec", "project"),

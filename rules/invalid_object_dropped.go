@@ -2,6 +2,7 @@ package rules
 
 import (
 	"reflect"
+	"slices"
 	"strconv"
 
 	"github.com/synclint/synclint/internal/cluster/apiserver"
@@ -28,6 +29,9 @@ func losesNothing(o *model.Object, problem apiserver.Problem) bool {
 	value, _ := valueAt(doc, problem.Path)
 	if actual, isSet := valueAt(doc, meant); isSet {
 		return reflect.DeepEqual(value, actual)
+	}
+	if meant[len(meant)-1] == "protocol" && slices.Contains(meant, "ports") {
+		return value == "TCP"
 	}
 	switch meant.String() {
 	case "metadata.namespace":

@@ -24,6 +24,7 @@ func checkNamespaceMissing(p *analyzer.Pass) {
 		return
 	}
 	order := flux.NewOrder(p.Cluster)
+	waits := map[deadlock]model.Place{}
 	for _, n := range p.Cluster.Namespaces() {
 		if existsWithoutGit(p.Cluster, n) {
 			continue
@@ -31,7 +32,7 @@ func checkNamespaceMissing(p *analyzer.Pass) {
 		if uses := n.Uses(); len(uses) > 0 && len(n.Providers) == 0 {
 			checkUnprovided(p, n, uses)
 		} else {
-			reportProvidedLate(p, order, n, uses)
+			reportProvidedLate(p, order, n, uses, waits)
 		}
 	}
 }
@@ -40,10 +41,13 @@ func existsWithoutGit(c *cluster.Cluster, n *cluster.Namespace) bool {
 	return n.Builtin || len(n.Provided(cluster.Existing)) > 0 || c.MadeByProject(n.Name)
 }
 
+// A deadlock is a delivery that needs namespaces, and their creator, which waits for it.
+type deadlock struct{ user, creator *model.Delivery }
+
 // reportProvidedLate reports the first Flux delivery that needs a namespace
 // before any of its providers can act. Argo CD orders its own objects, and
-// retries across Applications.
-func reportProvidedLate(p *analyzer.Pass, order *flux.Order, n *cluster.Namespace, uses []cluster.Use) {
+// retries across Applications. waits holds where each deadlock was first reported.
+func reportProvidedLate(p *analyzer.Pass, order *flux.Order, n *cluster.Namespace, uses []cluster.Use, waits map[deadlock]model.Place) {
 	for i, use := range uses {
 		d := use.Delivery
 		if order.ProvidedInTime(n, d) {
@@ -73,6 +77,13 @@ func reportProvidedLate(p *analyzer.Pass, order *flux.Order, n *cluster.Namespac
 				d, use.What, n.Name, provider.Delivery)
 			f.Why = "Flux applies nothing of a delivery while one of its objects fails, so neither can go first"
 			f.Help = fmt.Sprintf("move the Namespace into %s or something that it depends on; if a bootstrap step makes it, list it under existing", d)
+			// Findings at one line are merged. A change is still shown the line that it adds.
+			key := deadlock{d, provider.Delivery}
+			if first := waits[key]; first != nil && !p.Cluster.Policy.JudgesChange {
+				f.At = first
+			} else {
+				waits[key] = f.At
+			}
 		}
 		p.Report(f)
 		return

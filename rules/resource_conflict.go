@@ -30,9 +30,17 @@ func checkResourceConflict(p *analyzer.Pass) {
 	}
 	var order []overlap
 	mild := map[overlap][]conflict.Share{}
-	for _, share := range conflict.Shares(p.Cluster, p.Base) {
+	shares := conflict.Shares(p.Cluster, p.Base)
+	variants := conflict.Variants(shares)
+	listed := map[*model.Delivery]bool{}
+	for _, share := range shares {
 		switch {
 		case isShareUnknown(p, share):
+		case variants[share.First.Delivery] && variants[share.Second.Delivery]:
+			if !listed[share.Second.Delivery] {
+				listed[share.Second.Delivery] = true
+				reportVariants(p, share)
+			}
 		case share.Outcome >= conflict.Fighting:
 			reportShares(p, model.Error, []conflict.Share{share})
 		default:
@@ -68,6 +76,28 @@ func mayDoHarm(share conflict.Share) bool {
 
 func isOneDocument(share conflict.Share) bool {
 	return share.First.At("metadata", "name").Locate().Position == share.Second.At("metadata", "name").Locate().Position
+}
+
+// reportVariants reports two Applications that deploy one thing in two ways. As a
+// rule they are meant for different clusters, but one may be a copy gone wrong.
+func reportVariants(p *analyzer.Pass, share conflict.Share) {
+	first := share.First.Delivery
+	second := share.Second.Delivery
+	impact := model.Note
+	if p.Cluster.Policy.JudgesChange {
+		impact = model.Warning
+	}
+	p.Report(analyzer.Finding{
+		Severity: impact,
+		Subject:  second.ID(),
+		Key:      "variant",
+		Message:  fmt.Sprintf("%s and %s apply mostly the same objects to namespace %s, so they must not be applied to one cluster", first, second, second.Target),
+		At:       second.Spec.At("spec", "destination", "namespace"),
+		Related:  []analyzer.Related{{At: first.Spec.At("spec", "destination", "namespace"), Message: "the same destination"}},
+		Help:     "give one of them another destination, or list only the one that is applied under roots in the configuration",
+		Via:      second,
+		With:     []*model.Delivery{first},
+	})
 }
 
 // isShareUnknown records a share as unverified if its two copies may be

@@ -18,6 +18,8 @@ type Project struct {
 	// MayInherit is true if argocd-cm is not known and there are signs of a
 	// global project: labels to select this one by, and another that nothing uses.
 	MayInherit bool
+	// Rival returns another manifest that people may apply in place of Object, or nil.
+	Rival func() *model.Object
 
 	spec             projectSpec
 	sources          []rule
@@ -97,6 +99,7 @@ var projectsOf = cluster.Derive(func(c *cluster.Cluster) map[model.ID]*Project {
 			}
 		}
 		projects[o.ID] = newProject(o.ID, o, spec, versionOf(instance))
+		projects[o.ID].Rival = sync.OnceValue(func() *model.Object { return rivalOf(c, o) })
 		_, known := instance.Setting(globalProjectsKey)
 		projects[o.ID].MayInherit = !known && slices.ContainsFunc(o.Labels.Keys(), isOwnLabel) && spare()[o.Namespace]
 	}
@@ -105,6 +108,7 @@ var projectsOf = cluster.Derive(func(c *cluster.Cluster) map[model.ID]*Project {
 
 func newProject(id model.ID, o *model.Object, spec projectSpec, version model.Version) *Project {
 	p := &Project{ID: id, Object: o, spec: spec, sourceNamespaces: newNamespaceList(spec.SourceNamespaces, version)}
+	p.Rival = func() *model.Object { return nil }
 	for _, repo := range spec.SourceRepos {
 		repo, denies := strings.CutPrefix(repo, "!")
 		p.sources = append(p.sources, rule{newGlob(normalizeRepo(repo), '/'), denies})

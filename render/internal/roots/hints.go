@@ -44,6 +44,7 @@ var hints = map[string]hint{
 	"samples":    unlikely,
 	"template":   unlikely,
 	"templates":  unlikely,
+	"tmpl":       unlikely,
 	"tutorial":   unlikely,
 	"tutorials":  unlikely,
 	"unused":     unlikely,

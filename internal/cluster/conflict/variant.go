@@ -1,0 +1,40 @@
+package conflict
+
+import (
+	"slices"
+
+	"github.com/synclint/synclint/internal/model"
+)
+
+// Variants returns the Applications that look like alternatives to another, such
+// as shop-local beside shop-prod. Each is applied by hand from a file of its own
+// to the same namespace, and they share several objects, which are most of one's
+// and not all alike.
+func Variants(shares []Share) map[*model.Delivery]bool {
+	const several = 3
+	type pair struct{ a, b *model.Delivery }
+	common := map[pair]int{}
+	differ := map[pair]bool{}
+	for _, share := range shares {
+		parties := append([]*model.Delivery{share.First.Delivery, share.Second.Delivery}, share.Others...)
+		parties = slices.DeleteFunc(parties, func(d *model.Delivery) bool { return d.App == nil || !d.AppliedByHand() })
+		for _, a := range parties {
+			for _, b := range parties {
+				if a != b && a.Target == b.Target {
+					common[pair{a, b}]++
+					differ[pair{a, b}] = differ[pair{a, b}] || len(share.Fields) > 0
+				}
+			}
+		}
+	}
+	variants := map[*model.Delivery]bool{}
+	for p, count := range common {
+		sharesMost := count >= several && 2*count > min(len(p.a.Objects), len(p.b.Objects))
+		if sharesMost && differ[p] && fileOf(p.a) != fileOf(p.b) {
+			variants[p.a] = true
+		}
+	}
+	return variants
+}
+
+func fileOf(d *model.Delivery) string { return d.Spec.At().Locate().File }
