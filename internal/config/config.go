@@ -37,6 +37,8 @@ type Config struct {
 	// AllowedHosts are globs of the hosts that may be fetched from. Nil allows
 	// all; an empty list, none.
 	AllowedHosts []string
+	// Notices name the entries that are valid but can have no effect.
+	Notices []string
 
 	file      string
 	positions map[string]model.Position // by positionKey

@@ -87,7 +87,7 @@ func (v value) sources() []Source {
 		sound := v.object(fields{"url": into(&s.URL, value.sourceURL), "path": into(&s.Path, value.filePath)}, "url", "path")
 		url := strings.TrimSuffix(strings.TrimRight(strings.ToLower(s.URL), "/"), ".git")
 		if sound && seen[url] {
-			v.failf("%s is listed twice, so one entry would never be used; keep one", source.Redact(s.URL))
+			v.noticef("%s is listed twice, so one entry would never be used; keep one", source.Redact(s.URL))
 		}
 		seen[url] = true
 		return s
@@ -97,20 +97,20 @@ func (v value) sources() []Source {
 // sourceSchemes are those by which Git, Helm and OCI sources and files are named.
 var sourceSchemes = []string{"https", "http", "ssh", "git", "git+ssh", "git+https", "oci"}
 
-// sourceURL refuses what no delivery's source could be equal to.
+// sourceURL gives notice of a URL that no delivery's source could be equal to.
 func (v value) sourceURL() string {
 	url := v.url()
 	scheme, rest, hasScheme := strings.Cut(url, "://")
 	shown := source.Redact(url)
 	switch {
 	case strings.HasPrefix(url, "/") || strings.HasPrefix(url, "."):
-		v.failf("%s is a path; give the URL by which the deliveries name the source", shown)
+		v.noticef("%s is a path; give the URL by which the deliveries name the source", shown)
 	case strings.ContainsAny(url, "*? \t"):
-		v.failf("%s can match no source; give the whole URL, without wildcards, a query or spaces", shown)
+		v.noticef("%s can match no source; give the whole URL, without wildcards, a query or spaces", shown)
 	case hasScheme && !slices.Contains(sourceSchemes, strings.ToLower(scheme)):
-		v.failf("%s can match no source; sources are named by https, ssh or oci URLs", shown)
+		v.noticef("%s can match no source; sources are named by https, ssh or oci URLs", shown)
 	case hasScheme && strings.Contains(rest, "//"):
-		v.failf("%s names a directory of a repository; give the repository's URL, and its top as the path", shown)
+		v.noticef("%s names a directory of a repository; give the repository's URL, and its top as the path", shown)
 	}
 	return url
 }

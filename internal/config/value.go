@@ -123,6 +123,13 @@ func (v value) failf(format string, args ...any) {
 	v.faults = append(v.faults, &Error{pos, fmt.Sprintf(format, args...)})
 }
 
+// noticef records a likely mistake that version 1 of the format has always
+// accepted, and that therefore must not stop a run.
+func (v value) noticef(format string, args ...any) {
+	notice := fmt.Sprintf("%s: %s", v.config.At(v.path...), fmt.Sprintf(format, args...))
+	v.config.Notices = append(v.config.Notices, notice)
+}
+
 func (v value) failKeyf(format string, args ...any) {
 	v.faults = append(v.faults, &Error{v.positionOf(v.key), fmt.Sprintf(format, args...)})
 }

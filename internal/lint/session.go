@@ -72,7 +72,7 @@ func start(ctx context.Context, opts Options) (*session, error) {
 	}
 	wg.Wait()
 	s.progress.step("predict")
-	s.notices = slices.Concat(s.notices, s.head.notices, s.head.rendered.Notices)
+	s.notices = slices.Concat(s.notices, s.head.config.Notices, s.head.notices, s.head.rendered.Notices)
 	if len(s.head.clusters) == 0 {
 		s.notices = append(s.notices, fmt.Sprintf(
 			"found nothing to lint in %s: no Argo CD or Flux object, kustomization, chart, bundle or manifest outside hidden, docs, examples and test directories",
