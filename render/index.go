@@ -145,6 +145,7 @@ func (w *walk) newIndex(destination string, previous *clusterIndex) *clusterInde
 		if destination == "" {
 			boot = w.index.Bootstrap(w.root())
 		}
+		boot.Version = cmp.Or(flux.DistributionVersion(ofKind), boot.Version)
 		return w.overrideFlux(flux.Settings(ofKind, c.charts, boot))
 	})
 	c.instances = sync.OnceValue(func() map[string]*model.ArgoInstance {

@@ -36,6 +36,11 @@ func (w *walk) survey() *roots.Survey {
 		}
 	}
 	s.IsSelfContained = len(w.delivered()) == 0
+	if s.Form == roots.Chart && s.Controller == roots.ArgoCD && len(w.order) == 1 {
+		for _, name := range w.index.PathsInTemplates(s.Path) {
+			s.Templates = append(s.Templates, roots.Template{Set: "chart " + s.Path, Path: name})
+		}
+	}
 	applied := w.appliedSpecs()
 	for _, n := range w.order[1:] {
 		key := roots.Key{Cluster: n.home, ID: n.declared.ID}

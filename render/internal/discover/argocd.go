@@ -284,3 +284,20 @@ func (ix *Index) makesApplications(dir string) bool {
 		return bytes.Contains(template, []byte("argoproj.io/")) && templatedApplication.Match(template)
 	})
 }
+
+var literalPath = regexp.MustCompile(`(?m)^[ \t-]*path:[ \t]*["']?([\w./-]+)["']?[ \t]*$`)
+
+// PathsInTemplates returns the paths that a chart's templates of Applications spell out.
+func (ix *Index) PathsInTemplates(chartDir string) []string {
+	var paths []string
+	for _, name := range ix.env.Tree.Under(path.Join(chartDir, "templates")) {
+		template, _ := ix.env.Tree.ReadFile(name) // Rendering reports a file that cannot be read.
+		if !templatedApplication.Match(template) {
+			continue
+		}
+		for _, m := range literalPath.FindAllSubmatch(template, -1) {
+			paths = append(paths, path.Clean(string(m[1])))
+		}
+	}
+	return paths
+}

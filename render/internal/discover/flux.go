@@ -202,11 +202,41 @@ func (ix *Index) syncFileBootstrap(e entry) *roots.Candidate {
 		}
 	}
 	place := &model.Object{Origin: origin.Everything(ix.env.Files.Line(e.file, 1))}
+	if top, isKept := ix.topOfPaths(dir); isKept && len(declared) == 0 {
+		syncPath := strings.TrimPrefix(dir, top+"/")
+		c := bootstrap(e.name, dir, reason+", of a repository that is kept in "+top, impliedSync(flux.System, flux.System, syncPath, nil, place))
+		c.SyncPath = syncPath
+		c.Top = top
+		return recorded(c, e.name)
+	}
 	c := bootstrap(e.name, dir, reason, impliedSync(flux.System, flux.System, dir, nil, place))
 	if isForeign {
 		c.Top = "." // It may be a template, whose paths are not this checkout's.
 	}
 	return recorded(c, e.name)
+}
+
+// topOfPaths returns the directory above a cluster's from which all the paths of
+// its Kustomizations start, if none of them starts from the top of the checkout.
+func (ix *Index) topOfPaths(dir string) (string, bool) {
+	var paths []string
+	for _, e := range ix.entriesIn(dir) {
+		for _, o := range ix.objectsIn(e, model.KustomizationKind) {
+			if spec, _ := model.SpecOf[model.KustomizationSpec](o); spec.SourceRef.Name == flux.System {
+				paths = append(paths, job.CleanPath(spec.Path))
+			}
+		}
+	}
+	if len(paths) == 0 || slices.ContainsFunc(paths, ix.env.Tree.IsDir) {
+		return "", false
+	}
+	for top := path.Dir(dir); top != "."; top = path.Dir(top) {
+		isMissing := func(name string) bool { return !ix.env.Tree.IsDir(path.Join(top, name)) }
+		if !slices.ContainsFunc(paths, isMissing) {
+			return top, true
+		}
+	}
+	return "", false
 }
 
 // namesAnotherRepository reports whether a file has a GitRepository whose URL is

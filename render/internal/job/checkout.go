@@ -41,10 +41,17 @@ func NormalizeURL(url string) string {
 // normalized keeps NormalizeURL's results, as thousands of deliveries name the same few URLs.
 var normalized sync.Map
 
+// sshHosts leads from the hosts that serve SSH on port 443 to their forges.
+var sshHosts = map[string]string{
+	"ssh.github.com":       "github.com",
+	"altssh.gitlab.com":    "gitlab.com",
+	"altssh.bitbucket.org": "bitbucket.org",
+}
+
 func normalize(url string) string {
 	url = scpLike.ReplaceAllString(strings.ToLower(strings.TrimSpace(url)), "$1/")
 	if m := urlParts.FindStringSubmatch(url); m != nil {
-		url = m[1] + "/" + strings.TrimLeft(m[2], "/")
+		url = cmp.Or(sshHosts[m[1]], m[1]) + "/" + strings.TrimLeft(m[2], "/")
 	}
 	return strings.TrimSuffix(strings.TrimRight(url, "/"), ".git")
 }

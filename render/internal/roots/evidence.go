@@ -44,8 +44,8 @@ const (
 	Dependent
 	// OtherRevision means that its directory is read at another revision.
 	OtherRevision
-	// Templated means that an ApplicationSet whose generators could not be run
-	// has its directory as the path of its template.
+	// Templated means that an ApplicationSet whose generators could not be run,
+	// or a chart that lacks its values, has its directory as the path in a template.
 	Templated
 	// Scattered means that it is one of many single Applications.
 	Scattered

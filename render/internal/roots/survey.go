@@ -17,7 +17,8 @@ type Key struct {
 // A Read is a path that a delivery asks of this repository at some revision.
 type Read struct{ Path, Revision string }
 
-// A Template is the path in the template of an ApplicationSet whose generators could not be run.
+// A Template is the path in the template of an ApplicationSet whose generators could
+// not be run, or in that of a chart which needs an installer's values.
 type Template struct{ Set, Path string }
 
 // A Survey is a candidate, and what followed from it when it was walked alone.
@@ -41,7 +42,7 @@ type Survey struct {
 	// OtherRevisions lists what it reads of this repository at other revisions.
 	OtherRevisions []Read
 	// Templates lists the paths of this repository that its ApplicationSets would
-	// deliver, had their generators been run.
+	// deliver, had their generators been run, or its chart, had it the values.
 	Templates []Template
 	// Instruction is a script or a README that applies it with kubectl, or "".
 	Instruction string
