@@ -146,7 +146,7 @@ func (a *application) values(s *appSource, opts helmOptions) *helm.Values {
 	}
 	for i, entry := range opts.ValueFiles {
 		at := block.At("valueFiles", model.Index(i))
-		t, names := a.valueFiles(s, entry, at)
+		t, names := a.valueFiles(s, entry, at, opts.IgnoreMissingValueFiles)
 		for _, name := range names {
 			if path.Base(name) != path.Base(entry) && listed[path.Join(path.Dir(entry), path.Base(name))] {
 				continue // A glob leaves out what is listed by name.
@@ -185,7 +185,7 @@ func (a *application) values(s *appSource, opts helmOptions) *helm.Values {
 	}
 	for i, p := range opts.FileParameters {
 		at := block.At("fileParameters", model.Index(i), "path")
-		t, names := a.valueFiles(s, p.Path, at)
+		t, names := a.valueFiles(s, p.Path, at, false)
 		for _, name := range names {
 			if _, data, ok := a.Open(t, at, "file", name); ok {
 				_ = values.SetLiteral(p.Name, string(data), at) // Only the name can be at fault, and Helm then says so.
@@ -197,7 +197,7 @@ func (a *application) values(s *appSource, opts helmOptions) *helm.Values {
 
 // valueFiles resolves an entry of valueFiles. It returns no names if the tree
 // is not available.
-func (a *application) valueFiles(s *appSource, entry string, at model.Place) (*tree.Tree, []string) {
+func (a *application) valueFiles(s *appSource, entry string, at model.Place, mayBeAbsent bool) (*tree.Tree, []string) {
 	t := s.repo.Tree
 	name := ""
 	variable, rest, _ := strings.Cut(entry, "/")
@@ -213,18 +213,20 @@ func (a *application) valueFiles(s *appSource, entry string, at model.Place) (*t
 		name = job.CleanPath(a.expand(s, rest))
 		repo, _ := a.repository(sources[i], at, name)
 		t = repo.Tree
-	case strings.HasPrefix(entry, "$") && !strings.Contains(variable, "ARGOCD_"):
+	case strings.HasPrefix(entry, "$") && !strings.Contains(variable, "ARGOCD_") && !a.resolvesWithoutRef(s, entry, mayBeAbsent):
+		mark := a.Mark()
 		a.Fail(at, "add a source with that ref", "values file %s refers to %s, but no source has that ref", entry, variable)
+		if t == nil && len(a.spec.Sources) == 0 {
+			a.Doubt(mark, "the chart, which is not in the cache, holds "+a.localFile(s, entry))
+		}
 		return nil, nil
-	case path.IsAbs(entry):
-		name = job.CleanPath(a.expand(s, entry))
 	default:
-		name = path.Join(s.dir, a.expand(s, entry))
+		name = a.localFile(s, entry)
 	}
 	if t == nil || a.Unknown(at, "values file", name) {
 		return nil, nil
 	}
-	if !strings.ContainsAny(name, "*?[") {
+	if !isGlob(name) {
 		return t, []string{name}
 	}
 	var names []string
@@ -239,3 +241,27 @@ func (a *application) valueFiles(s *appSource, entry string, at model.Place) (*t
 	}
 	return t, names
 }
+
+// localFile returns the name, in a source's own tree, of an entry of valueFiles.
+func (a *application) localFile(s *appSource, entry string) string {
+	expanded := a.expand(s, entry)
+	if path.IsAbs(expanded) {
+		return job.CleanPath(expanded)
+	}
+	return path.Join(s.dir, expanded)
+}
+
+// resolvesWithoutRef reports whether an entry such as $values/a.yaml works although
+// no source has that ref. Argo CD looks for refs only under spec.sources
+// (reposerver/repository/repository.go, resolveReferencedSources). Under
+// spec.source, $values is an unset variable, so the entry means /a.yaml.
+func (a *application) resolvesWithoutRef(s *appSource, entry string, mayBeAbsent bool) bool {
+	if len(a.spec.Sources) > 0 {
+		return false
+	}
+	name := a.localFile(s, entry)
+	exists := s.repo.Tree != nil && s.repo.IsFile(name)
+	return exists || mayBeAbsent || isGlob(name)
+}
+
+func isGlob(name string) bool { return strings.ContainsAny(name, "*?[") }
