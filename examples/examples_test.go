@@ -25,7 +25,9 @@ func demo(t *testing.T, program string) (stdout, stderr string, err error) {
 	t.Helper()
 	var out, diagnostics strings.Builder
 	cmd := exec.CommandContext(t.Context(), "sh", "demo.sh", program)
-	cmd.Env, cmd.Stdout, cmd.Stderr = testrepo.New(t, nil).Command().Env, &out, &diagnostics
+	cmd.Env = testrepo.New(t, nil).Command().Env
+	cmd.Stdout = &out
+	cmd.Stderr = &diagnostics
 	err = cmd.Run()
 	return out.String(), diagnostics.String(), err
 }

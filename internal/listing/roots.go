@@ -126,7 +126,10 @@ func describe(r *model.Rendering, d *model.Delivery) *Delivery {
 		gaps = slices.Concat(gaps, d.Caveats) // They tell of a root that cannot be rendered.
 	}
 	for _, gap := range gaps {
-		out.Unverified = append(out.Unverified, r.Show(gap.Reason))
+		// Several lines of one kustomization may name the same remote source.
+		if reason := r.Show(gap.Reason); !slices.Contains(out.Unverified, reason) {
+			out.Unverified = append(out.Unverified, reason)
+		}
 	}
 	for _, failure := range d.Failures {
 		out.Failures = append(out.Failures, r.Show(failure.Cause))

@@ -82,6 +82,7 @@ func (t *textWriter) undecided(r *lint.Report) {
 			t.line(t.paint(blue, "  - ") + display.Clip(display.Line(entry.Reason), outsideLength))
 		}
 		t.leftOut("  ", rest)
+		t.note("help", "none of these fails the check; --format json gives a remedy for each")
 		t.line("")
 	}
 	if u.old > 0 {
