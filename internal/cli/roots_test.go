@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -112,4 +113,30 @@ func TestAFluxArtifactHoldsNoLinks(t *testing.T) {
 	r, _ := lintJSON(t, repo.Dir)
 	require.Len(t, r.Findings, 1)
 	assert.Contains(t, r.Findings[0].Message, "path shop does not exist")
+}
+
+func TestRootsNamesAnAbsentSourceOnce(t *testing.T) {
+	t.Parallel()
+	repo := testrepo.New(t, testrepo.Files{
+		"cluster/flux-system/gotk-sync.yaml": "",
+		"cluster/shop.yaml":                  fluxKustomization("shop", "shop", ""),
+		"shop/kustomization.yaml":            "resources: ['https://example.com/acme/bases.git/a?ref=v1', 'https://example.com/acme/bases.git/b?ref=v1']\n",
+	})
+	assert.Equal(t, 1, strings.Count(run(t, "roots", repo.Dir).stdout, "is not in the cache"))
+}
+
+func TestARootChartThatNeedsValuesSaysWhereToPutThem(t *testing.T) {
+	t.Parallel()
+	repo := testrepo.New(t, testrepo.Files{
+		"apps/Chart.yaml": "{apiVersion: v2, name: apps, version: 1.0.0}\n",
+		"apps/templates/shop.yaml": `apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata:
+  name: {{ .Values.name }}
+  namespace: {{ .Values.argocd.namespace }}
+`,
+	})
+	r, _ := lintJSON(t, repo.Dir)
+	require.Len(t, r.Unverified, 1)
+	assert.Contains(t, r.Unverified[0].Remedy, "values-NAME.yaml")
 }

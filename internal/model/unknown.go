@@ -69,6 +69,9 @@ func IsWhollyUnknown(s string) bool {
 	return isOneToken || strings.HasPrefix(s, "ENC[")
 }
 
+// PlaceholderIn returns the first placeholder in s, or "".
+func PlaceholderIn(s string) string { return unknownToken.FindString(s) }
+
 // KnownPrefix returns the part of s that precedes anything unknown.
 func KnownPrefix(s string) string {
 	s, _, _ = strings.Cut(s, unknownPrefix)

@@ -79,11 +79,13 @@ func spells(c *chart.Chart, text []byte) bool {
 func (a *attempt) excuse(p *worker.Problem) {
 	const listCRD = "list the CRD under existing in the configuration"
 	templateFailed := len(a.files) == 0 && a.values != nil
+	unknown := firstUnknown([]any{a.Values, a.Release, a.Namespace})
 	var because string
 	switch {
-	case hasUnknown(a.Values) || model.IsUnknown(a.Release+a.Namespace):
+	case unknown != "":
 		because = "some values are unknown"
-		p.Remedy = "give the unknown values in the configuration"
+		p.Remedy = "check the release by other means"
+		p.Placeholder = model.PlaceholderIn(unknown)
 	case a.unserved != "":
 		because = "no known CRD defines " + a.unserved
 		p.Remedy = listCRD
@@ -99,11 +101,12 @@ func (a *attempt) excuse(p *worker.Problem) {
 	p.Message = fmt.Sprintf("%s, and rendering fails: %s", because, p.Message)
 }
 
-func hasUnknown(values map[string]any) bool {
+// firstUnknown returns the first text among some values that is unknown, or "".
+func firstUnknown(values any) string {
 	for _, leaf := range leaves(values) {
 		if text, ok := leaf.(string); ok && model.IsUnknown(text) {
-			return true
+			return text
 		}
 	}
-	return false
+	return ""
 }

@@ -146,9 +146,12 @@ func (j *Job) Unknown(at model.Place, what, text string) bool {
 
 // Problem records what a worker reported.
 func (j *Job) Problem(at model.Place, help string, p *worker.Problem) {
-	if p.Remedy != "" {
+	switch {
+	case p.Placeholder != "":
+		j.Gap(at, j.Placeholders.Why(p.Placeholder).Remedy, "%s", p.Message)
+	case p.Remedy != "":
 		j.Gap(at, p.Remedy, "%s", p.Message)
-	} else {
+	default:
 		j.Fail(at, help, "%s", p.Message)
 		j.KeyBy(cmp.Or(p.Key, p.Message))
 		j.Failures[len(j.Failures)-1].Kind = p.Kind

@@ -111,6 +111,9 @@ type Problem struct {
 	PostRenderer int
 	// Remedy is set if the problem is ours and not the repository's.
 	Remedy string
+	// Placeholder is the unknown value that may be its cause. How to make that
+	// known is then the better remedy, which only the main process can tell.
+	Placeholder string
 	// Certain is true if nothing unknown can be its cause.
 	Certain bool
 }
