@@ -149,6 +149,23 @@ func TestDiffCallsNothingDeletedOrCreatedThatWasNotRendered(t *testing.T) {
 	}
 }
 
+func TestANamespaceThatCannotBeDeletedIsLeftBehindOnlyIfItIsDropped(t *testing.T) {
+	t.Parallel()
+	const namespace = "{apiVersion: v1, kind: Namespace, metadata: {name: kube-system}}\n"
+	withHead := func(text string) testrepo.Case {
+		return fluxClusters(1, testrepo.Files{
+			"shop/settings.yaml":       configMapWith("settings", "{}"),
+			"base:shop/namespace.yaml": namespace,
+			"head:shop/namespace.yaml": text,
+		})
+	}
+	assert.Empty(t, diffOfCase(t, withHead("kind: [\n")).Changes)
+
+	dropped := diffOfCase(t, withHead("")).Changes
+	require.Len(t, dropped, 1)
+	assert.Contains(t, dropped[0].Reason, "refuses to delete")
+}
+
 func TestDiffNeedsABase(t *testing.T) {
 	t.Parallel()
 	out := run(t, "diff", testrepo.New(t, nil).Dir)

@@ -98,9 +98,18 @@ func (x *Diff) follow(o *model.Object) fate {
 		return fate{kept: x.abandoned}
 	case owner.Kind == model.Root || owner.Kind == model.Bundle:
 		return x.appliedByHand(o)
-	case o.GroupKind == model.NamespaceKind && x.base.Namespace(o.Name).Immortal():
+	}
+	f := x.underController(o)
+	isImmortal := o.GroupKind == model.NamespaceKind && x.base.Namespace(o.Name).Immortal()
+	if f.deletion != nil && isImmortal {
 		return kept("the API server refuses to delete it")
 	}
+	return f
+}
+
+// underController returns what the controller that applies an object tries to do with it.
+func (x *Diff) underController(o *model.Object) fate {
+	owner := o.Delivery
 	removal := x.removal(owner)
 	next := x.Successor(owner)
 	if next == nil {
