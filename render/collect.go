@@ -37,6 +37,10 @@ func (r *run) collect(walks []*walk) *Result {
 	result.Beside = r.beside(result)
 	result.Remote = unique(result.Remote)
 	result.Missing = unique(result.Missing)
+	if r.readersOnly && !r.repo.Tree.IsFile(r.repo.Scope) {
+		notice := r.repo.Scope + " holds no root, so the roots that deliver from it are checked whole; name a file to see only its findings"
+		result.Notices = append(result.Notices, notice)
+	}
 	slices.Sort(result.Notices)
 	result.Notices = slices.Compact(result.Notices)
 	return result

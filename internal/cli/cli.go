@@ -85,7 +85,9 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		return exitInterrupted
 	default:
 		for line := range strings.Lines(err.Error()) {
-			say(stderr, strings.TrimSuffix(line, "\n"))
+			if strings.TrimSpace(line) != "" {
+				say(stderr, strings.TrimSuffix(line, "\n"))
+			}
 		}
 		return exitCannotRun
 	}

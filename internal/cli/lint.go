@@ -48,6 +48,9 @@ not run.`,
 		if cmd.Flags().Changed("base") && *base == "" {
 			return errors.New("--base is empty; name a branch or a commit")
 		}
+		if strict.value == lint.Strict && isStrayWord(opts.Path) {
+			return fmt.Errorf("%s is taken for PATH; write --strict=%[1]s", opts.Path)
+		}
 		if *staged {
 			opts.Staged = true
 			opts.Base = cmp.Or(opts.Base, "HEAD")
@@ -83,6 +86,15 @@ func (f *strictFlag) Set(word string) error {
 	value, err := lint.ParseStrictness(word)
 	f.value = value
 	return err
+}
+
+// isStrayWord reports whether PATH is a value of --strict that lacks its "=", and no file.
+func isStrayWord(path string) bool {
+	if _, err := lint.ParseStrictness(path); err != nil {
+		return false
+	}
+	_, err := os.Stat(path)
+	return err != nil
 }
 
 func writeReport(cmd *cobra.Command, r *lint.Report, format report.Format, file string) error {

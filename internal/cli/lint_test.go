@@ -33,6 +33,7 @@ func TestWhatCannotRunIsStatusTwoWithItsCause(t *testing.T) {
 		"must be one of error, warning, never":            {repo.Dir, "--fail-on", "note"},
 		"nowhere does not exist":                          {repo.Path("nowhere")},
 		"nope is no commit":                               {repo.Dir, "--base", "nope"},
+		"write --strict=new":                              {"--strict", "new"},
 		"--base is empty":                                 {repo.Dir, "--base", ""},
 		"a base needs a Git repository":                   {t.TempDir(), "--base", "HEAD"},
 		"there is no cluster mars; the clusters are: in-": {repo.Dir, "--cluster", "mars"},
@@ -208,6 +209,8 @@ func TestPathFollowsTheRootsThatReachIt(t *testing.T) {
 	} {
 		r, _ := lintJSON(t, repo.Path(dir))
 		assert.Equal(t, want, r.Summary.Deliveries, dir)
+		saysWhy := strings.Contains(strings.Join(r.Notices, "\n"), dir+" holds no root")
+		assert.Equal(t, dir == "apps/app-00002", saysWhy, dir)
 	}
 }
 

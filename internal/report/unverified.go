@@ -87,7 +87,7 @@ func (t *textWriter) undecided(r *lint.Report) {
 	}
 	if u.old > 0 {
 		title(oldTitle(u.old))
-		t.note("help", "run without --base, or with --format json, to list them")
+		t.note("help", "--format json lists them, and so does a run without a base")
 		t.line("")
 	}
 }
