@@ -21,6 +21,7 @@ func (r *run) beside(result *Result) *model.Beside {
 	b.manifests = sync.OnceValue(b.indexManifests)
 	b.omissions = sync.OnceValue(b.findOmissions)
 	b.mentions = sync.OnceValue(b.indexMentions)
+	b.creations = sync.OnceValue(b.indexCreations)
 	return model.NewBeside(b)
 }
 
@@ -41,6 +42,8 @@ type besideReader struct {
 	manifests func() map[string][]string
 	omissions func() []*model.Omission
 	mentions  func() map[string][]mention
+	// creations maps a namespace to the first command that creates it.
+	creations func() map[string]model.Place
 }
 
 func (b *besideReader) findPrefix() string {

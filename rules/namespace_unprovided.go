@@ -112,7 +112,7 @@ func checkUnprovided(p *analyzer.Pass, n *cluster.Namespace, uses []cluster.Use)
 }
 
 // madeBeside finds what may create a namespace from outside the deliveries: a
-// manifest that people apply, or Terraform or Helmfile. A manifest that the
+// manifest that people apply, Terraform, Helmfile or a command. A manifest that the
 // change stops delivering does not count, nor does one that was only forgotten.
 func madeBeside(p *analyzer.Pass, n *cluster.Namespace) (model.Gap, bool) {
 	beside := p.Cluster.Rendering.Beside
@@ -132,6 +132,11 @@ func madeBeside(p *analyzer.Pass, n *cluster.Namespace) (model.Gap, bool) {
 			gap.Reason = fmt.Sprintf("no delivery creates namespace %s, so it exists only if %s does, which names it here", n.Name, mention.Tool)
 			return gap, true
 		}
+	}
+	if at, found := beside.CreatingNamespace(n.Name); found && !wasDelivered {
+		gap.At = at
+		gap.Reason = fmt.Sprintf("no delivery creates namespace %s, so it exists only if someone runs this command", n.Name)
+		return gap, true
 	}
 	return gap, false
 }

@@ -32,6 +32,7 @@ func checkResourceConflict(p *analyzer.Pass) {
 	mild := map[overlap][]conflict.Share{}
 	shares := conflict.Shares(p.Cluster, p.Base)
 	variants := conflict.Variants(shares)
+	fighting := map[[2]*model.Delivery]bool{}
 	listed := map[*model.Delivery]bool{}
 	for _, share := range shares {
 		switch {
@@ -43,6 +44,7 @@ func checkResourceConflict(p *analyzer.Pass) {
 			}
 		case share.Outcome >= conflict.Fighting:
 			reportShares(p, model.Error, []conflict.Share{share})
+			fighting[[2]*model.Delivery{share.First.Delivery, share.Second.Delivery}] = true
 		default:
 			key := overlap{share.First.Delivery, share.Second.Delivery, share.Outcome}
 			if mild[key] == nil {
@@ -53,7 +55,8 @@ func checkResourceConflict(p *analyzer.Pass) {
 	}
 	for _, key := range order {
 		impact := model.Note
-		if slices.ContainsFunc(mild[key], mayDoHarm) {
+		repeatsError := fighting[[2]*model.Delivery{key.first, key.second}] && len(mild[key][0].Fields) == 0
+		if !repeatsError && slices.ContainsFunc(mild[key], mayDoHarm) {
 			impact = model.Warning
 		}
 		reportShares(p, impact, mild[key])

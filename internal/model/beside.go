@@ -15,6 +15,7 @@ type BesideReader interface {
 	Defining(name string) []*Object
 	Omissions() []*Omission
 	Mentions(name string) []Mention
+	CreatingNamespace(name string) (Place, bool)
 	NamesPath(path string) bool
 }
 
@@ -67,6 +68,15 @@ func (b *Beside) Mentions(name string) []Mention {
 		return nil
 	}
 	return b.reader.Mentions(name)
+}
+
+// CreatingNamespace returns the first command, in a script or in a page of
+// Markdown, that creates a namespace with kubectl or Helm.
+func (b *Beside) CreatingNamespace(name string) (Place, bool) {
+	if b.isEmpty() {
+		return nil, false
+	}
+	return b.reader.CreatingNamespace(name)
 }
 
 // NamesPath reports whether a path field in any YAML file, delivered or not,

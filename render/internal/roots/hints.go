@@ -9,6 +9,9 @@ const (
 	// unlikely makes a candidate a guess if there is a likelier one. It counts
 	// wherever the word stands in a path, as in root-old.yaml.
 	unlikely hint = iota + 1
+	// switchedOff is a word such as "disabled", which has no other meaning. It
+	// counts even if the candidate alone delivers Applications kept elsewhere.
+	switchedOff
 	// notSearched also keeps the search for roots out of a directory that has
 	// exactly this name.
 	notSearched
@@ -26,28 +29,30 @@ var hints = map[string]hint{
 	"testdata": notSearched,
 	"tests":    notSearched,
 
-	"archives":   unlikely,
-	"attic":      unlikely,
-	"backup":     unlikely,
-	"bak":        unlikely,
-	"demo":       unlikely,
-	"demos":      unlikely,
-	"deprecated": unlikely,
-	"disabled":   unlikely,
-	"example":    unlikely,
-	"fixtures":   unlikely,
-	"legacy":     unlikely,
-	"obsolete":   unlikely,
-	"old":        unlikely,
-	"retired":    unlikely,
-	"sample":     unlikely,
-	"samples":    unlikely,
-	"template":   unlikely,
-	"templates":  unlikely,
-	"tmpl":       unlikely,
-	"tutorial":   unlikely,
-	"tutorials":  unlikely,
-	"unused":     unlikely,
+	"deprecated": switchedOff,
+	"disable":    switchedOff,
+	"disabled":   switchedOff,
+	"obsolete":   switchedOff,
+	"retired":    switchedOff,
+	"unused":     switchedOff,
+
+	"archives":  unlikely,
+	"attic":     unlikely,
+	"backup":    unlikely,
+	"bak":       unlikely,
+	"demo":      unlikely,
+	"demos":     unlikely,
+	"example":   unlikely,
+	"fixtures":  unlikely,
+	"legacy":    unlikely,
+	"old":       unlikely,
+	"sample":    unlikely,
+	"samples":   unlikely,
+	"template":  unlikely,
+	"templates": unlikely,
+	"tmpl":      unlikely,
+	"tutorial":  unlikely,
+	"tutorials": unlikely,
 }
 
 // Environments are the names beside which a directory called "test" is one more environment.

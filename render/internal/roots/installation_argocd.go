@@ -35,13 +35,18 @@ func groupArgoCD(surveys []*Survey) []*Installation {
 	}
 
 	leftovers := newAlternatives()
+	if len(guessed) > 0 {
+		leftovers.trees = findTrees(surveys)
+	}
 	for _, u := range guessed {
+		hosts := leftovers.trees.hostsOf(u, groups)
 		// What an applied root has replaced would only conflict with it.
-		if slices.ContainsFunc(groups, func(g *Installation) bool { return g.rivals(u...) || g.overlaps(u...) }) {
+		isReplaced := slices.ContainsFunc(hosts, func(g *Installation) bool { return g.rivals(u...) || g.overlaps(u...) })
+		if isReplaced || len(hosts) == 0 {
 			leftovers.place(u)
 			continue
 		}
-		for _, g := range mostAlike(u[0], groups) {
+		for _, g := range mostAlike(u[0], hosts) {
 			g.join(u)
 		}
 	}
@@ -94,6 +99,8 @@ type alternatives struct {
 	groups []*Installation
 	// holders tells how many of them have a delivery of each name.
 	holders ownerCounts
+	// trees keeps environments apart. It may be nil.
+	trees trees
 }
 
 func newAlternatives() *alternatives { return &alternatives{holders: ownerCounts{}} }
@@ -109,7 +116,7 @@ func (a *alternatives) place(u unit) {
 	}
 	var fitting []*Installation
 	if !rivalsAll {
-		fitting = slices.DeleteFunc(slices.Clone(a.groups), func(g *Installation) bool { return g.rivals(u...) })
+		fitting = slices.DeleteFunc(a.trees.hostsOf(u, a.groups), func(g *Installation) bool { return g.rivals(u...) })
 	}
 	if len(fitting) == 0 {
 		a.groups = append(a.groups, own)

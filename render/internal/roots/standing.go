@@ -67,18 +67,19 @@ func (s *Survey) isProven() bool { return s.isStated() || s.Has(Recorded, SelfMa
 func (s *Survey) isOpen() bool { return !s.isProven() && !s.IsGuess() }
 
 // hint returns a word in the candidate's path that suggests a sample or a leftover.
-// The word does not count if the candidate alone delivers Applications that are
+// Most words do not count if the candidate alone delivers Applications that are
 // kept elsewhere: those would all become guesses with it.
 func (s *Survey) hint(owners ownerCounts) (string, bool) {
-	isUnhinted := func(name string) bool { return hintIn(name) == "" }
-	if s.Nests && slices.ContainsFunc(s.NestedPaths, isUnhinted) && !owners.hasRival(s) {
-		return "", false
-	}
 	name := s.Name
 	if s.Form == Applications && len(s.Files) == 1 {
 		name = s.Files[0]
 	}
 	word := hintIn(name)
+	isUnhinted := func(name string) bool { return hintIn(name) == "" }
+	deliversAlone := s.Nests && slices.ContainsFunc(s.NestedPaths, isUnhinted) && !owners.hasRival(s)
+	if deliversAlone && hints[word] != switchedOff {
+		return "", false
+	}
 	return word, word != ""
 }
 
