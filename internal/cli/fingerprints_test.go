@@ -41,6 +41,10 @@ stringData:
 			"cluster/web.yaml":  release,
 			"chart/values.yaml": "a: *nope\n",
 		}},
+		{"a template's output", "46777442572060b9ca34", "nope", testrepo.Files{
+			"cluster/web.yaml":         release,
+			"chart/templates/map.yaml": "kind: *nope\n",
+		}},
 		{"an inline patch", "bd08263da4f998f117b0", "nope", testrepo.Files{
 			"cluster/kustomization.yaml": "resources: [map.yaml]\npatches: [{patch: 'a: *nope'}]\n",
 			"cluster/map.yaml":           configMapWith("a", "{}"),

@@ -69,6 +69,10 @@ func splitError(err error) (line int, message string) {
 	return max(line, 1), err.Error()[len(m[0]):]
 }
 
+// nonBreakingSpace matches a line that has one in its indentation or after its key,
+// as text that is copied from a web page may.
+var nonBreakingSpace = regexp.MustCompile(`^[ -]*(?:[\w./-]+:)?\x{A0}`)
+
 // locate finds the line of a syntax error. The parser names the line where the
 // enclosing construct began, or none; the line to edit is the first whose
 // addition brings the same complaint about.
@@ -94,6 +98,12 @@ func locate(text []byte, err error) *Error {
 	}
 	fault := newError(line, message)
 	fault.Limit = strings.Contains(message, "max depth")
+	// The parser takes such a line for text, and complains there or on the next line.
+	for suspect := max(line-1, 1); suspect <= line; suspect++ {
+		if nonBreakingSpace.Match(lineAt(text, ends, suspect)) {
+			return &Error{Line: suspect, Cause: "a non-breaking space stands where YAML needs a plain one", Key: message}
+		}
+	}
 	return fault
 }
 

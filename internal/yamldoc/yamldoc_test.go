@@ -22,6 +22,7 @@ func TestFaultsAreFoundOnTheirOwnLine(t *testing.T) {
 		"unclosed quote":        {"a: 1\nb: \"x\nc: 2\n", 2, "unexpected end of stream"},
 		"unknown anchor":        {"a: 1\nb: 2\nc: *nope\nd: 3\n", 3, "unknown anchor"},
 		"first line":            {"a: b: c\nd: 1\n", 1, "mapping values are not allowed"},
+		"non-breaking space":    {"a: 1\nb:\u00a02\nc: 3\n", 2, "non-breaking space"},
 		"unquoted template tag": {"a: 1\nb: {{ name }}\n", 2, "used as a key"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -58,7 +58,9 @@ func (d *decoder) decode(printed []worker.Doc, s Settings) *worker.Result {
 		var err error
 		rerendered, err = postRender(rerendered, k)
 		if err != nil {
-			return &worker.Result{Problem: &worker.Problem{Message: fmt.Sprintf("post-renderer %d: %s", i+1, withoutQuotations(err)), PostRenderer: i + 1}}
+			name := fmt.Sprintf("post-renderer %d: ", i+1)
+			problem := &worker.Problem{Message: name + withoutQuotations(err), Key: name + err.Error(), PostRenderer: i + 1}
+			return &worker.Result{Problem: problem}
 		}
 	}
 	return &worker.Result{Docs: append(docs, rerendered...)}
@@ -194,6 +196,7 @@ func unreadable(source string, chunk yamldoc.Chunk, err error) *worker.Problem {
 	if fault, ok := errors.AsType[*yamldoc.Error](err); ok {
 		p.Line += fault.Line - 1
 		p.Message = fmt.Sprintf("line %d of what %s prints is not valid: %s", p.Line, file, fault.Cause)
+		p.Key = yamldoc.Unmask(p.Message, fault)
 		if fault.Limit {
 			p.Remedy = worker.BeyondLimits
 		}

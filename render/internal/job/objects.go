@@ -25,7 +25,8 @@ func (j *Job) Valid(o *model.Object, err error) bool {
 	case o.Version == "":
 		j.Fail(o.At("apiVersion"), "add apiVersion", "%s has no apiVersion", o.ID)
 	case o.Name == "":
-		j.Fail(o.At("metadata", "name"), "add metadata.name", "a %s has no name", o.Kind)
+		j.Fail(o.At("metadata", "name"), "add metadata.name", "the %s has no name", o.Kind)
+		j.KeyBy("a " + o.Kind + " has no name")
 	default:
 		return true
 	}
