@@ -3,6 +3,7 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -96,6 +97,13 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 // say writes a diagnostic, which may hold text from the repository.
 func say(w io.Writer, line string) {
 	fmt.Fprintln(w, "synclint:", report.Disarm(display.Line(line)))
+}
+
+func writeJSON(w io.Writer, v any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(v)
 }
 
 // repositoryFlags adds the flags of every command that renders. The returned

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -76,11 +75,4 @@ func completeRules(cmd *cobra.Command, args []string, _ string) ([]string, cobra
 		names = append(names, cobra.CompletionWithDesc(rule.Name, rule.Summary))
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp
-}
-
-func writeJSON(w io.Writer, v any) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(v)
 }

@@ -182,6 +182,20 @@ func TestEachRevisionIsJudgedByItsOwnConfiguration(t *testing.T) {
 	assert.Len(t, weakened.Weakened, 1)
 }
 
+func TestDroppingARequirementFixesNothing(t *testing.T) {
+	t.Parallel()
+	repo := oneApplication(t, configMapWith("settings", "{}"))
+	repo.Write(testrepo.Files{".synclint.yaml": "require: [{kind: ConfigMap, labels: {team: shop, tier: gold}}]\n"})
+	repo.Commit("two labels are missing")
+	repo.Write(testrepo.Files{
+		".synclint.yaml": "require: [{kind: ConfigMap, labels: {team: shop}}]\n",
+		"shop/map.yaml":  "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings, namespace: default, labels: {team: shop}}}\n",
+	})
+	r, _ := lintJSON(t, repo.Dir, "--base", "HEAD")
+	assert.Equal(t, 1, r.Summary.Fixed)
+	assert.Len(t, r.Weakened, 1)
+}
+
 func TestShardsTogetherGiveTheWholeRun(t *testing.T) {
 	t.Parallel()
 	_, repo := newFleet(t, 128)

@@ -21,7 +21,7 @@ func rootsCommand() *cobra.Command {
 		}
 		roots := listing.RootsOf(p.Rendering, p.Clusters)
 		if format.value == "json" {
-			return roots.WriteJSON(cmd.OutOrStdout())
+			return writeJSON(cmd.OutOrStdout(), roots)
 		}
 		return roots.WriteText(cmd.OutOrStdout())
 	}

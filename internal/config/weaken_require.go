@@ -12,15 +12,32 @@ import (
 	"github.com/synclint/synclint/internal/tree"
 )
 
+// LoosenedKeys returns where base requires the keys of which head asks less.
+func LoosenedKeys(base, head *Config) []model.Position {
+	c := comparison{base: base, head: head}
+	var positions []model.Position
+	for _, old := range base.Policy.Require {
+		for _, key := range old.Keys {
+			if _, weakened := c.requiredKey(old, key); weakened {
+				positions = append(positions, key.At)
+			}
+		}
+	}
+	return positions
+}
+
 func (c *comparison) requirements() {
 	for _, old := range c.base.Policy.Require {
 		for _, key := range old.Keys {
-			c.requiredKey(old, key)
+			if weakening, weakened := c.requiredKey(old, key); weakened {
+				c.found = append(c.found, weakening)
+			}
 		}
 	}
 }
 
-func (c *comparison) requiredKey(old model.Requirement, key model.RequiredKey) {
+// requiredKey reports whether the head asks less of one key than the base, and how.
+func (c *comparison) requiredKey(old model.Requirement, key model.RequiredKey) (Weakening, bool) {
 	what := key.Section.Noun() + " " + key.Key
 	weakening := Weakening{inBase(key.At), fmt.Sprintf("the %s is no longer required of any %s", what, old.Kind)}
 	// A list of names may have been split over several requirements.
@@ -45,9 +62,7 @@ func (c *comparison) requiredKey(old model.Requirement, key model.RequiredKey) {
 			unmet = slices.DeleteFunc(unmet, covered)
 		}
 	}
-	if len(unmet) > 0 {
-		c.found = append(c.found, weakening)
-	}
+	return weakening, len(unmet) > 0
 }
 
 // splitNames returns one requirement for each pattern that adds names to r.

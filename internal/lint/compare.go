@@ -5,6 +5,7 @@ import (
 
 	"github.com/synclint/synclint/analyzer"
 	"github.com/synclint/synclint/internal/cluster"
+	"github.com/synclint/synclint/internal/config"
 	"github.com/synclint/synclint/internal/model"
 )
 
@@ -58,13 +59,22 @@ func (s *session) compare(head, base judgement, before predecessors) comparison 
 		remains[key{f.fingerprint, formerName[f.Cluster]}] = true
 	}
 	recheck := newRecheck(s.head.config.Rules, head.unverified, before)
+	loosened := config.LoosenedKeys(s.base.config, s.head.config)
 	for _, f := range base.instances {
 		isGone := !remains[key{f.fingerprint, f.Cluster}] && !remains[key{f.fingerprint, ""}]
-		if isGone && recheck.covers(f) {
+		if isGone && recheck.covers(f) && !restsOn(f, loosened) {
 			result.fixed = append(result.fixed, f)
 		}
 	}
 	return result
+}
+
+// restsOn reports whether a finding is about one of some keys that the
+// configuration requires.
+func restsOn(f instance, keys []model.Position) bool {
+	return len(keys) > 0 && slices.ContainsFunc(f.Related, func(related analyzer.Related) bool {
+		return slices.Contains(keys, siteOf(related.At).Position)
+	})
 }
 
 // A recheck knows which of the base's findings the head was checked for. One
