@@ -1,4 +1,4 @@
-// Package explain tells the story of an object's predicted labels and
+// Package explain describes an object's predicted labels and
 // annotations: who writes each, who reads it, and which are needed but absent.
 package explain
 
@@ -64,7 +64,7 @@ func Object(clusters []*cluster.Cluster, rules []*analyzer.Rule, target Target) 
 		}
 		findings := analyzer.Run(rules, c, nil).Findings
 		for _, s := range subjects {
-			e := narrator{c, s, findings}.explain()
+			e := explainer{cluster: c, subject: s, findings: findings}.explain()
 			i := slices.IndexFunc(all, func(other Explanation) bool {
 				other.Clusters = nil
 				return reflect.DeepEqual(other, e)
@@ -82,16 +82,17 @@ func Object(clusters []*cluster.Cluster, rules []*analyzer.Rule, target Target) 
 	return all, nil
 }
 
-type narrator struct {
-	c        *cluster.Cluster
-	s        cluster.Subject
+// An explainer gathers the facts about one subject.
+type explainer struct {
+	cluster  *cluster.Cluster
+	subject  cluster.Subject
 	findings []analyzer.Finding
 }
 
-func (n narrator) show(text string) string { return n.c.Rendering.Show(text) }
+func (x explainer) show(text string) string { return x.cluster.Rendering.Show(text) }
 
-func (n narrator) fact(relation, text string, at model.Place) Fact {
-	f := Fact{Relation: relation, Text: n.show(text)}
+func (x explainer) fact(relation, text string, at model.Place) Fact {
+	f := Fact{Relation: relation, Text: x.show(text)}
 	if at != nil {
 		site := at.Locate()
 		f.File = site.File
@@ -100,31 +101,31 @@ func (n narrator) fact(relation, text string, at model.Place) Fact {
 	return f
 }
 
-func (n narrator) explain() Explanation {
-	e := Explanation{Subject: n.show(n.s.String()), Facts: n.origins(), Keys: []Key{}}
-	for _, gap := range []*model.Gap{n.s.Unknown, n.s.Doubt} {
+func (x explainer) explain() Explanation {
+	e := Explanation{Subject: x.show(x.subject.String()), Facts: x.origins(), Keys: []Key{}}
+	for _, gap := range []*model.Gap{x.subject.Unknown, x.subject.Doubt} {
 		if gap != nil {
-			e.Facts = append(e.Facts, n.fact("unknown", "there may be other keys: "+gap.Reason, gap.At))
+			e.Facts = append(e.Facts, x.fact("unknown", "there may be other keys: "+gap.Reason, gap.At))
 		}
 	}
-	e.Facts = append(e.Facts, n.needs(cluster.Key{})...)
-	for _, key := range n.keys() {
-		e.Keys = append(e.Keys, n.key(key))
+	e.Facts = append(e.Facts, x.needs(cluster.Key{})...)
+	for _, key := range x.keys() {
+		e.Keys = append(e.Keys, x.key(key))
 	}
 	return e
 }
 
-func (n narrator) origins() []Fact {
+func (x explainer) origins() []Fact {
 	facts := []Fact{}
 	switch {
-	case n.s.AsNamespace != nil:
-		for _, p := range n.s.AsNamespace.Providers {
-			facts = append(facts, n.fact("made by", describe(p), p.At))
+	case x.subject.AsNamespace != nil:
+		for _, p := range x.subject.AsNamespace.Providers {
+			facts = append(facts, x.fact("made by", describe(p), p.At))
 		}
-	case n.s.AsPod != nil:
-		facts = append(facts, n.fact("made from", "the template in "+n.s.Object.String(), n.s.AsPod.Template.Key()))
+	case x.subject.AsPod != nil:
+		facts = append(facts, x.fact("made from", "the template in "+x.subject.Object.String(), x.subject.AsPod.Template.Key()))
 	default:
-		facts = append(facts, n.fact("made by", cluster.WriterOf(n.s.Object), n.s.Object.At("metadata", "name")))
+		facts = append(facts, x.fact("made by", cluster.WriterOf(x.subject.Object), x.subject.Object.At("metadata", "name")))
 	}
 	return facts
 }
@@ -143,100 +144,100 @@ func describe(p cluster.Provider) string {
 }
 
 // keys lists those that are set, then those that something asks for or may set.
-func (n narrator) keys() []cluster.Key {
+func (x explainer) keys() []cluster.Key {
 	var others cluster.Metadata
 	add := func(key cluster.Key) {
-		if key.Section != "" && !n.s.Has(key) && !model.IsUnknown(key.Name) {
+		if key.Section != "" && !x.subject.Has(key) && !model.IsUnknown(key.Name) {
 			others.Set(key, cluster.Entry{})
 		}
 	}
-	for key := range n.s.Open {
+	for key := range x.subject.Open {
 		add(key)
 	}
-	for _, d := range requirements.Of(n.c, n.s) {
+	for _, d := range requirements.Of(x.cluster, x.subject) {
 		add(d.Key)
 	}
-	for _, f := range n.findings {
+	for _, f := range x.findings {
 		for _, cause := range f.Causes {
-			if n.concerns(f, cause.Key) {
+			if x.concerns(f, cause.Key) {
 				add(cause.Key)
 			}
 		}
 	}
-	return append(n.s.Keys(), others.Keys()...)
+	return append(x.subject.Keys(), others.Keys()...)
 }
 
 // concerns reports whether a finding is about a key of the subject. A workload
 // and its pods share an ID, so the findings of one may not show under the other.
-func (n narrator) concerns(f analyzer.Finding, key cluster.Key) bool {
-	if !slices.Contains(f.Causes, analyzer.Cause{Object: n.s.ID(), Key: key}) {
+func (x explainer) concerns(f analyzer.Finding, key cluster.Key) bool {
+	if !slices.Contains(f.Causes, analyzer.Cause{Object: x.subject.ID(), Key: key}) {
 		return false
 	}
-	if n.s.AsNamespace != nil || len(pods.OwnedBy(n.c, n.s.Object)) == 0 {
+	if x.subject.AsNamespace != nil || len(pods.OwnedBy(x.cluster, x.subject.Object)) == 0 {
 		return true
 	}
 	at, _ := f.At.(model.Ref)
-	onWorkload := at.Object == n.s.Object && at.Path.HasPrefix("metadata") && n.s.Object.GroupKind != cluster.PodKind
-	return onWorkload == (n.s.AsPod == nil)
+	onWorkload := at.Object == x.subject.Object && at.Path.HasPrefix("metadata") && x.subject.Object.GroupKind != cluster.PodKind
+	return onWorkload == (x.subject.AsPod == nil)
 }
 
-func (n narrator) key(key cluster.Key) Key {
-	k := Key{Section: key.Section, Name: n.show(key.Name), State: Absent, Facts: []Fact{}}
-	entry, verdict := n.s.Get(key)
+func (x explainer) key(key cluster.Key) Key {
+	k := Key{Section: key.Section, Name: x.show(key.Name), State: Absent, Facts: []Fact{}}
+	entry, verdict := x.subject.Get(key)
 	switch {
-	case n.s.Has(key):
+	case x.subject.Has(key):
 		k.State = Present
-		k.Value = n.value(key, entry)
-		k.Facts = append(k.Facts, n.fact("set by", entry.Writer, entry.At))
+		k.Value = x.value(key, entry)
+		k.Facts = append(k.Facts, x.fact("set by", entry.Writer, entry.At))
 		for old := entry.Overrode; old != nil; old = old.Overrode {
-			k.Facts = append(k.Facts, n.fact("overrides", fmt.Sprintf("%q from %s", n.value(key, *old), old.Writer), old.At))
+			k.Facts = append(k.Facts, x.fact("overrides", fmt.Sprintf("%q from %s", x.value(key, *old), old.Writer), old.At))
 		}
 	case verdict == model.Unknown:
 		k.State = Unknown
 	}
-	if gap, open := n.s.Open[key]; open {
-		k.Facts = append(k.Facts, n.fact("unknown", gap.Reason, gap.At))
+	if gap, open := x.subject.Open[key]; open {
+		k.Facts = append(k.Facts, x.fact("unknown", gap.Reason, gap.At))
 	}
-	k.Facts = slices.Concat(k.Facts, n.readers(key), n.needs(key))
-	for _, f := range n.findings {
-		if n.concerns(f, key) {
-			k.Facts = append(k.Facts, n.fact(f.Severity.String(), fmt.Sprintf("%s [%s]", f.Message, f.Rule), f.At))
+	k.Facts = slices.Concat(k.Facts, x.readers(key), x.needs(key))
+	for _, f := range x.findings {
+		if x.concerns(f, key) {
+			k.Facts = append(k.Facts, x.fact(f.Severity.String(), fmt.Sprintf("%s [%s]", f.Message, f.Rule), f.At))
 			if f.Help != "" {
-				k.Facts = append(k.Facts, n.fact("help", f.Help, nil))
+				k.Facts = append(k.Facts, x.fact("help", f.Help, nil))
 			}
 		}
 	}
 	return k
 }
 
-func (n narrator) value(key cluster.Key, entry cluster.Entry) string {
+func (x explainer) value(key cluster.Key, entry cluster.Entry) string {
 	// Annotations such as kubectl's last-applied-configuration repeat the data.
-	if n.s.Kind == model.SecretKind && key.Section == model.Annotations {
+	if x.subject.Kind == model.SecretKind && key.Section == model.Annotations {
 		return model.Masked
 	}
-	return n.show(entry.Text)
+	return x.show(entry.Text)
 }
 
-func (n narrator) readers(key cluster.Key) []Fact {
+func (x explainer) readers(key cluster.Key) []Fact {
 	var facts []Fact
-	if row := readers.Of(n.s.Kind, key); row != nil {
-		facts = append(facts, n.fact("read by", row.Reader+", for "+row.Gives, nil))
+	if row := readers.Of(x.subject.Kind, key); row != nil {
+		facts = append(facts, x.fact("read by", row.Reader+", for "+row.Gives, nil))
 	}
-	if p := n.s.AsPod; p != nil && p.Selector != nil && slices.ContainsFunc(p.Selector.Wants(), func(w cluster.Want) bool { return w.Key == key }) {
-		facts = append(facts, n.fact("read by", "the selector of "+p.Owner.String(), p.Owner.At("spec", "selector").Key()))
+	if p := x.subject.AsPod; p != nil && p.Selector != nil && slices.ContainsFunc(p.Selector.Wants(), func(w cluster.Want) bool { return w.Key == key }) {
+		facts = append(facts, x.fact("read by", "the selector of "+p.Owner.String(), p.Owner.At("spec", "selector").Key()))
 	}
-	for _, use := range selectors.Reading(n.c, n.s, key) {
-		if cluster.CheckAll(use.Wants, n.s.Metadata) == model.Holds {
-			facts = append(facts, n.fact("read by", "a selector of "+use.At.Object.String(), use.At.Key()))
+	for _, use := range selectors.Reading(x.cluster, x.subject, key) {
+		if cluster.CheckAll(use.Wants, x.subject.Metadata) == model.Holds {
+			facts = append(facts, x.fact("read by", "a selector of "+use.At.Object.String(), use.At.Key()))
 		}
 	}
 	return slices.Compact(facts)
 }
 
-func (n narrator) needs(key cluster.Key) []Fact {
+func (x explainer) needs(key cluster.Key) []Fact {
 	outcomes := map[model.Verdict]string{model.Holds: "met", model.Fails: "not met", model.Unknown: "unverified"}
 	var facts []Fact
-	for _, d := range requirements.Of(n.c, n.s) {
+	for _, d := range requirements.Of(x.cluster, x.subject) {
 		if d.Key != key {
 			continue
 		}
@@ -251,7 +252,7 @@ func (n narrator) needs(key cluster.Key) []Fact {
 		if d.Verdict == model.Unknown {
 			text += ", as " + d.Gap.Reason
 		}
-		facts = append(facts, n.fact("needed by", text, d.At))
+		facts = append(facts, x.fact("needed by", text, d.At))
 	}
 	return slices.Compact(facts)
 }

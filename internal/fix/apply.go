@@ -50,13 +50,16 @@ func (r *Revision) Made(replacement Replacement) bool {
 func byStartLine(a, b Replacement) int { return cmp.Compare(a.StartLine, b.StartLine) }
 
 func (r *Revision) write(dir string) (err error) {
-	if r.full, r.mode, err = locate(dir, r.name); err != nil {
+	r.full, r.mode, err = locate(dir, r.name)
+	if err != nil {
 		return err
 	}
-	if r.before, err = os.ReadFile(r.full); err != nil {
+	r.before, err = os.ReadFile(r.full)
+	if err != nil {
 		return err
 	}
-	if r.after, err = rewrite(r.before, r.made); err != nil {
+	r.after, err = rewrite(r.before, r.made)
+	if err != nil {
 		return err
 	}
 	return atomicfile.Write(r.full, r.after, r.mode)

@@ -63,7 +63,8 @@ func (c *Client) identify(ctx context.Context) error {
 		return err
 	}
 	user, _, err := c.api.Users.Get(ctx, "")
-	if err = failed("identify the token", err); errors.Is(err, ErrDenied) {
+	err = failed("identify the token", err)
+	if errors.Is(err, ErrDenied) {
 		c.viewer = workflowBot // installation tokens are refused here
 		return nil
 	}

@@ -112,7 +112,8 @@ func (t *transport) send(request *http.Request) (*http.Response, []byte, error) 
 	attempt.Header.Set("Authorization", "Bearer "+t.token)
 	if request.GetBody != nil {
 		var err error
-		if attempt.Body, err = request.GetBody(); err != nil {
+		attempt.Body, err = request.GetBody()
+		if err != nil {
 			return nil, nil, err
 		}
 	}

@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"context"
 	"runtime"
 	"slices"
 	"sync"
@@ -22,7 +23,7 @@ type judgement struct {
 }
 
 // judgeBoth judges some clusters of the head, and their counterparts in the base.
-func (s *session) judgeBoth(clusters []*cluster.Cluster, before predecessors, untouched map[*cluster.Cluster]bool) (head, base judgement) {
+func (s *session) judgeBoth(ctx context.Context, clusters []*cluster.Cluster, before predecessors, untouched map[*cluster.Cluster]bool) (head, base judgement) {
 	var same, changed []*cluster.Cluster
 	judgedOnce := map[*cluster.Cluster]bool{}
 	for _, c := range clusters {
@@ -36,9 +37,9 @@ func (s *session) judgeBoth(clusters []*cluster.Cluster, before predecessors, un
 	former := slices.DeleteFunc(slices.Clone(s.counterparts(clusters, before)), func(c *cluster.Cluster) bool { return judgedOnce[c] })
 
 	var wg sync.WaitGroup
-	wg.Go(func() { base = s.check(s.base, former, nil) })
-	head = s.check(s.head, changed, before)
-	shared := s.check(s.head, same, nil)
+	wg.Go(func() { base = s.check(ctx, s.base, former, nil) })
+	head = s.check(ctx, s.head, changed, before)
+	shared := s.check(ctx, s.head, same, nil)
 	wg.Wait()
 
 	head.add(shared)
@@ -55,8 +56,9 @@ func (j *judgement) add(other judgement) {
 }
 
 // check runs the rules on clusters of a revision, and traces the findings to
-// their lines. before is nil if there is nothing to compare with.
-func (s *session) check(r *revision, clusters []*cluster.Cluster, before predecessors) judgement {
+// their lines. before is nil if there is nothing to compare with. If ctx ends, the
+// result is incomplete.
+func (s *session) check(ctx context.Context, r *revision, clusters []*cluster.Cluster, before predecessors) judgement {
 	active := slices.DeleteFunc(slices.Clone(s.opts.Rules), func(rule *analyzer.Rule) bool {
 		severity, set := r.config.Rules[rule.Name]
 		return set && severity == model.Off
@@ -66,7 +68,7 @@ func (s *session) check(r *revision, clusters []*cluster.Cluster, before predece
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, c := range clusters {
 		group.Go(func() error {
-			results[i] = r.checkCluster(active, c, before[c])
+			results[i] = r.checkCluster(ctx, active, c, before[c])
 			return nil
 		})
 	}
@@ -79,10 +81,13 @@ func (s *session) check(r *revision, clusters []*cluster.Cluster, before predece
 	return all
 }
 
-func (r *revision) checkCluster(rules []*analyzer.Rule, c, base *cluster.Cluster) judgement {
+func (r *revision) checkCluster(ctx context.Context, rules []*analyzer.Rule, c, base *cluster.Cluster) judgement {
 	result := analyzer.Run(rules, c, base)
 	j := judgement{unverified: result.Unverified}
 	for _, f := range result.Findings {
+		if ctx.Err() != nil {
+			break
+		}
 		in := r.place(f)
 		if base != nil && f.Via != nil {
 			in.formerly = base.Delivery(f.Via.ID())

@@ -9,6 +9,7 @@ import (
 
 	"github.com/synclint/synclint/internal/fix"
 	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/partition"
 )
 
 // A Mending is the outcome of applying the findings' fixes.
@@ -130,7 +131,7 @@ func (m *mender) round(attempts []attempt) error {
 func (m *mender) apply(attempts []attempt) ([]attempt, []*fix.Revision, error) {
 	var tried []attempt
 	var revisions []*fix.Revision
-	for _, inFile := range groupBy(attempts, func(a attempt) string { return a.file }) {
+	for _, inFile := range partition.By(attempts, func(a attempt) string { return a.file }) {
 		fixes := make([]fix.Fix, len(inFile))
 		for i, a := range inFile {
 			fixes[i] = a.Fix

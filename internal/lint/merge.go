@@ -8,6 +8,7 @@ import (
 
 	"github.com/synclint/synclint/internal/display"
 	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/partition"
 )
 
 // merge makes one finding of the instances that share a cause: a rule, a key
@@ -19,7 +20,7 @@ func (s *session) merge(instances []instance) []Finding {
 		base                   bool
 		severity               model.Severity
 	}
-	groups := groupBy(withoutMilderRepeats(instances), func(f instance) cause {
+	groups := partition.By(withoutMilderRepeats(instances), func(f instance) cause {
 		return cause{f.Rule, f.Key, f.site.File, f.site.Value.String(), f.site.Line, f.site.Base, f.Severity}
 	})
 	findings := make([]Finding, len(groups))
@@ -53,21 +54,6 @@ func withoutMilderRepeats(instances []instance) []instance {
 		gravest[k] = max(gravest[k], f.Severity)
 	}
 	return slices.DeleteFunc(slices.Clone(instances), func(f instance) bool { return f.Severity < gravest[faultOf(f)] })
-}
-
-// groupBy groups items by a key, in the order of first appearance.
-func groupBy[T any, K comparable](items []T, key func(T) K) [][]T {
-	var groups [][]T
-	index := map[K]int{}
-	for _, item := range items {
-		k := key(item)
-		if _, seen := index[k]; !seen {
-			index[k] = len(groups)
-			groups = append(groups, nil)
-		}
-		groups[index[k]] = append(groups[index[k]], item)
-	}
-	return groups
 }
 
 func (s *session) object(id model.ID) Object {

@@ -35,7 +35,7 @@ func Run(ctx context.Context, opts Options) (*Report, error) {
 
 // reportAll reports all that the rules find in the head.
 func (s *session) reportAll(ctx context.Context, report *Report, clusters []*cluster.Cluster) {
-	head := s.conclude(s.head, s.check(s.head, clusters, nil))
+	head := s.conclude(s.head, s.check(ctx, s.head, clusters, nil))
 	s.progress.step("check")
 	report.Findings = s.withFixes(ctx, s.inScope(head.instances))
 	report.Unverified = s.mergeUnverified(head.unexplained(), nil)
@@ -46,7 +46,7 @@ func (s *session) reportNew(ctx context.Context, report *Report, clusters []*clu
 	before := pair(s.head.clusters, s.base.clusters)
 	untouched := s.untouched(before)
 	clusters = s.withVanished(clusters, before)
-	head, base := s.judgeBoth(clusters, before, untouched)
+	head, base := s.judgeBoth(ctx, clusters, before, untouched)
 	s.acknowledge(&head, base)
 	s.progress.step("check")
 

@@ -8,6 +8,7 @@ import (
 	"github.com/synclint/synclint/analyzer"
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/partition"
 )
 
 // An unverifiedKey identifies an entry across clusters and revisions.
@@ -36,7 +37,7 @@ func isNewUnverified(base []analyzer.Unverified, before predecessors) func(analy
 func (s *session) mergeUnverified(entries []analyzer.Unverified, isNew func(analyzer.Unverified) bool) []Unverified {
 	file, oneFile := s.scopeFile()
 	var merged []Unverified
-	for _, group := range groupBy(entries, func(u analyzer.Unverified) unverifiedKey { return unverifiedKey{u.Subject, u.Reason} }) {
+	for _, group := range partition.By(entries, func(u analyzer.Unverified) unverifiedKey { return unverifiedKey{u.Subject, u.Reason} }) {
 		u := s.unverified(group)
 		u.New = isNew != nil && slices.ContainsFunc(group, isNew)
 		inScope := !oneFile || u.File == file || slices.Contains(s.declarersOf(group[0]), file)
@@ -112,7 +113,7 @@ func foldChecks(entries []Unverified) []Unverified {
 		return key{u.File, u.Object.Name + u.Reason, u.Line, u.New}
 	}
 	folded := []Unverified{}
-	for _, group := range groupBy(entries, keyOf) {
+	for _, group := range partition.By(entries, keyOf) {
 		if len(group) <= most {
 			folded = append(folded, group...)
 			continue

@@ -9,6 +9,7 @@ import (
 	"github.com/synclint/synclint/internal/cluster/change"
 	"github.com/synclint/synclint/internal/config"
 	"github.com/synclint/synclint/internal/display"
+	"github.com/synclint/synclint/internal/partition"
 )
 
 // weakenings lists how the change makes the check ask for less.
@@ -37,7 +38,7 @@ func (s *session) endedImpersonations(clusters []*cluster.Cluster, before predec
 		}
 	}
 	var weakened []Weakening
-	for _, group := range groupBy(ended, func(e change.Escalation) string { return e.Account }) {
+	for _, group := range partition.By(ended, func(e change.Escalation) string { return e.Account }) {
 		var names []string
 		for _, e := range group {
 			if name := e.Delivery.String(); !slices.Contains(names, name) {

@@ -2,7 +2,6 @@ package listing
 
 import (
 	"bufio"
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -135,14 +134,6 @@ func describe(r *model.Rendering, d *model.Delivery) *Delivery {
 		out.Failures = append(out.Failures, r.Show(failure.Cause))
 	}
 	return out
-}
-
-// WriteJSON writes the roots for programs.
-func (r Roots) WriteJSON(w io.Writer) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(r)
 }
 
 // WriteText writes the roots for people.

@@ -9,6 +9,7 @@ import (
 	"github.com/synclint/synclint/internal/diff"
 	"github.com/synclint/synclint/internal/display"
 	"github.com/synclint/synclint/internal/lint"
+	"github.com/synclint/synclint/internal/partition"
 )
 
 // participles say what each action does to an object.
@@ -38,7 +39,7 @@ func changeCounts(r *lint.Report) string {
 // changeTally returns the counts, followed by the names of what is deleted.
 func changeTally(r *lint.Report) string {
 	deleted := withAction(r.Changes, lint.Delete)
-	// A generated object that gives way to its next version is the least of losses.
+	// A generated ConfigMap or Secret that its next version replaces is named last.
 	slices.SortStableFunc(deleted, func(a, b lint.Change) int { return cmp.Compare(a.Counterpart, b.Counterpart) })
 	text := changeCounts(r)
 	sure := slices.DeleteFunc(slices.Clone(deleted), func(c lint.Change) bool { return c.Unless != "" })
@@ -67,7 +68,7 @@ func withAction(changes []lint.Change, action string) []lint.Change {
 // objectsOf lists the distinct objects of some changes.
 func objectsOf(changes []lint.Change) []lint.Object {
 	var objects []lint.Object
-	for _, group := range groupBy(changes, func(c lint.Change) lint.Object { return c.Object }) {
+	for _, group := range partition.By(changes, func(c lint.Change) lint.Object { return c.Object }) {
 		objects = append(objects, group[0].Object)
 	}
 	return objects
@@ -86,7 +87,7 @@ type block struct {
 // isNoise reports whether a block is of updates that show no field.
 func (b block) isNoise() bool { return b.Action == lint.Update && len(b.lines) == 0 && b.From == "" }
 
-// blocksOf groups a report's changes. Those of mere noise come last among the updates.
+// blocksOf groups a report's changes. Updates that show no field come last.
 func blocksOf(r *lint.Report) []block {
 	type key struct {
 		action, clusters, reason, unless, via, from, lines, counterpart string
@@ -119,7 +120,7 @@ func blocksOf(r *lint.Report) []block {
 		items = append(items, it)
 	}
 	var blocks []block
-	for _, group := range groupBy(items, func(it item) key { return it.key }) {
+	for _, group := range partition.By(items, func(it item) key { return it.key }) {
 		b := block{Change: group[0].Change, lines: group[0].lines}
 		for _, it := range group {
 			b.changes = append(b.changes, it.Change)
@@ -151,7 +152,7 @@ func (b block) noise() string {
 	slices.Sort(kinds)
 	text := display.And(slices.Compact(kinds))
 	if restarts && len(b.lines) == 0 {
-		text += " (new pods all the same, where a pod template holds them)"
+		text += " (pods restart where these are in their template)"
 	}
 	return text
 }
@@ -159,7 +160,7 @@ func (b block) noise() string {
 // vias lists the deliveries of a block's objects.
 func (b block) vias() []string {
 	var vias []string
-	for _, group := range groupBy(b.changes, func(c lint.Change) string { return c.Via }) {
+	for _, group := range partition.By(b.changes, func(c lint.Change) string { return c.Via }) {
 		vias = append(vias, group[0].Via)
 	}
 	return vias

@@ -10,6 +10,7 @@ import (
 	"github.com/synclint/synclint/internal/diff"
 	"github.com/synclint/synclint/internal/display"
 	"github.com/synclint/synclint/internal/lint"
+	"github.com/synclint/synclint/internal/partition"
 )
 
 // DiffFormats lists the formats of a diff, the default first.
@@ -225,7 +226,7 @@ func (p planWriter) unknowns() {
 		return
 	}
 	p.title("unknown")
-	for _, group := range groupBy(p.report.UnknownChanges, func(u lint.UnknownChange) string { return u.Remedy }) {
+	for _, group := range partition.By(p.report.UnknownChanges, func(u lint.UnknownChange) string { return u.Remedy }) {
 		for _, u := range group {
 			p.hanging("? ", yellow, "what "+objectName(u.Object)+" delivers")
 			p.detail("why", u.Reason)

@@ -9,6 +9,7 @@ import (
 	"github.com/synclint/synclint/internal/lint"
 	"github.com/synclint/synclint/internal/markdown"
 	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/partition"
 )
 
 // CommentLimit is the greatest length of a comment on GitHub.
@@ -101,7 +102,7 @@ func (s Summary) heading() string {
 // Counts returns "1 error, 2 notes", or "" if there are no findings.
 func Counts(findings []lint.Finding) string {
 	var parts []string
-	for _, group := range groupBy(GravestFirst(findings), func(f lint.Finding) model.Severity { return f.Severity }) {
+	for _, group := range partition.By(GravestFirst(findings), func(f lint.Finding) model.Severity { return f.Severity }) {
 		parts = append(parts, display.Count(len(group), group[0].Severity.String()))
 	}
 	return strings.Join(parts, ", ")
@@ -138,7 +139,7 @@ func entriesOf(findings []lint.Finding) [][]lint.Finding {
 		sentence string
 	}
 	var entries [][]lint.Finding
-	for _, same := range groupBy(findings, func(f lint.Finding) key { return key{kindOf(f), sentenceOf(f)} }) {
+	for _, same := range partition.By(findings, func(f lint.Finding) key { return key{kindOf(f), sentenceOf(f)} }) {
 		if len(same) > foldAbove {
 			entries = append(entries, same)
 		} else {

@@ -9,6 +9,7 @@ import (
 	"github.com/synclint/synclint/internal/display"
 	"github.com/synclint/synclint/internal/lint"
 	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/partition"
 )
 
 const (
@@ -52,7 +53,7 @@ type textWriter struct {
 
 func writeText(out *bytes.Buffer, r *lint.Report, opts Options) {
 	t := &textWriter{out: out, color: opts.Color}
-	for _, group := range groupBy(r.Findings, kindOf) {
+	for _, group := range partition.By(r.Findings, kindOf) {
 		t.group(group)
 	}
 	t.undecided(r)
@@ -84,7 +85,7 @@ func (t *textWriter) group(findings []lint.Finding) {
 		findings, rest = firstOf(findings, 1+listedAtMost)
 	}
 	// Each sentence is said once, and then only whom else it is true of.
-	for i, same := range groupBy(findings, sentenceOf) {
+	for i, same := range partition.By(findings, sentenceOf) {
 		bullet := t.gutter + "   - "
 		if i > 0 {
 			t.hanging(bullet, blue, placed(same[0].Location, same[0].Message))

@@ -9,6 +9,7 @@ import (
 	"github.com/synclint/synclint/internal/display"
 	"github.com/synclint/synclint/internal/lint"
 	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/partition"
 )
 
 // Tally returns a report's last line. It always counts what is unverified, so
@@ -81,25 +82,8 @@ func GravestFirst(findings []lint.Finding) []lint.Finding {
 	})
 }
 
-// groupBy gathers the items of equal key, in order of first appearance.
-func groupBy[T any, K comparable](items []T, key func(T) K) [][]T {
-	var groups [][]T
-	index := map[K]int{}
-	for _, item := range items {
-		k := key(item)
-		i, seen := index[k]
-		if !seen {
-			i = len(groups)
-			index[k] = i
-			groups = append(groups, nil)
-		}
-		groups[i] = append(groups[i], item)
-	}
-	return groups
-}
-
 func byRemedy(entries []lint.Unverified) [][]lint.Unverified {
-	return groupBy(entries, func(u lint.Unverified) string { return u.Remedy })
+	return partition.By(entries, func(u lint.Unverified) string { return u.Remedy })
 }
 
 // firstOf returns at most n items, and how many it left out.

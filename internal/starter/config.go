@@ -15,7 +15,7 @@ func configText(clusters []*cluster.Cluster) string {
 	p.prosef(`synclint's configuration. It works as it is. To use one of the settings below, remove the "# " before its lines.`)
 	p.WriteString("version: 1\n")
 	p.requirements(clusters)
-	p.existing(outsiders(clusters))
+	p.existing(uncreatedNamespaces(clusters))
 	// A repository of OLM bundles has clusters but needs no root.
 	if paths := roots(clusters); len(paths) > 0 || len(clusters) == 0 {
 		p.roots(paths)

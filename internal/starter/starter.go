@@ -24,8 +24,8 @@ var workflow string
 type File struct {
 	Name string
 	Text string
-	// Rivals are other names under which the repository may have the file already.
-	Rivals []string
+	// OtherNames are those under which the repository may have the file already.
+	OtherNames []string
 }
 
 // A Repository is what the starter files are made from.
@@ -41,14 +41,15 @@ type Repository struct {
 func Files(r Repository) []File {
 	settings := File{Name: path.Join(r.Project, configName(r.Clusters)), Text: configText(r.Clusters)}
 	for _, name := range config.Names {
-		settings.Rivals = append(settings.Rivals, path.Join(r.Project, name))
+		settings.OtherNames = append(settings.OtherNames, path.Join(r.Project, name))
 	}
 	text := workflow
 	if r.Branch != "" && r.Branch != "main" {
 		text = strings.Replace(text, "[main]", "["+strconv.Quote(r.Branch)+"]", 1)
 	}
 	text += inputs(r.Project)
-	return []File{settings, {".github/workflows/synclint.yml", text, []string{".github/workflows/synclint.yaml"}}}
+	check := File{Name: ".github/workflows/synclint.yml", Text: text, OtherNames: []string{".github/workflows/synclint.yaml"}}
+	return []File{settings, check}
 }
 
 // inputs returns the Action's with block. It suggests strict: new, without
@@ -82,7 +83,7 @@ func (f File) Create(dir string) (name string, created bool, err error) {
 		return "", false, err
 	}
 	defer root.Close()
-	for _, name := range slices.Concat(f.Rivals, []string{f.Name}) {
+	for _, name := range slices.Concat(f.OtherNames, []string{f.Name}) {
 		if _, err := root.Lstat(name); err == nil {
 			return name, false, nil
 		}

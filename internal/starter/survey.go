@@ -19,7 +19,7 @@ type convention struct {
 // conventions returns the keys that at least four in five namespaces carry, and
 // how many namespaces were looked at. A name counts once, in however many clusters.
 func conventions(clusters []*cluster.Cluster) (found []convention, total int) {
-	const fewest = 2 // One namespace makes no habit.
+	const fewest = 2 // A key on one namespace is no convention.
 	instances := map[string][]*cluster.Namespace{}
 	for _, c := range clusters {
 		for _, n := range c.Namespaces() {
@@ -74,8 +74,8 @@ func isChosen(n *cluster.Namespace, key cluster.Key) bool {
 	return n.Has(key) && !model.IsUnknown(key.Name)
 }
 
-// outsiders returns the namespaces that are used but that nothing creates.
-func outsiders(clusters []*cluster.Cluster) []string {
+// uncreatedNamespaces returns the namespaces that are used but that nothing creates.
+func uncreatedNamespaces(clusters []*cluster.Cluster) []string {
 	var names []string
 	for _, c := range clusters {
 		for _, n := range c.Namespaces() {

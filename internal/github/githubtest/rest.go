@@ -258,7 +258,8 @@ func (s *Server) createReviewComment(r *http.Request) answer {
 		Subject string `json:"subject_type"`
 	}
 	err := decode(r, &request)
-	if err = cmp.Or(err, s.checkCommit(request.Commit), s.checkComment(request.Comment, request.Subject == "file")); err != nil {
+	err = cmp.Or(err, s.checkCommit(request.Commit), s.checkComment(request.Comment, request.Subject == "file"))
+	if err != nil {
 		return invalid(err)
 	}
 	return answer{status: http.StatusCreated, body: s.store(request.Comment).json()}
