@@ -2,96 +2,100 @@ package yamldoc
 
 import (
 	"strings"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
-
-// ParseBlock parses one document in the plain block style that charts print and
-// that CRDs are generated in, several times faster than Parse. Its nodes have no
-// positions and no comments. It returns nil for any other text, such as one with a
-// fault, an anchor, a tab or a second document; Parse then decides.
-func ParseBlock(data []byte) *yaml.Node {
-	// Each node takes two bytes at least, so a longer text may exceed the limit on nodes.
-	if len(data) > 2*maxNodes || !isPrintable(data) {
-		return nil
-	}
-	p := blockParser{}
-	p.lines = make([]blockLine, 0, strings.Count(string(data), "\n")+1)
-	for raw := range strings.Lines(string(data)) {
-		text := strings.TrimLeft(raw, " ")
-		line := blockLine{raw: raw, indent: len(raw) - len(text), text: strings.TrimRight(text, " \n")}
-		isMarker := strings.HasPrefix(raw, "---") || strings.HasPrefix(raw, "...")
-		if isMarker && (line.text != "---" || len(p.lines) > 0) {
-			return nil
-		}
-		if isMarker {
-			line.text = ""
-		}
-		p.lines = append(p.lines, line)
-	}
-	if !p.skipToContent() {
-		return nil
-	}
-	top := p.collection(0)
-	if p.skipToContent() {
-		return nil // Something is left over.
-	}
-	return top
-}
-
-// isPrintable reports whether text is UTF-8 with no tab, no control character and
-// no line break other than a line feed.
-func isPrintable(text []byte) bool {
-	for i := 0; i < len(text); i++ {
-		if c := text[i]; (c >= ' ' && c <= '~') || c == '\n' {
-			continue
-		}
-		r, size := utf8.DecodeRune(text[i:])
-		isBreak := r == '\u2028' || r == '\u2029'
-		isSpecial := r == '\ufeff' || (r >= utf8.RuneError && r <= '\uffff')
-		if r < '\u00a0' || isBreak || isSpecial {
-			return false
-		}
-		i += size - 1
-	}
-	return true
-}
-
-type blockLine struct {
-	// raw is the whole line. text is what is left to parse of it, without spaces
-	// around it, and begins in column indent.
-	raw, text string
-	indent    int
-}
 
 // A blockParser's methods return nil for what they do not parse.
 type blockParser struct {
 	lines []blockLine
 	// at is the index of the next line.
 	at int
-	// spare holds nodes that are allocated together, and children those of the
-	// collections that are being parsed.
-	spare    []yaml.Node
+	// separators counts the "---" lines that follow a document.
+	separators int
+	// anchors holds nil for a node that is still being parsed.
+	anchors map[string]*yaml.Node
+
+	nodes    arena[yaml.Node]
+	contents arena[*yaml.Node]
+	// children are those of the collections that are being parsed.
 	children []*yaml.Node
+	// buffer is where a block scalar is put together.
+	buffer []byte
 }
 
-func (p *blockParser) newNode(kind yaml.Kind, style yaml.Style, value string) *yaml.Node {
-	if len(p.spare) == 0 {
-		p.spare = make([]yaml.Node, min(256, 2*(len(p.lines)-p.at)+4))
+// reset prepares the parser for another text, and ends the life of its nodes.
+func (p *blockParser) reset() {
+	p.lines = p.lines[:0]
+	p.at = 0
+	p.separators = 0
+	p.children = p.children[:0]
+	p.nodes.reset()
+	p.contents.reset()
+}
+
+// An arena allocates many values at once, and can hand them out again.
+type arena[T any] struct {
+	chunks [][]T
+	// spare is what is left of the last chunk in use.
+	spare []T
+	inUse int
+}
+
+// take returns count values, which may hold what they held before a reset.
+// expected is about how many more will be wanted.
+func (a *arena[T]) take(count, expected int) []T {
+	const usualChunk = 256
+	for len(a.spare) < count {
+		if a.inUse == len(a.chunks) {
+			a.chunks = append(a.chunks, make([]T, count+min(expected, usualChunk-1)))
+		}
+		a.spare = a.chunks[a.inUse]
+		a.inUse++
 	}
-	n := &p.spare[0]
-	p.spare = p.spare[1:]
-	n.Kind = kind
-	n.Style = style
-	n.Value = value
-	n.Tag = n.ShortTag()
+	taken := a.spare[:count:count]
+	a.spare = a.spare[count:]
+	return taken
+}
+
+func (a *arena[T]) reset() {
+	a.spare = nil
+	a.inUse = 0
+}
+
+// expectedNodes estimates the nodes of the lines that are left.
+func (p *blockParser) expectedNodes() int { return 2*(len(p.lines)-p.at) + 2 }
+
+func (p *blockParser) newNode(kind yaml.Kind, style yaml.Style, value string) *yaml.Node {
+	n := &p.nodes.take(1, p.expectedNodes())[0]
+	*n = yaml.Node{Kind: kind, Style: style, Value: value}
+	switch {
+	case kind == yaml.AliasNode:
+	case kind == yaml.ScalarNode && isSurelyText(value):
+		n.Tag = "!!str"
+	default:
+		n.Tag = n.ShortTag()
+	}
+	return n
+}
+
+// isSurelyText tells most strings from numbers, dates, booleans and null, without the library.
+func isSurelyText(plain string) bool {
+	return len(plain) > len("false") && plain[0] >= 'A'
+}
+
+// place gives a node, which may be nil, its position. index is that of its line.
+func place(n *yaml.Node, index, column int) *yaml.Node {
+	if n != nil {
+		n.Line = index + 1
+		n.Column = column
+	}
 	return n
 }
 
 // skipToContent passes over blank lines and comments, and reports whether a line is left.
 func (p *blockParser) skipToContent() bool {
-	for p.at < len(p.lines) && (p.lines[p.at].text == "" || p.lines[p.at].text[0] == '#') {
+	for p.at < len(p.lines) && !p.lines[p.at].hasContent() {
 		p.at++
 	}
 	return p.at < len(p.lines)
@@ -104,8 +108,9 @@ func (p *blockParser) collection(depth int) *yaml.Node {
 	if depth > maxDepth/2 {
 		return nil
 	}
-	indent := p.lines[p.at].indent
-	isList := isItem(p.lines[p.at].text)
+	first := p.at
+	indent := p.lines[first].indent
+	isList := isItem(p.lines[first].text)
 	start := len(p.children)
 	for p.skipToContent() && p.lines[p.at].indent >= indent {
 		line := p.lines[p.at]
@@ -118,9 +123,9 @@ func (p *blockParser) collection(depth int) *yaml.Node {
 		var value *yaml.Node
 		if isList {
 			value = p.item(line, depth)
-		} else if key, rest := p.key(line.text); key != nil {
-			p.children = append(p.children, key)
-			value = p.value(line, rest, depth)
+		} else if key, ok := cutKey(line.text); ok {
+			p.children = append(p.children, place(p.newNode(yaml.ScalarNode, key.style, key.name), p.at, indent+1))
+			value = p.value(line, key.rest, depth)
 		}
 		if value == nil {
 			return nil
@@ -132,15 +137,16 @@ func (p *blockParser) collection(depth int) *yaml.Node {
 		kind = yaml.SequenceNode
 	}
 	n := p.newNode(kind, 0, "")
-	n.Content = append(n.Content, p.children[start:]...)
+	n.Content = p.contents.take(len(p.children)-start, p.expectedNodes()+start)
+	copy(n.Content, p.children[start:])
 	p.children = p.children[:start]
-	return n
+	return place(n, first, indent+1)
 }
 
 func (p *blockParser) item(line blockLine, depth int) *yaml.Node {
 	rest := strings.TrimLeft(line.text[1:], " ")
-	if !p.opensCollection(rest) {
-		return p.value(line, rest, depth)
+	if !opensCollection(rest) {
+		return p.value(line, line.text[1:], depth)
 	}
 	// What follows the dash is read as a line of its own.
 	p.lines[p.at].indent += len(line.text) - len(rest)
@@ -148,27 +154,34 @@ func (p *blockParser) item(line blockLine, depth int) *yaml.Node {
 	return p.collection(depth + 1)
 }
 
-func (p *blockParser) opensCollection(text string) bool {
-	key, _ := p.key(text)
-	return key != nil || isItem(text)
+func opensCollection(text string) bool {
+	_, hasKey := cutKey(text)
+	return hasKey || isItem(text)
 }
 
-// key returns the key that a text begins with, or nil, and what follows its colon.
-func (p *blockParser) key(text string) (*yaml.Node, string) {
+// A blockKey is the key of a line, and what follows its colon.
+type blockKey struct {
+	name  string
+	style yaml.Style
+	rest  string
+}
+
+// cutKey returns the key that a text begins with, if it begins with one.
+func cutKey(text string) (blockKey, bool) {
 	const maxKeyLength = 1000 // The library refuses a key of over 1,024 characters.
 	name, style, rest := cutQuoted(text)
 	if style == 0 {
 		end := indexOfColon(text)
 		if end <= 0 || !startsPlain(text) || strings.Contains(text[:end], " #") {
-			return nil, ""
+			return blockKey{}, false
 		}
 		name = strings.TrimRight(text[:end], " ")
 		rest = text[end:]
 	}
 	if indexOfColon(rest) != 0 || len(text)-len(rest) > maxKeyLength || name == "<<" {
-		return nil, ""
+		return blockKey{}, false
 	}
-	return p.newNode(yaml.ScalarNode, style, name), strings.TrimLeft(rest[1:], " ")
+	return blockKey{name, style, rest[1:]}, true
 }
 
 // indexOfColon returns the index of the first colon that can end a key, or -1.
@@ -180,34 +193,72 @@ func indexOfColon(text string) int {
 	return i
 }
 
-// value parses what follows the key or the dash of a line. rest is the part of it
+// value parses what follows the colon or the dash of a line. rest is the part of it
 // that stands on that line.
 func (p *blockParser) value(line blockLine, rest string, depth int) *yaml.Node {
 	start := p.at
 	p.at++
-	if rest == "" || rest[0] == '#' {
-		hasMore := p.skipToContent()
-		isBeneath := hasMore && p.lines[p.at].indent > line.indent
-		isLevelList := hasMore && p.lines[p.at].indent == line.indent && isItem(p.lines[p.at].text) && !isItem(line.text)
-		if !isBeneath && !isLevelList {
-			return p.newNode(yaml.ScalarNode, 0, "")
-		}
-		if p.opensCollection(p.lines[p.at].text) {
-			return p.collection(depth + 1)
-		}
-	} else if n := p.scalar(line.indent, rest); n != nil {
-		return n
+	text := strings.TrimLeft(rest, " ")
+	if anchor, after := cutName('&', text); anchor != "" {
+		return place(p.anchored(line, anchor, after, depth), start, line.columnOf(text))
 	}
-	p.at = start + 1
-	return p.byLibrary(line)
+	var n *yaml.Node
+	switch {
+	case !isBlankOrComment(text):
+		n = place(p.inline(line, text), start, line.columnOf(text))
+	case !p.continuesBelow(line):
+		n = place(p.newNode(yaml.ScalarNode, 0, ""), start, line.columnOf(rest))
+	case opensCollection(p.lines[p.at].text):
+		return p.collection(depth + 1)
+	}
+	if n == nil {
+		return p.byLibrary(line, start)
+	}
+	return n
 }
 
-// byLibrary has the library parse the entry that begins with a line, and returns its value.
-func (p *blockParser) byLibrary(line blockLine) *yaml.Node {
+func isBlankOrComment(text string) bool { return text == "" || text[0] == '#' }
+
+// continuesBelow moves to the next line with content, and reports whether that
+// belongs to the value of a line which has none of its own.
+func (p *blockParser) continuesBelow(line blockLine) bool {
+	if !p.skipToContent() {
+		return false
+	}
+	next := p.lines[p.at]
+	isLevelList := next.indent == line.indent && isItem(next.text) && !isItem(line.text)
+	return next.indent > line.indent || isLevelList
+}
+
+// anchored parses the value that follows an anchor, and begins with text.
+func (p *blockParser) anchored(line blockLine, anchor, text string, depth int) *yaml.Node {
+	if p.anchors == nil {
+		p.anchors = map[string]*yaml.Node{}
+	}
+	p.anchors[anchor] = nil
+	var n *yaml.Node
+	switch {
+	case !isBlankOrComment(text):
+		n = p.inline(line, text)
+	case p.continuesBelow(line) && opensCollection(p.lines[p.at].text):
+		n = p.collection(depth + 1)
+	}
+	isRedefinedWithin := p.anchors[anchor] != nil
+	if n == nil || n.Kind == yaml.AliasNode || isRedefinedWithin {
+		return nil
+	}
+	n.Anchor = anchor
+	p.anchors[anchor] = n
+	return n
+}
+
+// byLibrary has the library parse the entry that begins with a line, which has the
+// index start, and returns its value.
+func (p *blockParser) byLibrary(line blockLine, start int) *yaml.Node {
 	var entry strings.Builder
 	entry.WriteString(strings.Repeat(" ", line.indent))
 	entry.WriteString(line.raw[line.indent:])
-	for ; p.at < len(p.lines) && (p.lines[p.at].text == "" || p.lines[p.at].indent > line.indent); p.at++ {
+	for p.at = start + 1; p.at < len(p.lines) && (p.lines[p.at].text == "" || p.lines[p.at].indent > line.indent); p.at++ {
 		entry.WriteString(p.lines[p.at].raw)
 	}
 	text := []byte(entry.String())
@@ -216,7 +267,10 @@ func (p *blockParser) byLibrary(line blockLine) *yaml.Node {
 		return nil
 	}
 	for n := range Walk(docs[0]) {
-		if n.Anchor != "" || n.Tag == "!!merge" {
+		n.Line += start
+		// The library places the absent value of an explicit key at whatever follows.
+		isBeyond := n.Line > p.at
+		if n.Anchor != "" || n.Tag == "!!merge" || isBeyond {
 			return nil
 		}
 	}

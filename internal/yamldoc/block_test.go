@@ -14,32 +14,43 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
+	k8syaml "sigs.k8s.io/yaml"
 )
 
 var blockCorpus = flag.String("corpus", "../../testdata/cases", "directory whose YAML files and cases ParseBlock is compared on")
 
-// describeTree prints all that ParseBlock promises of a node.
-func describeTree(top *yaml.Node) string {
+// describeTrees prints all that the block parser promises of nodes.
+func describeTrees(docs []*yaml.Node) string {
 	var out strings.Builder
-	for n := range Walk(top) {
-		fmt.Fprintf(&out, "%d %d %s %q %d\n", n.Kind, n.Style, n.Tag, n.Value, len(n.Content))
+	for _, top := range docs {
+		for n := range Walk(top) {
+			fmt.Fprintf(&out, "%d:%d %d %d %s %q &%s %d", n.Line, n.Column, n.Kind, n.Style, n.Tag, n.Value, n.Anchor, len(n.Content))
+			if n.Alias != nil {
+				fmt.Fprintf(&out, " of %d:%d", n.Alias.Line, n.Alias.Column)
+			}
+			out.WriteString("\n")
+		}
 	}
 	return out.String()
 }
 
-// agreesWithLibrary reports whether ParseBlock takes a text on. If it does, the
-// library must find the same in it.
+// agreesWithLibrary reports whether the block parser takes a text on. If it does,
+// the libraries must find the same in it.
 func agreesWithLibrary(t *testing.T, text []byte) bool {
 	t.Helper()
-	ours := ParseBlock(text)
-	if ours == nil {
+	ours, ok := new(blockParser).documents(text)
+	if !ok {
 		return false
 	}
-	docs, err := Parse(text)
+	docs, err := parse(text)
 	require.NoError(t, err, "%q", text)
-	require.Len(t, docs, 1, "%q", text)
-	if theirs := describeTree(docs[0]); theirs != describeTree(ours) {
-		require.Equal(t, theirs, describeTree(ours), "%q", text)
+	if theirs := describeTrees(docs); theirs != describeTrees(ours) {
+		require.Equal(t, theirs, describeTrees(ours), "%q", text)
+	}
+	if converted, ok := BlockJSON(text, func(*yaml.Node) bool { return true }); ok {
+		theirs, err := k8syaml.YAMLToJSON(text)
+		require.NoError(t, err, "%q", text)
+		require.Equal(t, string(theirs), string(converted), "%q", text)
 	}
 	return true
 }
@@ -60,29 +71,32 @@ func TestParseBlockAgreesWithTheLibraryOnRealFiles(t *testing.T) {
 			files = []txtar.File{{Data: data}}
 		}
 		for _, f := range files {
+			all++
+			if agreesWithLibrary(t, f.Data) {
+				parsed++
+			}
 			for _, chunk := range Split(f.Data) {
-				all++
-				if agreesWithLibrary(t, chunk.Text) {
-					parsed++
-				}
+				agreesWithLibrary(t, chunk.Text)
 			}
 		}
 		return nil
 	}))
-	t.Logf("ParseBlock took %d of %d documents", parsed, all)
+	t.Logf("the block parser took %d of %d files", parsed, all)
 	assert.Greater(t, parsed, all/2)
 }
 
 func TestParseBlockAgreesWithTheLibraryOnOddTexts(t *testing.T) {
-	openings := []string{"a: ", "b: ", "a:", "b:", "- ", "- ", "- c: ", "- - ", "-", `"q": `, "'s': ", "d e : ", "1: ", "", "", "# ", "? ", "<<: ", "---"}
+	openings := []string{"a: ", "b: ", "a:", "b:", "- ", "- ", "- c: ", "- - ", "-", `"q": `, "'s': ", "d e : ", "1: ", "", "", "# ", "? ", "<<: ", "---", "é: ", "f: &a ", "g: *a", "- &a "}
 	values := []string{
 		"", "", "", "x", "x y", "1", "no", "~", "2001-01-01", "-x", "- x", "x: y", "x:", "x:y", "x #y", "x#y", "#", "é", "x  ", "<<", "=",
 		`"x"`, `"x\n"`, `"x`, `x"`, `"x" #y`, `"x"y`, "'x'", "'x''y'", "''", "|", "|", "|-", "|+", "|2", ">", "| #y",
 		"{}", "[]", "[x]", "[x,", "y]", "{x: y}", "&a x", "*a", "!!str 1", "%x", "@x", ":x", "?x", "...",
+		"&a", "&a #y", "&b *a", "*a #y", "*a x", "&a. x", "&a [x]", "[x, 'é', -1]", `[ "x" , 1.5 ] #y`, "[x]#y", "[-]", "[x y]", "[x,]", "[a/b, ..., ---]",
+		"x #y: z", "x: #y", `"x"#y`, "longer", "~longer", "<&>\\",
 	}
 	rng := rand.New(rand.NewPCG(3, 0))
 	parsed := 0
-	for range 40_000 {
+	for range 100_000 {
 		var text strings.Builder
 		indent := rng.IntN(8) / 7
 		for range 1 + rng.IntN(5) {

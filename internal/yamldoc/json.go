@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 	k8syaml "sigs.k8s.io/yaml"
@@ -34,8 +35,8 @@ func ToJSON(data []byte) ([]byte, error) {
 // convertDirectly is ToJSON for a text that is valid, within the limits, and
 // plain enough for KubernetesJSON.
 func convertDirectly(text []byte) ([]byte, bool) {
-	if top := ParseBlock(text); top != nil {
-		return KubernetesJSON(top)
+	if out, ok := BlockJSON(text, func(*yaml.Node) bool { return true }); ok {
+		return out, true
 	}
 	var first yaml.Node
 	if !ParsersAgree(text) || yaml.Unmarshal(text, &first) != nil || len(first.Content) != 1 || checkLimits(first.Content) != nil {
@@ -274,16 +275,34 @@ func (w *writer) oldBoolean(n *yaml.Node) string {
 	return ""
 }
 
-func (w *writer) text(s string) {
-	for i := range len(s) {
-		c := s[i]
-		if c < ' ' || c > '~' || c == '"' || c == '\\' || c == '<' || c == '>' || c == '&' {
-			escaped, _ := json.Marshal(s) // Strings always encode.
-			w.out = append(w.out, escaped...)
-			return
+// escapes holds what json.Marshal writes for each ASCII character that it does not
+// write as it is.
+var escapes = func() (table [utf8.RuneSelf]string) {
+	for c := range table {
+		quoted, _ := json.Marshal(string(rune(c))) // Strings always encode.
+		if escape := quoted[1 : len(quoted)-1]; len(escape) > 1 {
+			table[c] = string(escape)
 		}
 	}
+	return table
+}()
+
+func (w *writer) text(s string) {
+	start := len(w.out)
 	w.out = append(w.out, '"')
-	w.out = append(w.out, s...)
+	written := 0
+	for i := range len(s) {
+		if s[i] >= utf8.RuneSelf {
+			quoted, _ := json.Marshal(s) // Strings always encode.
+			w.out = append(w.out[:start], quoted...)
+			return
+		}
+		if escape := escapes[s[i]]; escape != "" {
+			w.out = append(w.out, s[written:i]...)
+			w.out = append(w.out, escape...)
+			written = i + 1
+		}
+	}
+	w.out = append(w.out, s[written:]...)
 	w.out = append(w.out, '"')
 }

@@ -9,13 +9,17 @@ import (
 )
 
 // Parse returns the top node of each document that is not empty. Beside an
-// error, which is an *Error, it returns the documents before the fault.
+// error, which is an *Error, it returns the documents before the fault. Of the
+// comments, only those that may be JSON are sure to be kept.
 func Parse(data []byte) ([]*yaml.Node, error) {
 	text, err := Text(data)
 	if err != nil {
 		return nil, err
 	}
-	docs, err := parse(text)
+	docs, isBlockStyle := parseBlocks(text)
+	if !isBlockStyle {
+		docs, err = parse(text)
+	}
 	if limit := checkLimits(docs); limit != nil {
 		return nil, limit
 	}

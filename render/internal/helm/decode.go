@@ -104,22 +104,16 @@ func readOnce(m *memo[decodedChunk], text []byte, read func([]byte) decodedChunk
 	return m.get(string(text), func(string) decodedChunk { return read(text) })
 }
 
-// onlyObject returns the object of a document in plain block style, unless it is
-// a list of objects or lacks its kind or name. Otherwise it returns nil.
-func onlyObject(text []byte) *yaml.Node {
-	object := yamldoc.ParseBlock(text)
-	kind := yamldoc.Scalar(object, "kind")
-	if kind == "" || strings.HasSuffix(kind, "List") || yamldoc.Scalar(object, "metadata", "name") == "" {
-		return nil
-	}
-	return object
+// isOneObject reports whether a document, which may be nil, has a kind and a name
+// and is no list of objects.
+func isOneObject(doc *yaml.Node) bool {
+	kind := yamldoc.Scalar(doc, "kind")
+	return kind != "" && !strings.HasSuffix(kind, "List") && yamldoc.Scalar(doc, "metadata", "name") != ""
 }
 
 func readAsKubectl(text []byte) decodedChunk {
-	if object := onlyObject(text); object != nil {
-		if data, ok := yamldoc.KubernetesJSON(object); ok {
-			return decodedChunk{docs: [][]byte{data}}
-		}
+	if data, ok := yamldoc.BlockJSON(text, isOneObject); ok {
+		return decodedChunk{docs: [][]byte{data}}
 	}
 	objects, err := manifest.Decode(text)
 	decoded := decodedChunk{err: err}
@@ -132,7 +126,7 @@ func readAsKubectl(text []byte) decodedChunk {
 // resourcesIn reads a document as Kustomize does. Kustomize copies every map to
 // expand anchors, which an ordinary object is spared.
 func resourcesIn(text []byte) ([]*resource.Resource, error) {
-	if object := onlyObject(text); object != nil {
+	if object := yamldoc.ParseBlock(text); isOneObject(object) {
 		return []*resource.Resource{{RNode: *kyaml.NewRNode(object)}}, nil
 	}
 	if err := yamldoc.Check(text); err != nil {
