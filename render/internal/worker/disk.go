@@ -1,8 +1,6 @@
 package worker
 
 import (
-	"bytes"
-	"encoding/gob"
 	"encoding/hex"
 	"errors"
 	"os"
@@ -57,26 +55,17 @@ func (d *disk) fileKey(task key, p privacy) (key, bool) {
 	return derive(task[:], d.build, secret), secret != nil
 }
 
-// A record is a variant as its file holds it.
-type record struct {
-	Facts []fact
-	// Sealed is the result, encrypted by the key of its inputs.
-	Sealed []byte
-}
-
 // load returns a task's variants of one privacy. Their results are still encrypted.
 func (d *disk) load(task key, p privacy) []*variant {
 	k, kept := d.fileKey(task, p)
 	if !kept {
 		return nil
 	}
-	var records []record
-	if !decode(d.read(k), &records) {
-		return nil
-	}
-	variants := make([]*variant, len(records))
-	for i, r := range records {
-		variants[i] = &variant{record: r, privacy: p}
+	var variants []*variant
+	for _, data := range unpack(d.read(k)) {
+		if r, ok := decodeRecord(data); ok {
+			variants = append(variants, &variant{record: r, privacy: p})
+		}
 	}
 	return variants
 }
@@ -87,28 +76,18 @@ func (d *disk) store(task key, p privacy, variants []*variant) {
 	if !kept {
 		return
 	}
-	var records []record
+	var records [][]byte
 	for _, v := range variants {
 		if v.privacy != p {
 			continue
 		}
-		if v.Sealed == nil {
-			v.Sealed = seal(v.inputs, encode(v.result))
+		if v.sealed == nil {
+			v.sealed = seal(v.inputs, v.result.encode())
 		}
-		records = append(records, v.record)
+		records = append(records, v.encode())
 	}
 	newest := records[max(0, len(records)-maxVariants):]
-	d.write(k, encode(newest))
-}
-
-func encode(value any) []byte {
-	var data bytes.Buffer
-	_ = gob.NewEncoder(&data).Encode(value) // If this fails, so does decoding, and the task is run again.
-	return data.Bytes()
-}
-
-func decode(data []byte, into any) bool {
-	return data != nil && gob.NewDecoder(bytes.NewReader(data)).Decode(into) == nil
+	d.write(k, pack(newest...))
 }
 
 func (d *disk) path(k key) string {
@@ -128,7 +107,7 @@ func (d *disk) read(k key) []byte {
 		now := time.Now()
 		_ = os.Chtimes(path, now, now)
 	}
-	return unseal(k, data)
+	return unseal(data[:0], k, data)
 }
 
 func (d *disk) write(k key, data []byte) { d.replace(d.path(k), seal(k, data)) }

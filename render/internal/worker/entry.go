@@ -29,8 +29,8 @@ type variant struct {
 // digest. That is enough to tell that the answer has changed, and too little to
 // make the key of the result from.
 type fact struct {
-	Query Query
-	Check [checkSize]byte
+	query Query
+	check [checkSize]byte
 }
 
 const checkSize = 8
@@ -82,9 +82,9 @@ func (e *entry) firstValid(variants []*variant, host Host) *Result {
 // later questions any more, and a host records what it is asked.
 func (v *variant) askAgain(task key, host Host) (inputs key, same bool) {
 	inputs = task
-	for _, f := range v.Facts {
-		answer := digest(host(f.Query))
-		if [checkSize]byte(answer[:]) != f.Check {
+	for _, f := range v.facts {
+		answer := digest(host(f.query))
+		if [checkSize]byte(answer[:]) != f.check {
 			return key{}, false
 		}
 		inputs = derive(inputs[:], answer[:])
@@ -94,11 +94,8 @@ func (v *variant) askAgain(task key, host Host) (inputs key, same bool) {
 
 // open decrypts the result of a variant from the disk, if inputs is its key.
 func (v *variant) open(inputs key) {
-	var result Result
-	if decode(unseal(inputs, v.Sealed), &result) {
-		v.inputs = inputs
-		v.result = &result
-	}
+	v.inputs = inputs
+	v.result = decodeResult(unseal(nil, inputs, v.sealed))
 }
 
 // recording returns a host that notes its answers as v's inputs. It looks for
@@ -110,7 +107,7 @@ func (v *variant) recording(host Host, forDisk bool) Host {
 			return a
 		}
 		answer := digest(a)
-		v.Facts = append(v.Facts, fact{Query: q, Check: [checkSize]byte(answer[:])})
+		v.facts = append(v.facts, fact{query: q, check: [checkSize]byte(answer[:])})
 		v.inputs = derive(v.inputs[:], answer[:])
 		if forDisk && v.privacy == public && holdsSecret(a.Data) {
 			v.privacy = private

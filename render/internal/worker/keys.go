@@ -34,9 +34,10 @@ func newCipher(k key) cipher.AEAD {
 
 func seal(k key, plain []byte) []byte { return newCipher(k).Seal(nil, nil, plain, nil) }
 
-// unseal returns nil if the data is damaged, or was sealed with another key.
-func unseal(k key, sealed []byte) []byte {
-	plain, err := newCipher(k).Open(nil, nil, sealed, nil)
+// unseal decrypts into a buffer, which may be nil or sealed[:0]. It returns nil
+// if the data is damaged, or was sealed with another key.
+func unseal(into []byte, k key, sealed []byte) []byte {
+	plain, err := newCipher(k).Open(into, nil, sealed, nil)
 	if err != nil {
 		return nil
 	}
