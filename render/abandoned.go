@@ -55,23 +55,26 @@ func (result *Result) abandoned(base *Result) map[*model.Delivery]bool {
 			}
 		}
 	}
-	abandoned := map[*model.Delivery]bool{}
-	wasByHand := map[*model.Delivery]bool{}
+	formerly := map[model.ID][]*model.Delivery{}
 	for _, c := range base.Clusters {
 		for _, before := range c.Deliveries {
-			for _, d := range byHand[before.ID()] {
-				switch {
-				case fileOf(before.Spec) != fileOf(d.Spec):
-				case before.AppliedByHand():
-					wasByHand[d] = true
-				case complete[before.Parent.ID()]:
-					abandoned[d] = true
-				}
-			}
+			formerly[before.ID()] = append(formerly[before.ID()], before)
 		}
 	}
-	for d := range wasByHand {
-		delete(abandoned, d)
+	abandoned := map[*model.Delivery]bool{}
+	for id, deliveries := range byHand {
+		for _, d := range deliveries {
+			// Files are compared last, because tracing an object to its file is costly.
+			wasDelivered := func(before *model.Delivery) bool {
+				return !before.AppliedByHand() && complete[before.Parent.ID()] && fileOf(before.Spec) == fileOf(d.Spec)
+			}
+			wasByHand := func(before *model.Delivery) bool {
+				return before.AppliedByHand() && fileOf(before.Spec) == fileOf(d.Spec)
+			}
+			if slices.ContainsFunc(formerly[id], wasDelivered) && !slices.ContainsFunc(formerly[id], wasByHand) {
+				abandoned[d] = true
+			}
+		}
 	}
 	return abandoned
 }

@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/synclint/synclint/internal/model"
@@ -219,14 +220,18 @@ func (r *run) inTree(input string) string {
 
 func (r *run) newJob(at model.Place) *job.Job { return &job.Job{Env: r.env, Context: r.ctx, At: at} }
 
-// each calls f for every item, concurrently, and waits.
+// each calls f for every item, concurrently, and waits. A goroutine takes one
+// item after another, because growing a new stack for each is costly.
 func each[T any](slots chan struct{}, items []T, f func(T)) {
 	var wg sync.WaitGroup
-	for _, item := range items {
-		slots <- struct{}{}
+	var taken atomic.Int64
+	for range min(cap(slots), len(items)) {
 		wg.Go(func() {
-			defer func() { <-slots }()
-			f(item)
+			for i := taken.Add(1) - 1; int(i) < len(items); i = taken.Add(1) - 1 {
+				slots <- struct{}{}
+				f(items[i])
+				<-slots
+			}
 		})
 	}
 	wg.Wait()

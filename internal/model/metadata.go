@@ -101,7 +101,7 @@ func (vs *Values) UnmarshalJSON(data []byte) error {
 		*vs = nil
 		return nil
 	case '{':
-		return json.Unmarshal(data, (*map[string]Value)(vs))
+		return DecodeJSON(data, (*map[string]Value)(vs))
 	}
 	*vs = Values{NotAMap: {string(data), Collection}}
 	return nil

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"strings"
-
-	kjson "sigs.k8s.io/json"
 )
 
 // A GroupKind names a type of object in all its API versions.
@@ -144,11 +142,9 @@ func (o *Object) APIVersion() string {
 	return o.Group + "/" + o.Version
 }
 
-// Decode fills v, a struct that declares the fields of interest, matching keys
-// as the API server does: by exact case. After a field of the wrong type it
-// fills the rest and returns an error.
+// Decode fills v, a struct that declares the fields of interest, as DecodeJSON does.
 func (o *Object) Decode(v any) error {
-	if err := kjson.UnmarshalCaseSensitivePreserveInts(onlyWanted(o.JSON, v), v); err != nil {
+	if err := DecodeJSON(onlyWanted(o.JSON, v), v); err != nil {
 		return fmt.Errorf("decode %s: %w", o.ID, err)
 	}
 	return nil

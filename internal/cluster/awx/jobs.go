@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	kjson "sigs.k8s.io/json"
 	"sigs.k8s.io/yaml"
 
 	"github.com/synclint/synclint/internal/cluster"
@@ -136,7 +135,7 @@ func (s *source) applyTo(pod *cluster.Pod) {
 		Spec corev1.PodSpec `json:"spec"`
 	}
 	data, _ := json.Marshal(s.value) // Every parser above yields JSON's types.
-	if kjson.UnmarshalCaseSensitivePreserveInts(data, &override) == nil {
+	if model.DecodeJSON(data, &override) == nil {
 		spec := &override.Spec
 		defaults := defaultPodSpec()
 		spec.ServiceAccountName = cmp.Or(spec.ServiceAccountName, defaults.ServiceAccountName)

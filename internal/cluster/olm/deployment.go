@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	kjson "sigs.k8s.io/json"
-
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/model"
 )
@@ -54,9 +52,9 @@ func (b *Bundle) readDeployment(data []byte, at model.Ref) *Deployment {
 			Template json.RawMessage `json:"template"`
 		} `json:"spec"`
 	}
-	_ = kjson.UnmarshalCaseSensitivePreserveInts(data, &entry) // A field of the wrong type hides no other.
+	_ = model.DecodeJSON(data, &entry) // A field of the wrong type hides no other.
 	d := &Deployment{Bundle: b, Name: entry.Name, At: at, Label: entry.Label, rawTemplate: entry.Spec.Template}
-	_ = kjson.UnmarshalCaseSensitivePreserveInts(d.rawTemplate, &d.template)
+	_ = model.DecodeJSON(d.rawTemplate, &d.template)
 
 	fields := []PrunedField{{"labels", model.Meta{Labels: entry.Labels}}, {"annotations", model.Meta{Annotations: entry.Annotations}}}
 	if entry.Metadata != nil {

@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"strconv"
 
-	kjson "sigs.k8s.io/json"
-
 	"github.com/synclint/synclint/internal/model"
 )
 
@@ -28,5 +26,5 @@ func field(data []byte, path model.Path) json.RawMessage {
 
 // decode fills what it can, and reports whether that was everything.
 func decode(data []byte, v any) bool {
-	return len(data) > 0 && kjson.UnmarshalCaseSensitivePreserveInts(data, v) == nil
+	return len(data) > 0 && model.DecodeJSON(data, v) == nil
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	kjson "sigs.k8s.io/json"
 
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/cluster/memo"
@@ -92,7 +91,7 @@ func decodeTemplate(template []byte) podTemplate {
 	t := podTemplate{meta: parts.Metadata}
 	if len(parts.Spec) > 0 {
 		t.spec = &corev1.PodSpec{}
-		t.err = kjson.UnmarshalCaseSensitivePreserveInts(parts.Spec, t.spec)
+		t.err = model.DecodeJSON(parts.Spec, t.spec)
 	}
 	return t
 }

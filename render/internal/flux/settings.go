@@ -115,9 +115,11 @@ func addPatchFlags(s *model.FluxSettings, patches []types.Patch, at origin.Doc) 
 		if patch.Target == nil || cmp.Or(patch.Target.Kind, "Deployment") != "Deployment" {
 			continue
 		}
+		flags := flagText.FindAllString(patch.Patch, -1)
+		target, err := regexp.Compile("^(?:" + cmp.Or(patch.Target.Name, ".*") + ")$")
 		for _, controller := range []string{"kustomize-controller", "helm-controller"} {
-			if ok, _ := regexp.MatchString("^(?:"+cmp.Or(patch.Target.Name, ".*")+")$", controller); ok {
-				job.AddFlags(flagsOf(s, controller), flagText.FindAllString(patch.Patch, -1), func(int) model.Place { return at.At(model.Index(i), "patch") })
+			if err == nil && target.MatchString(controller) {
+				job.AddFlags(flagsOf(s, controller), flags, func(int) model.Place { return at.At(model.Index(i), "patch") })
 			}
 		}
 	}

@@ -50,6 +50,36 @@ func mapLeaves(value any, f func(any) any) any {
 	return f(value)
 }
 
+// scalars yields each scalar in no order, at a fraction of the cost of leaves.
+func scalars(value any) iter.Seq[any] {
+	return func(yield func(any) bool) { eachScalar(value, yield) }
+}
+
+func eachScalar(value any, yield func(any) bool) bool {
+	switch value := value.(type) {
+	case map[string]any:
+		for _, child := range value {
+			if !eachScalar(child, yield) {
+				return false
+			}
+		}
+	case []any:
+		for _, item := range value {
+			if !eachScalar(item, yield) {
+				return false
+			}
+		}
+	default:
+		return yield(value)
+	}
+	return true
+}
+
+// anyScalar reports whether some scalar in a value passes a test.
+func anyScalar(value any, test func(any) bool) bool {
+	return !eachScalar(value, func(leaf any) bool { return !test(leaf) })
+}
+
 // leaves yields each scalar with its path, in order.
 func leaves(value any) iter.Seq2[model.Path, any] {
 	var walk func(any, model.Path, func(model.Path, any) bool) bool
@@ -102,6 +132,13 @@ func descend(value any, path model.Path) (any, int) {
 const integerMark = "\x00integer:"
 
 func encodeValues(values map[string]any) map[string]any {
+	isInteger := func(leaf any) bool {
+		_, ok := leaf.(int64)
+		return ok
+	}
+	if values != nil && !anyScalar(values, isInteger) {
+		return values
+	}
 	return mapLeaves(values, func(leaf any) any {
 		if n, ok := leaf.(int64); ok {
 			return integerMark + strconv.FormatInt(n, 10)

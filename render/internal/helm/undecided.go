@@ -2,6 +2,7 @@ package helm
 
 import (
 	"bytes"
+	"iter"
 	"slices"
 	"strings"
 	"sync"
@@ -60,11 +61,7 @@ func undecided(j *job.Job, r Release, root *bound) func(o *model.Object, source 
 	defaults := sync.OnceValue(func() map[string]any {
 		return Release{Chart: r.Chart, Defaults: r.Defaults, Values: &Values{}}.withDefaults(j.Env).merged
 	})
-	for field, leaf := range leaves(r.Values.merged) {
-		text, _ := leaf.(string)
-		if !model.IsWhollyUnknown(text) {
-			continue
-		}
+	for field, text := range unknownLeaves(r.Values.merged) {
 		found, anywhere := branchesOn(j.Env, templates(), field, isSwitch(defaults(), field))
 		branching = append(branching, found...)
 		everything = everything || anywhere
@@ -87,6 +84,24 @@ func undecided(j *job.Job, r Release, root *bound) func(o *model.Object, source 
 			return true
 		}
 		return slices.Contains(branching, t)
+	}
+}
+
+// unknownLeaves yields each value that is wholly unknown with its path, in order.
+func unknownLeaves(values map[string]any) iter.Seq2[model.Path, string] {
+	isUnknown := func(leaf any) bool {
+		text, _ := leaf.(string)
+		return model.IsWhollyUnknown(text)
+	}
+	return func(yield func(model.Path, string) bool) {
+		if !anyScalar(values, isUnknown) {
+			return
+		}
+		for field, leaf := range leaves(values) {
+			if isUnknown(leaf) && !yield(field, leaf.(string)) {
+				return
+			}
+		}
 	}
 }
 

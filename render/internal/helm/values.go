@@ -182,9 +182,10 @@ func (v *Values) secrets(env *job.Env) []string {
 		return nil
 	}
 	var found []string
-	for _, leaf := range leaves(v.merged) {
+	for leaf := range scalars(v.merged) {
 		found = append(found, env.Secrets.Within(leafText(leaf))...)
 	}
+	slices.Sort(found)
 	return found
 }
 
@@ -225,7 +226,7 @@ func (v *Values) Locate(path model.Path) model.Site {
 // document returns the values beneath a key, or all of them, as an object.
 func (v *Values) document(under ...string) *model.Object {
 	value, depth := descend(v.merged, under)
-	data, err := json.Marshal(value)
+	data, err := model.EncodeJSON(value)
 	if _, isMap := value.(map[string]any); err != nil || !isMap || depth < len(under) {
 		data = []byte("{}")
 	}

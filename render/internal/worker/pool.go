@@ -2,10 +2,11 @@ package worker
 
 import (
 	"context"
-	"encoding/json"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/synclint/synclint/internal/model"
 )
 
 // A Pool runs tasks on workers that it starts as they are needed.
@@ -54,7 +55,7 @@ func (p *Pool) Counts() (ran, reused int) { return int(p.ran.Load()), int(p.reus
 
 // NewTask returns the task of the given kind for a request.
 func NewTask(kind string, request any) Task {
-	body, err := json.Marshal(request)
+	body, err := model.EncodeJSON(request)
 	if err != nil {
 		body = []byte(err.Error()) // The handler reports it.
 	}

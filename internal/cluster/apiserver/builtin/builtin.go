@@ -9,7 +9,6 @@ import (
 	"reflect"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	kjson "sigs.k8s.io/json"
 
 	"github.com/synclint/synclint/internal/cluster/apiserver/fault"
 	"github.com/synclint/synclint/internal/cluster/apiserver/shape"
@@ -50,15 +49,12 @@ func Check(o *model.Object) []fault.Fault {
 func decode(root *fault.Field, document []byte, t reflect.Type) (any, shape.Result) {
 	object := reflect.New(t).Interface()
 	// An unknown string may stand for any type, and may even decode as base64.
-	if !model.IsUnknown(string(document)) {
-		unknownFields, err := kjson.UnmarshalStrict(document, object, kjson.DisallowUnknownFields)
-		if err == nil && len(unknownFields) == 0 {
-			return object, shape.Result{}
-		}
+	if !model.IsUnknown(string(document)) && model.DecodeAllJSON(document, object) == nil {
+		return object, shape.Result{}
 	}
 
 	var fields map[string]any
-	if kjson.UnmarshalCaseSensitivePreserveInts(document, &fields) != nil {
+	if model.DecodeJSON(document, &fields) != nil {
 		return nil, shape.Result{}
 	}
 	s := shape.Of(t)
@@ -66,7 +62,7 @@ func decode(root *fault.Field, document []byte, t reflect.Type) (any, shape.Resu
 	result := shape.Check(root, fields, s, hasStatus)
 	rest, err := json.Marshal(fields)
 	object = reflect.New(t).Interface()
-	if err != nil || kjson.UnmarshalCaseSensitivePreserveInts(rest, object) != nil {
+	if err != nil || model.DecodeJSON(rest, object) != nil {
 		return nil, result
 	}
 	return object, result

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"sync"
 
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/cluster/memo"
 	"github.com/synclint/synclint/internal/model"
@@ -119,8 +117,8 @@ func read(o *model.Object) *content {
 			continue
 		}
 		c.schemas[v.Name] = sync.OnceValue(func() *Schema {
-			var props apiextensionsv1.JSONSchemaProps
-			if json.Unmarshal(v.Schema.OpenAPI, &props) != nil {
+			props, err := decodeSchema(v.Schema.OpenAPI)
+			if err != nil {
 				return nil
 			}
 			return newSchema(&props, v.Subresources.Status != nil)

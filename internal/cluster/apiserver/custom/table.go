@@ -107,7 +107,7 @@ type tableReader struct {
 func (r tableReader) line(number int) apiextensionsv1.JSONSchemaProps {
 	s, ok := r.read[number]
 	if !ok {
-		_ = json.Unmarshal([]byte(r.lines[number]), &s) // A test reads the whole table.
+		s, _ = decodeSchema([]byte(r.lines[number])) // A test reads the whole table.
 		s = r.resolve(s)
 		r.read[number] = s
 	}
