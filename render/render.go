@@ -66,6 +66,8 @@ type Renderer struct {
 	shared       sync.Map
 	placeholders model.Placeholders
 	secrets      model.Secrets
+	recallOnce   sync.Once
+	accepted     *model.Accepted
 	// slots bounds the deliveries in progress. There are more than workers, so
 	// that none waits while the next task is prepared.
 	slots chan struct{}
@@ -74,14 +76,19 @@ type Renderer struct {
 // New returns a Renderer, which must be closed.
 func New(opts Options) *Renderer {
 	workers := cmp.Or(opts.Workers, runtime.GOMAXPROCS(0))
-	return &Renderer{
+	r := &Renderer{
 		opts: opts, slots: make(chan struct{}, 4*workers),
 		pool: worker.NewPool(workers, cmp.Or(opts.Timeout, worker.DefaultTimeout), opts.CacheDir),
 	}
+	r.pool.Prepare()
+	return r
 }
 
-// Close stops the workers.
-func (r *Renderer) Close() { r.pool.Close() }
+// Close stops the workers, and completes the cache.
+func (r *Renderer) Close() {
+	r.keepAccepted()
+	r.pool.Close()
+}
 
 // Progress returns how many renders were run so far, and how many were reused.
 func (r *Renderer) Progress() (ran, reused int) { return r.pool.Counts() }
@@ -198,6 +205,7 @@ func (r *Renderer) Render(ctx context.Context, repo Repository) (*Result, error)
 	rn.change = rn.compareWithHead()
 	result := rn.collect(rn.installations())
 	result.journal = rn.journal
+	result.Accepted = r.recallAccepted()
 	return result, ctx.Err()
 }
 

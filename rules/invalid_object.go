@@ -26,8 +26,8 @@ var invalidObject = &analyzer.Rule{
 func checkInvalidObject(p *analyzer.Pass) {
 	undefinedGroups := map[string]bool{}
 	unfilledListed := false
-	for _, o := range p.Cluster.Objects {
-		verdict := apiserver.Judge(p.Cluster, p.Base, o)
+	for i, verdict := range apiserver.JudgeAll(p.Cluster, p.Base) {
+		o := p.Cluster.Objects[i]
 		problems := slices.DeleteFunc(verdict.Problems, func(problem apiserver.Problem) bool {
 			return reportedByAnotherRule(p.Cluster, o, problem)
 		})

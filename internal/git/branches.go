@@ -32,7 +32,9 @@ func (r *Repo) Branches(ctx context.Context, base, target string) []string {
 	if len(defaults) == 0 {
 		defaults = UsualDefaults
 	}
-	if target == "" && base != "" {
+	// No branch has such a character in its name, so the base is a commit.
+	isCommit := strings.ContainsAny(base, "~^")
+	if target == "" && base != "" && !isCommit {
 		target = r.BranchOf(ctx, base)
 	}
 	if target == "" && detached {

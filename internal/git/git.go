@@ -169,15 +169,14 @@ func (r *Repo) Resolve(ctx context.Context, revision string) (string, error) {
 
 // MergeBase returns the commit at which HEAD left a revision.
 func (r *Repo) MergeBase(ctx context.Context, revision string) (string, error) {
-	commit, err := r.Resolve(ctx, revision)
-	if err != nil {
+	out, err := r.run(ctx, "merge-base", "--end-of-options", revision+"^{commit}", "HEAD")
+	if err == nil {
+		return strings.TrimSpace(out), nil
+	}
+	if _, err := r.Resolve(ctx, revision); err != nil {
 		return "", err
 	}
-	out, err := r.run(ctx, "merge-base", commit, "HEAD")
-	if err != nil {
-		return "", fmt.Errorf("%s and HEAD have no commit in common here; a shallow clone needs git fetch --unshallow", revision)
-	}
-	return strings.TrimSpace(out), nil
+	return "", fmt.Errorf("%s and HEAD have no commit in common here; a shallow clone needs git fetch --unshallow", revision)
 }
 
 // Parents reads a commit's parents from the commit itself, since at depth 1

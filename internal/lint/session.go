@@ -33,7 +33,9 @@ type session struct {
 	changed  []string
 	// renderer stays open until close, since a rule may ask for another render.
 	renderer *render.Renderer
-	notices  []string
+	// sources is nil if there is nowhere to keep a cache.
+	sources *source.Cache
+	notices []string
 	// unfetched holds why sources could not be fetched.
 	unfetched map[source.Ref]error
 	// lines holds the files that findings point at.
@@ -53,7 +55,12 @@ func start(ctx context.Context, opts Options) (*session, error) {
 		return nil, err
 	}
 	s := &session{opts: opts, progress: newProgress(opts), unfetched: map[source.Ref]error{}, lines: map[model.Position][]string{}}
+	// The renderer comes first, so that it can start a worker while files are listed.
+	if err := s.openRenderer(); err != nil {
+		return nil, err
+	}
 	if err := s.load(ctx); err != nil {
+		s.close()
 		return nil, err
 	}
 	s.progress.step("read the repository")
@@ -87,11 +94,7 @@ func start(ctx context.Context, opts Options) (*session, error) {
 }
 
 // close stops the session's workers.
-func (s *session) close() {
-	if s.renderer != nil {
-		s.renderer.Close()
-	}
-}
+func (s *session) close() { s.renderer.Close() }
 
 // unmatchedClusters returns a notice for each cluster that a requirement names
 // and the repository lacks, as a misspelt name would switch it off unseen.
@@ -161,24 +164,28 @@ func (s *session) cacheDir() string {
 	return filepath.Join(dir, "synclint")
 }
 
-// render renders each revision and, if allowed, fetches what they use and
-// renders again, until nothing new arrives.
-func (s *session) render(ctx context.Context) error {
+func (s *session) openRenderer() error {
 	options := render.Options{Workers: s.opts.Workers, Timeout: s.opts.Timeout}
 	if dir := s.cacheDir(); dir != "" {
-		options.Sources = source.NewCache(dir)
+		s.sources = source.NewCache(dir)
+		options.Sources = s.sources
 		if !s.opts.NoCache {
 			options.CacheDir = filepath.Join(dir, "renders")
 		}
 	} else if s.opts.Fetch {
 		return errors.New("there is no cache directory to fetch into; name one with --cache-dir")
 	}
-	renderer := render.New(options)
-	s.renderer = renderer
-	renderer.UseHistory(func() []string { return s.recentTrees(ctx) })
+	s.renderer = render.New(options)
+	return nil
+}
+
+// render renders each revision and, if allowed, fetches what they use and
+// renders again, until nothing new arrives.
+func (s *session) render(ctx context.Context) error {
+	s.renderer.UseHistory(s.recentTrees(ctx))
 	var fetcher *fetch.Fetcher
 	if s.opts.Fetch {
-		fetcher = fetch.New(options.Sources, fetch.Options{AllowedHosts: s.head.config.AllowedHosts, Log: s.opts.Log})
+		fetcher = fetch.New(s.sources, fetch.Options{AllowedHosts: s.head.config.AllowedHosts, Log: s.opts.Log})
 	}
 
 	// The base is rendered whole if the cluster is new there, as it may be
@@ -189,10 +196,10 @@ func (s *session) render(ctx context.Context) error {
 	}
 	tried := map[source.Ref]bool{}
 	for {
-		stop := s.progress.watch(renderer)
+		stop := s.progress.watch(s.renderer)
 		err := s.renderRevisions(ctx)
 		stop()
-		if err != nil || fetcher == nil || !s.fetch(ctx, fetcher, options.Sources, tried) {
+		if err != nil || fetcher == nil || !s.fetch(ctx, fetcher, tried) {
 			return cmp.Or(err, ctx.Err())
 		}
 	}
@@ -221,7 +228,7 @@ func (s *session) renderRevisions(ctx context.Context) error {
 
 // fetch fetches the sources that were not tried yet, and reports whether to
 // render again: a source changed, or its gap can now say why it is missing.
-func (s *session) fetch(ctx context.Context, fetcher *fetch.Fetcher, cache *source.Cache, tried map[source.Ref]bool) bool {
+func (s *session) fetch(ctx context.Context, fetcher *fetch.Fetcher, tried map[source.Ref]bool) bool {
 	var refs []source.Ref
 	before := map[source.Ref]string{}
 	for _, r := range s.revisions() {
@@ -229,7 +236,7 @@ func (s *session) fetch(ctx context.Context, fetcher *fetch.Fetcher, cache *sour
 			if !tried[ref] {
 				tried[ref] = true
 				refs = append(refs, ref)
-				if revision, ok := cache.Revision(ref); ok {
+				if revision, ok := s.sources.Revision(ref); ok {
 					before[ref] = revision
 				}
 			}
@@ -240,7 +247,7 @@ func (s *session) fetch(ctx context.Context, fetcher *fetch.Fetcher, cache *sour
 	s.progress.step(fmt.Sprintf("fetch %d sources", len(refs)))
 	return len(failed) > 0 || slices.ContainsFunc(refs, func(ref source.Ref) bool {
 		old, had := before[ref]
-		revision, has := cache.Revision(ref)
+		revision, has := s.sources.Revision(ref)
 		return has && (!had || old != revision)
 	})
 }

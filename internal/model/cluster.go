@@ -20,6 +20,8 @@ type Rendering struct {
 	Unread []string
 	// Beside describes the files that nothing delivers.
 	Beside *Beside
+	// Accepted spares checking an object again. It may be nil.
+	Accepted *Accepted
 }
 
 // Show prepares text from the repository for output.

@@ -5,7 +5,10 @@
 package apiserver
 
 import (
+	"runtime"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/cluster/apiserver/builtin"
@@ -82,6 +85,22 @@ func Judge(c, base *cluster.Cluster, o *model.Object) Verdict {
 	return j.Verdict
 }
 
+// JudgeAll returns the verdict on each of a cluster's Objects, and uses all cores.
+func JudgeAll(c, base *cluster.Cluster) []Verdict {
+	verdicts := make([]Verdict, len(c.Objects))
+	var wg sync.WaitGroup
+	var taken atomic.Int64
+	for range runtime.GOMAXPROCS(0) {
+		wg.Go(func() {
+			for i := taken.Add(1) - 1; int(i) < len(verdicts); i = taken.Add(1) - 1 {
+				verdicts[i] = Judge(c, base, c.Objects[i])
+			}
+		})
+	}
+	wg.Wait()
+	return verdicts
+}
+
 // Refusals lists the faults for which the API server refuses an object.
 func Refusals(c *cluster.Cluster, o *model.Object) []fault.Fault {
 	var refusals []fault.Fault
@@ -146,6 +165,17 @@ func (j *judge) faults() []fault.Fault {
 	if namespace := builtin.CheckNamespace(j.o); namespace != nil {
 		return slices.Concat(faults, namespace)
 	}
+	return faults
+}
+
+// unlessAccepted returns what check finds in the object. It finds nothing, and
+// does not call check, if the schema of that name is known to accept the object.
+func (j *judge) unlessAccepted(schema string, check func() []fault.Fault) []fault.Fault {
+	var faults []fault.Fault
+	j.c.Rendering.Accepted.Check(schema, j.o.JSON, func() bool {
+		faults = check()
+		return len(faults) == 0 && j.Obstacle == NoObstacle
+	})
 	return faults
 }
 

@@ -31,14 +31,14 @@ func (j *judge) builtinFaults() []fault.Fault {
 	lifetimes := kinds.Lifetimes(o.GroupKind)
 	i := slices.IndexFunc(lifetimes, func(l kinds.Lifetime) bool { return l.APIVersion == o.APIVersion() })
 	if i >= 0 && lifetimes[i].Covers(release) {
-		return builtin.Check(o)
+		return j.checkBuiltin()
 	}
 	j.served = servedVersions(o.Kind, release)
 	f := fault.Fault{Kind: fault.Unserved, Path: model.Path{"apiVersion"}, Value: o.APIVersion()}
 	switch {
 	case i >= 0 && !release.AtLeast(1, lifetimes[i].Since):
 		if !release.Stated {
-			return builtin.Check(o) // The repository's use of it says more than a default.
+			return j.checkBuiltin() // The repository's use of it says more than a default.
 		}
 		f.Detail = fmt.Sprintf("has no %s before Kubernetes 1.%d", o.Kind, lifetimes[i].Since)
 	case i >= 0:
@@ -51,6 +51,10 @@ func (j *judge) builtinFaults() []fault.Fault {
 		f = j.neverServed(f)
 	}
 	return []fault.Fault{f}
+}
+
+func (j *judge) checkBuiltin() []fault.Fault {
+	return j.unlessAccepted("built in", func() []fault.Fault { return builtin.Check(j.o) })
 }
 
 // neverServed describes an API version and kind that Kubernetes has never had.

@@ -84,12 +84,14 @@ func (j *judge) faultsUnder(d *custom.Definition) []fault.Fault {
 		detail := "is not served by " + d.Object.String()
 		return []fault.Fault{{Kind: fault.Unserved, Path: model.Path{"apiVersion"}, Value: j.o.APIVersion(), Detail: detail}}
 	}
-	schema := d.Schema(j.o.Version)
-	if schema == nil {
-		j.Obstacle = NoDefinition
-		return nil
-	}
-	return schema.Check(j.o)
+	return j.unlessAccepted(d.Digest, func() []fault.Fault {
+		schema := d.Schema(j.o.Version)
+		if schema == nil {
+			j.Obstacle = NoDefinition
+			return nil
+		}
+		return schema.Check(j.o)
+	})
 }
 
 func includes(faults []fault.Fault, f fault.Fault) bool {
@@ -137,7 +139,7 @@ func (j *judge) knownFaults(versions []*custom.Known) []fault.Fault {
 		}
 		return []fault.Fault{unserved}
 	}
-	return k.Schema().Check(j.o)
+	return j.unlessAccepted("in the table", func() []fault.Fault { return k.Schema().Check(j.o) })
 }
 
 // releaseOf returns the release of a product in the cluster, if one is stated.

@@ -42,6 +42,15 @@ func openDisk(dir string) *disk {
 	return &disk{dir: dir, build: build, repositoryKey: func() []byte { return nil }}
 }
 
+// exists reports whether an earlier run has written to the cache.
+func (d *disk) exists() bool {
+	if d == nil {
+		return false
+	}
+	_, err := os.Stat(d.dir)
+	return err == nil
+}
+
 // fileKey returns the key of a task's file for results of one privacy. The
 // second result is false if no such results are kept.
 func (d *disk) fileKey(task key, p privacy) (key, bool) {

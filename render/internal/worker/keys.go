@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/rand"
@@ -8,6 +9,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"regexp"
 )
@@ -48,23 +50,25 @@ func unseal(into []byte, k key, sealed []byte) []byte {
 // can recover. The cache holds it encrypted by the tree ID of each commit that
 // was linted, which is a hash of every file in that commit. trees are those of
 // HEAD and of the commits before it.
-func (d *disk) findRepositoryKey(trees []string) []byte {
-	if len(trees) == 0 {
-		return nil
-	}
+func (d *disk) findRepositoryKey(trees iter.Seq[string]) []byte {
 	wrapper := func(tree string) key { return derive([]byte("repository key"), []byte(tree)) }
-	head := wrapper(trees[0])
-	if secret := d.read(head); secret != nil {
-		return secret
-	}
-	secret := []byte(rand.Text())
-	for _, tree := range trees[1:] {
-		if earlier := d.read(wrapper(tree)); earlier != nil {
-			secret = earlier
+	var head, holder string
+	var secret []byte
+	for tree := range trees {
+		head = cmp.Or(head, tree)
+		secret = d.read(wrapper(tree))
+		if secret != nil {
+			holder = tree
 			break
 		}
 	}
-	d.write(head, secret)
+	if holder == head {
+		return secret // It is nil if there is no commit.
+	}
+	if secret == nil {
+		secret = []byte(rand.Text())
+	}
+	d.write(wrapper(head), secret)
 	return secret
 }
 

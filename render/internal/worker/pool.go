@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"iter"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -12,39 +13,72 @@ import (
 // A Pool runs tasks on workers that it starts as they are needed.
 type Pool struct {
 	timeout time.Duration
-	slots   chan *process // nil stands for a worker that is not started
+	// slots holds a token for each task that is running.
+	slots   chan struct{}
 	disk    *disk
 	entries sync.Map // key to *entry
 
+	mu sync.Mutex
+	// idle holds the workers that wait for a task. The last one has worked most
+	// recently, and so is the most likely to have a chart parsed already.
+	idle []*process
+
 	ran, reused atomic.Int64
+	// hadSensitive is true once a task has been Sensitive.
+	hadSensitive atomic.Bool
 }
 
 // NewPool returns a pool of at most size workers. With a cacheDir, results
 // outlast the run.
 func NewPool(size int, timeout time.Duration, cacheDir string) *Pool {
-	p := &Pool{timeout: timeout, slots: make(chan *process, size), disk: openDisk(cacheDir)}
-	for range size {
-		p.slots <- nil
+	return &Pool{timeout: timeout, slots: make(chan struct{}, size), disk: openDisk(cacheDir)}
+}
+
+// Prepare starts a worker ahead of the first task, unless a cache may make that
+// needless. Starting one takes as long as rendering a small chart.
+func (p *Pool) Prepare() {
+	if p.disk.exists() || Requested() {
+		return
 	}
-	return p
+	w, _ := start() // The first task tries again, and reports the fault.
+	p.putIdle(w)
+}
+
+// takeIdle returns nil if no worker is waiting.
+func (p *Pool) takeIdle() *process {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.idle) == 0 {
+		return nil
+	}
+	w := p.idle[len(p.idle)-1]
+	p.idle = p.idle[:len(p.idle)-1]
+	return w
+}
+
+// putIdle ignores nil.
+func (p *Pool) putIdle(w *process) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if w != nil {
+		p.idle = append(p.idle, w)
+	}
 }
 
 // UseHistory lets the disk keep the results that may hold a Secret's value.
-// trees returns the Git tree IDs of HEAD and of recent commits, HEAD's first, and
-// is called at most once. UseHistory must be called before Run.
-func (p *Pool) UseHistory(trees func() []string) {
+// trees yields the Git tree IDs of HEAD and of recent commits, HEAD's first, and
+// is read at most once. UseHistory must be called before Run.
+func (p *Pool) UseHistory(trees iter.Seq[string]) {
 	if p.disk != nil {
-		p.disk.repositoryKey = sync.OnceValue(func() []byte { return p.disk.findRepositoryKey(trees()) })
+		p.disk.repositoryKey = sync.OnceValue(func() []byte { return p.disk.findRepositoryKey(trees) })
 	}
 }
 
 // Close stops the workers. No task may be running.
 func (p *Pool) Close() {
 	var wg sync.WaitGroup
-	for range cap(p.slots) {
-		if w := <-p.slots; w != nil {
-			wg.Go(w.stop)
-		}
+	for w := p.takeIdle(); w != nil; w = p.takeIdle() {
+		wg.Go(w.stop)
 	}
 	p.disk.trim()
 	wg.Wait()
@@ -67,6 +101,9 @@ func NewTask(kind string, request any) Task {
 func (p *Pool) Run(ctx context.Context, task Task, host Host) *Result {
 	k := derive([]byte(task.Kind), task.Body, task.Variant)
 	task.Variant = nil
+	if task.Sensitive {
+		p.hadSensitive.Store(true)
+	}
 	found, _ := p.entries.LoadOrStore(k, &entry{task: k})
 	e := found.(*entry)
 	e.mu.Lock()
@@ -94,8 +131,12 @@ func (p *Pool) Run(ctx context.Context, task Task, host Host) *Result {
 const maxAttempts = 3
 
 func (p *Pool) execute(ctx context.Context, task Task, k key, host Host) *variant {
-	w := <-p.slots
-	defer func() { p.slots <- w }()
+	p.slots <- struct{}{}
+	w := p.takeIdle()
+	defer func() {
+		p.putIdle(w)
+		<-p.slots
+	}()
 	for attempt := 1; ; attempt++ {
 		v := &variant{inputs: k}
 		err := ctx.Err()

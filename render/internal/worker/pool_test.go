@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -45,7 +46,7 @@ func wasRun(t *testing.T, dir, text string, trees ...string) bool {
 	t.Helper()
 	p := NewPool(1, DefaultTimeout, dir)
 	defer p.Close()
-	p.UseHistory(func() []string { return trees })
+	p.UseHistory(slices.Values(trees))
 	result := p.Run(t.Context(), NewTask("cat", "file.yaml"), func(Query) Answer { return answer(text) })
 	if result.Problem == nil {
 		assert.Equal(t, text, string(result.Docs[0].Data))

@@ -30,3 +30,22 @@ func (p *Pool) Remember(kind string, inputs []byte, render func() ([][]byte, err
 	}
 	return docs, nil
 }
+
+// Recall returns what an earlier run of this build has kept under a name, or nil.
+// The second result is false if nothing can be kept.
+func (p *Pool) Recall(name string) ([]byte, bool) {
+	k, kept := p.disk.fileKey(derive([]byte(name)), private)
+	if !kept {
+		return nil, false
+	}
+	return p.disk.read(k), true
+}
+
+// Keep stores data that is derived from this run's results, as if it held a Secret.
+// It stores nothing if one of those results must not reach the disk.
+func (p *Pool) Keep(name string, data []byte) {
+	k, kept := p.disk.fileKey(derive([]byte(name)), private)
+	if kept && !p.hadSensitive.Load() {
+		p.disk.write(k, data)
+	}
+}

@@ -4,7 +4,9 @@
 package custom
 
 import (
+	"crypto/sha256"
 	"encoding/json"
+	"fmt"
 	"strings"
 	"sync"
 
@@ -21,7 +23,9 @@ type Definition struct {
 
 // content is what copies with the same text share.
 type content struct {
-	Kind model.GroupKind
+	// Digest tells the text from all others.
+	Digest string
+	Kind   model.GroupKind
 	// Served lists the versions that the definition serves.
 	Served  []string
 	schemas map[string]func() *Schema
@@ -104,6 +108,7 @@ type definitionSpec struct {
 func read(o *model.Object) *content {
 	spec, _ := model.SpecOf[definitionSpec](o)
 	c := &content{Kind: model.GroupKind{Group: spec.Group, Kind: spec.Names.Kind}, schemas: map[string]func() *Schema{}}
+	c.Digest = fmt.Sprintf("%x", sha256.Sum256(o.JSON))
 	if len(spec.Versions) == 0 && spec.Version != "" {
 		c.Served = []string{spec.Version}
 	}
