@@ -27,6 +27,8 @@ type request struct {
 	Values, Defaults map[string]any
 	// Secrets are the texts among the values that come from Secrets.
 	Secrets []string
+	// NamesCRDs asks for the names of the CRDs' files, and not for their objects.
+	NamesCRDs bool
 }
 
 type chartRef struct {
@@ -227,7 +229,7 @@ func (a *attempt) executeWithHelm(int) (map[string]string, bool, error) {
 // decode reads the chart's CRDs, and what its templates have printed.
 func (a *attempt) decode() *worker.Result {
 	var printed []worker.Doc
-	if a.CRDs {
+	if a.CRDs && !a.NamesCRDs {
 		a.fillFiles(a.chart, "crds/**")
 		for _, crd := range a.chart.CRDObjects() {
 			printed = append(printed, worker.Doc{Source: crd.Filename, Data: crd.File.Data})
@@ -240,6 +242,9 @@ func (a *attempt) decode() *worker.Result {
 	}
 	result := a.decoder.decode(printed, a.Settings)
 	p := result.Problem
+	if p == nil && a.NamesCRDs {
+		result.CRDFiles = a.nameCRDFiles()
+	}
 	if p != nil && p.Source != "" {
 		p.Line = a.templateLine(p.Source, p.Line)
 	}

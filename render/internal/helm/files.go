@@ -27,20 +27,32 @@ func (r fileReader) read(name string) *chart.File {
 	return &chart.File{Name: name, Data: r.ask(worker.Query{Op: worker.ChartFile, Name: r.chart + "/" + name}).Data}
 }
 
+func (r fileReader) names(pattern string) []string {
+	return r.ask(worker.Query{Op: worker.ChartGlob, Name: r.chart + "/" + pattern}).Names
+}
+
 func (r fileReader) matching(pattern string) []*chart.File {
 	var files []*chart.File
-	for _, name := range r.ask(worker.Query{Op: worker.ChartGlob, Name: r.chart + "/" + pattern}).Names {
+	for _, name := range r.names(pattern) {
 		files = append(files, r.read(name))
 	}
 	return files
 }
 
 // fillFiles gives a chart and its dependencies those of their files that match a pattern.
-func (a *attempt) fillFiles(c *chart.Chart, pattern string) {
-	c.Files = a.readerOf(c).matching(pattern)
-	for _, sub := range c.Dependencies() {
-		a.fillFiles(sub, pattern)
+func (a *attempt) fillFiles(top *chart.Chart, pattern string) {
+	for _, c := range withDependencies(top) {
+		c.Files = a.readerOf(c).matching(pattern)
 	}
+}
+
+// withDependencies lists a chart and all beneath it, parents first.
+func withDependencies(c *chart.Chart) []*chart.Chart {
+	all := []*chart.Chart{c}
+	for _, sub := range c.Dependencies() {
+		all = append(all, withDependencies(sub)...)
+	}
+	return all
 }
 
 // lazyFiles is .Files. It is a function, since that survives a template's deepCopy.

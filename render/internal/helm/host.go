@@ -17,7 +17,8 @@ import (
 // submit has a worker render a release, or takes the result from the cache.
 func (rn *rendering) submit(j *job.Job, r Release) *worker.Result {
 	h := &host{job: j, release: r, cluster: rn.cluster, charts: map[string]*Chart{}}
-	req := request{Settings: r.Settings, Chart: h.reference(rn.root), Values: encodeValues(r.Values.merged), Secrets: r.Values.secrets(j.Env)}
+	req := request{Settings: r.Settings, Chart: rn.root.reference(h.charts), Values: encodeValues(r.Values.merged), Secrets: r.Values.secrets(j.Env)}
+	req.NamesCRDs = rn.leavesCRDsToParent()
 	req.Helm.Stated = false // It makes no difference to the output.
 	if r.Defaults != nil {
 		req.Defaults = encodeValues(r.Defaults.merged)
@@ -42,11 +43,13 @@ type host struct {
 	charts map[string]*Chart
 }
 
-func (h *host) reference(b *bound) chartRef {
-	ref := chartRef{ID: strconv.Itoa(len(h.charts)), Digest: b.digest}
-	h.charts[ref.ID] = b.Chart
+// reference returns how a request refers to the chart. It adds the chart and its
+// dependencies to charts, by their IDs.
+func (b *bound) reference(charts map[string]*Chart) chartRef {
+	ref := chartRef{ID: strconv.Itoa(len(charts)), Digest: b.digest}
+	charts[ref.ID] = b.Chart
 	for _, dep := range b.deps {
-		ref.Deps = append(ref.Deps, h.reference(dep))
+		ref.Deps = append(ref.Deps, dep.reference(charts))
 	}
 	return ref
 }

@@ -124,7 +124,8 @@ func (k *keyReader) Matters(path model.Path) model.Verdict {
 		return model.Unknown
 	}
 	isSame := slices.EqualFunc(result.Docs, k.result.Docs, func(a, b worker.Doc) bool { return bytes.Equal(a.Data, b.Data) })
-	return model.VerdictOf(result.Problem != nil || !isSame)
+	hasSameCRDs := slices.Equal(result.CRDFiles, k.result.CRDFiles)
+	return model.VerdictOf(result.Problem != nil || !isSame || !hasSameCRDs)
 }
 
 // without returns values less one key, sharing what it does not have to change.

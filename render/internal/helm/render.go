@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync"
 
 	"helm.sh/helm/v3/pkg/chartutil"
 	"sigs.k8s.io/kustomize/api/types"
@@ -113,6 +114,10 @@ type rendering struct {
 	cluster        *apiRecord
 	// result is nil unless the release has been rendered in full.
 	result *worker.Result
+	// reading waits for the CRDs that are read ahead, and hasFaultyCRDs is true if
+	// a file of them turned out to have a fault.
+	reading       sync.WaitGroup
+	hasFaultyCRDs bool
 }
 
 // Render returns a release's objects, and records in j what went wrong and
@@ -132,10 +137,16 @@ func Render(j *job.Job, r Release) []*model.Object {
 
 	resolved := j.Mark()
 	result, helm4Problem := rn.run()
+	crds, areSound := rn.crdFilesOf(result)
+	if !areSound {
+		rn.hasFaultyCRDs = true
+		rn.release = r
+		result, helm4Problem = rn.run()
+	}
 	rn.cluster.view = nil // A view can be asked only during the walk.
 	// A dependency or a file that is missing may hold what the templates lack.
 	isPartial := !j.CompleteSince(before)
-	objects := rn.objectsOf(result, helm4Problem)
+	objects := rn.objectsOf(crds, result, helm4Problem)
 	if isPartial {
 		j.Forget(resolved)
 	} else if result.Problem == nil {
@@ -154,6 +165,7 @@ func (rn *rendering) use(used model.Chart, c *bound, prefix model.Path) []*model
 		rn.job.Charts = append(rn.job.Charts, used)
 		return Imply(used.Name, used.Namespace, used.Values)
 	}
+	rn.readCRDsAhead(c.Chart)
 	used.Rendered = true
 	used.Keys = &keyReader{rendering: rn, chart: c, prefix: prefix}
 	rn.job.Charts = append(rn.job.Charts, used)
@@ -197,7 +209,7 @@ func (rn *rendering) run() (result *worker.Result, helm4Problem *worker.Problem)
 	return result, nil
 }
 
-func (rn *rendering) objectsOf(result *worker.Result, helm4Problem *worker.Problem) []*model.Object {
+func (rn *rendering) objectsOf(crds []crdFile, result *worker.Result, helm4Problem *worker.Problem) []*model.Object {
 	j := rn.job
 	for _, caveat := range result.Caveats {
 		j.Caveat(rn.release.At, caveat.Remedy, "%s", caveat.Reason)
@@ -217,15 +229,23 @@ func (rn *rendering) objectsOf(result *worker.Result, helm4Problem *worker.Probl
 	var objects []*model.Object
 	probe := &probe{tracer: t, rendering: rn}
 	isUndecided := undecided(j, rn.release, rn.root)
-	for i, doc := range result.Docs {
-		o, err := result.Object(i)
-		o.Origin = probe.attach(o, t.origin(o, doc.Source))
-		if isCRDFile(doc.Source) {
+	add := func(from *worker.Result, i int, source string) {
+		o, err := from.Object(i)
+		o.Origin = probe.attach(o, t.origin(o, source))
+		if isCRDFile(source) {
 			o.Stage = model.ChartCRD
 		}
-		if !isUndecided(o, doc.Source) && j.Valid(o, err) {
+		if !isUndecided(o, source) && j.Valid(o, err) {
 			objects = append(objects, o)
 		}
+	}
+	for _, file := range crds {
+		for i := range file.Docs {
+			add(file.Result, i, file.source)
+		}
+	}
+	for i, doc := range result.Docs {
+		add(result, i, doc.Source)
 	}
 	return objects
 }

@@ -74,8 +74,8 @@ func decodeRecord(data []byte) (record, bool) {
 // encode gives all but the documents, and then the source and the data of each document.
 func (r *Result) encode() []byte {
 	var rest bytes.Buffer
-	if r.Problem != nil || len(r.Caveats)+len(r.Derived) > 0 {
-		_ = gob.NewEncoder(&rest).Encode(&Result{Problem: r.Problem, Caveats: r.Caveats, Derived: r.Derived}) // A worker has sent the same.
+	if r.Problem != nil || len(r.CRDFiles)+len(r.Caveats)+len(r.Derived) > 0 {
+		_ = gob.NewEncoder(&rest).Encode(&Result{CRDFiles: r.CRDFiles, Problem: r.Problem, Caveats: r.Caveats, Derived: r.Derived}) // A worker has sent the same.
 	}
 	parts := [][]byte{rest.Bytes()}
 	for _, doc := range r.Docs {

@@ -72,9 +72,11 @@ type Host func(Query) Answer
 
 // A Result is what a task produced. Results are shared, so it must not be changed.
 type Result struct {
-	Docs    []Doc
-	Problem *Problem
-	Caveats []Caveat
+	Docs []Doc
+	// CRDFiles hold further documents, which the parent reads itself.
+	CRDFiles []NamedFile
+	Problem  *Problem
+	Caveats  []Caveat
 	// Derived lists what templates made of the values that came from Secrets.
 	Derived []string
 
@@ -93,6 +95,13 @@ type Caveat struct{ Reason, Remedy string }
 type Doc struct {
 	Source string
 	Data   []byte
+}
+
+// A NamedFile is a file of one of the charts in a task.
+type NamedFile struct {
+	// Source is as in a Doc, Chart is the task's ID of the chart, and Name is the
+	// file's path in that.
+	Source, Chart, Name string
 }
 
 // A Problem is why a task produced nothing.
