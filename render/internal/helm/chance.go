@@ -17,6 +17,44 @@ type chance struct {
 	variant int
 	// calls counts the calls so far.
 	calls uint64
+	// isInStep is true once the template that is running has made a call, and
+	// mayBeStored if it has then changed a map, which later templates may read.
+	isInStep, mayBeStored bool
+}
+
+func (c *chance) count() {
+	c.calls++
+	c.isInStep = true
+}
+
+// watchStores makes the functions that change a map note that they are called.
+func (c *chance) watchStores(f template.FuncMap) {
+	type dict = map[string]any
+	note := func() { c.mayBeStored = c.mayBeStored || c.isInStep }
+	set := f["set"].(func(dict, string, any) dict)
+	f["set"] = func(d dict, key string, value any) dict {
+		note()
+		return set(d, key, value)
+	}
+	unset := f["unset"].(func(dict, string) dict)
+	f["unset"] = func(d dict, key string) dict {
+		note()
+		return unset(d, key)
+	}
+	for _, name := range []string{"merge", "mergeOverwrite"} {
+		merge := f[name].(func(dict, ...dict) any)
+		f[name] = func(into dict, from ...dict) any {
+			note()
+			return merge(into, from...)
+		}
+	}
+	for _, name := range []string{"mustMerge", "mustMergeOverwrite"} {
+		merge := f[name].(func(dict, ...dict) (any, error))
+		f[name] = func(into dict, from ...dict) (any, error) {
+			note()
+			return merge(into, from...)
+		}
+	}
 }
 
 const (
@@ -27,7 +65,7 @@ const (
 
 // text returns characters of an alphabet, each of which differs between the variants.
 func (c *chance) text(alphabet string, length int) string {
-	c.calls++
+	c.count()
 	source := rand.New(rand.NewPCG(c.calls, 0))
 	text := make([]byte, max(length, 0))
 	for i := range text {
@@ -38,7 +76,7 @@ func (c *chance) text(alphabet string, length int) string {
 
 // now returns a time that differs between the variants in each of its parts.
 func (c *chance) now() time.Time {
-	c.calls++
+	c.count()
 	if c.variant == 0 {
 		return time.Date(2030, time.January, 2, 3, 4, 5, 111_111_111, time.UTC)
 	}
@@ -46,7 +84,7 @@ func (c *chance) now() time.Time {
 }
 
 func (c *chance) integer(from, to int) (int, error) {
-	c.calls++
+	c.count()
 	if to <= from {
 		return 0, errors.New("the range is empty")
 	}
@@ -54,7 +92,7 @@ func (c *chance) integer(from, to int) (int, error) {
 }
 
 func (c *chance) shuffle(text string) string {
-	c.calls++
+	c.count()
 	runes := []rune(text)
 	cut := min(c.variant, len(runes))
 	return string(runes[cut:]) + string(runes[:cut])

@@ -2,6 +2,7 @@ package helm
 
 import (
 	"slices"
+	"strings"
 	"text/template/parse"
 
 	"helm.sh/helm/v3/pkg/chart"
@@ -51,6 +52,9 @@ func (p *parser) text(text string) *parsedText { return p.texts.get(text, p.pars
 func (p *parser) parse(text string) *parsedText {
 	parsed := &parsedText{}
 	parsed.trees, parsed.err = parse.Parse(bodyName, text, "", "", p.functions, builtinFunctions)
+	if !strings.Contains(text, "APIVersions") && !strings.Contains(text, "lookup") {
+		return parsed
+	}
 	for _, t := range parsed.trees {
 		for _, a := range appendActions(nil, t.Root) {
 			for word := range a.words {

@@ -102,6 +102,8 @@ type attempt struct {
 	caveats []worker.Caveat
 	// unserved is an API that the chart asked for in vain.
 	unserved string
+	// varyingSteps counts the templates up to the last one that may depend on chance.
+	varyingSteps int
 }
 
 // load returns a chart that the caller may change, as ProcessDependencies does.
@@ -181,8 +183,8 @@ func (a *attempt) maskWhatVaries(execute executor) {
 	if err != nil {
 		return
 	}
-	for name, text := range a.files {
-		a.files[name] = maskDifferences(text, again[name])
+	for name, text := range again {
+		a.files[name] = maskDifferences(a.files[name], text)
 	}
 }
 

@@ -37,7 +37,8 @@ type step struct {
 	context        chartutil.Values
 }
 
-// execute returns what each template prints, by the name that Helm gives it.
+// execute returns what each template prints, by the name that Helm gives it. The
+// second run ends after the last template whose output may depend on chance.
 func (x *execution) execute(c *chart.Chart, top chartutil.Values) (map[string]string, error) {
 	_, steps := x.plan(c, top)
 	// Helm takes the deepest files first, so that a parent's helpers replace its dependencies'.
@@ -55,16 +56,24 @@ func (x *execution) execute(c *chart.Chart, top chartutil.Values) (map[string]st
 	}
 
 	printed := make(map[string]string, len(steps))
-	for _, s := range steps {
+	for i, s := range steps {
+		isRestTheSame := x.chance.variant > 0 && i >= x.varyingSteps && !x.chance.mayBeStored
+		if isRestTheSame {
+			break
+		}
 		if isHelper(s.name) {
 			continue
 		}
+		x.chance.isInStep = false
 		s.context["Template"] = chartutil.Values{"Name": s.name, "BasePath": s.basePath}
 		text, err := x.include(s.name, s.context)
 		if err != nil {
 			return nil, err
 		}
 		printed[s.name] = withoutNoValue(text)
+		if x.chance.isInStep || x.chance.mayBeStored {
+			x.varyingSteps = max(x.varyingSteps, i+1)
+		}
 	}
 	return printed, nil
 }

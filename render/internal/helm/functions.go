@@ -27,6 +27,7 @@ func (x *execution) functions() template.FuncMap {
 	delete(f, "env")
 	delete(f, "expandenv")
 	maps.Copy(f, x.chance.functions())
+	x.chance.watchStores(f)
 	maps.Copy(f, template.FuncMap{
 		"include":       x.include,
 		"tpl":           x.tpl,

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -31,6 +32,8 @@ func cat(name string, ask Host) *Result {
 		self, _ := os.FindProcess(os.Getpid())
 		_ = self.Kill()
 		select {}
+	case "pid":
+		data = []byte(strconv.Itoa(os.Getpid()))
 	case "fail":
 		return Failed(errors.New("told to fail"))
 	}
@@ -90,6 +93,43 @@ func TestTheDiskShowsNeitherOutputNorFileNames(t *testing.T) {
 		assert.NotContains(t, string(data), "some output")
 		assert.NotContains(t, string(data), "file.yaml")
 	}
+}
+
+func TestTasksInTurnShareOneWorker(t *testing.T) {
+	p := NewPool(4, DefaultTimeout, "")
+	defer p.Close()
+	p.Prepare()
+	workerOf := func(name string) string {
+		return string(p.Run(t.Context(), NewTask("cat", name), func(Query) Answer { return answer("pid") }).Docs[0].Data)
+	}
+	assert.Equal(t, workerOf("one"), workerOf("two"))
+}
+
+func TestNothingIsKeptBesideASensitiveResult(t *testing.T) {
+	for _, isSensitive := range []bool{false, true} {
+		p := NewPool(1, DefaultTimeout, t.TempDir())
+		p.UseHistory(slices.Values([]string{"first"}))
+		task := NewTask("cat", "file.yaml")
+		task.Sensitive = isSensitive
+		p.Run(t.Context(), task, func(Query) Answer { return answer("text") })
+		p.Keep("name", []byte("derived"))
+		data, _ := p.Recall("name")
+		assert.Equal(t, isSensitive, data == nil)
+		p.Close()
+	}
+}
+
+func TestAResultSurvivesTheDiskWhole(t *testing.T) {
+	for _, r := range []*Result{
+		{},
+		{Docs: []Doc{{Source: "a", Data: []byte("{}")}, {Data: []byte{}}}},
+		{CRDFiles: []NamedFile{{"shop/crds/a.yaml", "0", "crds/a.yaml"}}, Derived: []string{"\xff"}},
+		{Problem: &Problem{Message: "failed", Line: 3}, Caveats: []Caveat{{"reason", "remedy"}}},
+	} {
+		assert.Equal(t, r, decodeResult(r.encode()))
+	}
+	assert.Nil(t, decodeResult(nil))
+	assert.Nil(t, decodeResult([]byte{9, 1}))
 }
 
 func TestAKilledWorkerIsTriedAgain(t *testing.T) {
