@@ -42,7 +42,7 @@ func DecodeAllJSON(data []byte, v any) error {
 }
 
 // EncodeJSON gives what encoding/json's Marshal does, in less time.
-func EncodeJSON(v any) ([]byte, error) { return jsonv2.Marshal(v, asKubernetes) }
+func EncodeJSON(v any) ([]byte, error) { return jsonv1.Marshal(v) }
 
 var fullyTyped sync.Map // from a reflect.Type to a bool
 

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 	kjson "sigs.k8s.io/json"
+	"sigs.k8s.io/kustomize/api/types"
 )
 
 // sampleDocuments have a few of wantedSample's fields, so that many of them fit it.
@@ -42,7 +43,7 @@ func TestDecodingKeepsWholeNumbersInUntypedFields(t *testing.T) {
 
 func TestEncodingAgreesWithTheStandardLibrary(t *testing.T) {
 	require.NoError(t, flag.Set("rapid.seed", "1"))
-	odd := []any{"<\u2028>", 1e21, 1e-7, int64(3), []any(nil), map[string]any(nil), []byte("x")}
+	odd := []any{"<\u2028>", 1e21, 1e-7, int64(3), []any(nil), map[string]any(nil), []byte("x"), types.Kustomization{Patches: []types.Patch{{Target: &types.Selector{}}}}}
 	rapid.Check(t, func(t *rapid.T) {
 		value := []any{jsonValues(4).Draw(t, "value"), odd}
 		want, _ := json.Marshal(value)

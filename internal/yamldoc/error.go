@@ -2,7 +2,7 @@ package yamldoc
 
 import (
 	"bytes"
-	"errors"
+	"cmp"
 	"fmt"
 	"regexp"
 	"sort"
@@ -25,14 +25,10 @@ type Error struct {
 
 func (e *Error) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Cause) }
 
-// Unmask returns a message that holds err's text with the library's own words in
-// place of Cause. The result is for a fingerprint, and must not be shown.
-func Unmask(message string, err error) string {
-	fault, ok := errors.AsType[*Error](err)
-	if !ok || fault.Key == "" {
-		return message
-	}
-	return strings.Replace(message, fault.Cause, fault.Key, 1)
+// Unmasked returns the fault with the library's own words as its Cause. The result
+// is for a fingerprint, and must not be shown.
+func (e *Error) Unmasked() *Error {
+	return &Error{Line: e.Line, Cause: cmp.Or(e.Key, e.Cause), Limit: e.Limit}
 }
 
 // quotingErrors are the errors of the YAML libraries that quote their input,

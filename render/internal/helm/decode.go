@@ -189,8 +189,9 @@ func unreadable(source string, chunk yamldoc.Chunk, err error) *worker.Problem {
 	}
 	if fault, ok := errors.AsType[*yamldoc.Error](err); ok {
 		p.Line += fault.Line - 1
-		p.Message = fmt.Sprintf("line %d of what %s prints is not valid: %s", p.Line, file, fault.Cause)
-		p.Key = yamldoc.Unmask(p.Message, fault)
+		opening := fmt.Sprintf("line %d of what %s prints is not valid: ", p.Line, file)
+		p.Message = opening + fault.Cause
+		p.Key = opening + fault.Unmasked().Cause
 		if fault.Limit {
 			p.Remedy = worker.BeyondLimits
 		}

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -88,12 +89,12 @@ func (j *Job) FailedSince(m Mark) bool { return len(j.Failures) > m.failures }
 
 // Fail records that the controller will fail.
 func (j *Job) Fail(at model.Place, help, format string, args ...any) {
-	cause := fmt.Sprintf(format, args...)
-	j.Failures = append(j.Failures, model.NewFailure(origin.First(at, j.At), clip(cause), help))
-	for _, arg := range args {
-		if err, ok := arg.(error); ok {
-			cause = yamldoc.Unmask(cause, err)
-			j.KeyBy(cause)
+	j.Failures = append(j.Failures, model.NewFailure(origin.First(at, j.At), clip(fmt.Sprintf(format, args...)), help))
+	for i, arg := range args {
+		if fault, ok := arg.(*yamldoc.Error); ok {
+			unmasked := slices.Clone(args)
+			unmasked[i] = fault.Unmasked()
+			j.KeyBy(fmt.Sprintf(format, unmasked...))
 		}
 	}
 }
@@ -175,9 +176,9 @@ func (j *Job) FileError(at model.Place, what, name string, f *tree.File, err err
 	case isFault && fault.Limit:
 		j.Gap(origin.First(j.Files.Line(f, fault.Line), at), worker.BeyondLimits, "%s: %s", name, fault.Cause)
 	case isFault:
-		cause := fmt.Sprintf("%s is not valid: %s", name, fault.Cause)
-		j.Fail(origin.First(j.Files.Line(f, fault.Line), at), "correct the YAML", "%s", cause)
-		j.KeyBy(yamldoc.Unmask(cause, fault))
+		const wording = "%s is not valid: %s"
+		j.Fail(origin.First(j.Files.Line(f, fault.Line), at), "correct the YAML", wording, name, fault.Cause)
+		j.KeyBy(fmt.Sprintf(wording, name, fault.Unmasked().Cause))
 	case errors.Is(err, fs.ErrPermission):
 		j.Gap(at, "make the file readable", "%s cannot be read", name)
 	default:

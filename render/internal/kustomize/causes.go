@@ -3,6 +3,7 @@ package kustomize
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -178,9 +179,10 @@ func (q inquiry) replicasWithoutWorkload(m []string) cause {
 func (q inquiry) brokenPatch([]string) cause {
 	key := tidy(q.message)
 	for p := range q.patches {
-		if _, err := yamldoc.Parse([]byte(p.doc.Text())); err != nil {
-			message := "an inline patch is not valid: " + err.Error()
-			return cause{at: origin.FaultIn(p.doc, err), message: message, help: "correct the YAML", key: yamldoc.Unmask(message, err)}
+		_, err := yamldoc.Parse([]byte(p.doc.Text()))
+		if fault, ok := errors.AsType[*yamldoc.Error](err); ok {
+			const opening = "an inline patch is not valid: "
+			return cause{at: origin.FaultIn(p.doc, err), message: opening + fault.Error(), help: "correct the YAML", key: opening + fault.Unmasked().Error()}
 		}
 		switch {
 		case p.entry.Text("path") != "" && p.entry.Text("patch") != "":
