@@ -17,8 +17,9 @@ import (
 func grade(f Finding, head, base *cluster.Cluster) Finding {
 	f.Doubts = slices.Concat(f.Doubts, absenceDoubts(f, head), deliveryDoubts(f), baseDoubts(f, base))
 	if len(f.Doubts) > 0 && f.Severity >= model.Warning {
-		isMildGuess := f.Severity == model.Warning && standingOf(f.Via, head).Guessed
-		isLeftover := !head.Policy.JudgesChange && reliesOnUnusedRoot(f, head)
+		standing := weakestStanding(f, head)
+		isMildGuess := f.Severity == model.Warning && standing.Guessed
+		isLeftover := !head.Policy.JudgesChange && standing.LooksUnused
 		if isMildGuess || isLeftover {
 			f.Severity = model.Note
 		}
@@ -39,17 +40,18 @@ func joinClauses(a, b string) string {
 	return a + "; " + b
 }
 
-// standingOf returns the standing of the root of a delivery, which may be nil.
-func standingOf(d *model.Delivery, c *cluster.Cluster) model.Standing {
-	if d == nil {
-		return model.Standing{}
+// weakestStanding returns what speaks against any root that a finding relies on.
+func weakestStanding(f Finding, c *cluster.Cluster) model.Standing {
+	var weakest model.Standing
+	for _, d := range append([]*model.Delivery{f.Via}, f.With...) {
+		if d == nil {
+			continue
+		}
+		standing := c.Rendering.Standings[d.Top()]
+		weakest.Guessed = weakest.Guessed || standing.Guessed
+		weakest.LooksUnused = weakest.LooksUnused || standing.LooksUnused
 	}
-	return c.Rendering.Standings[d.Top()]
-}
-
-func reliesOnUnusedRoot(f Finding, c *cluster.Cluster) bool {
-	looksUnused := func(d *model.Delivery) bool { return standingOf(d, c).LooksUnused }
-	return looksUnused(f.Via) || slices.ContainsFunc(f.With, looksUnused)
+	return weakest
 }
 
 // absenceDoubts returns a doubt for each object that the finding calls absent

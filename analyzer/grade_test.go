@@ -93,6 +93,7 @@ func TestUnderAGuessedRootOnlyWhatWouldBreakIsAWarning(t *testing.T) {
 	via := kustomization("shop", guessed)
 	assert.Equal(t, model.Warning, graded(t, analyzer.Finding{Severity: model.Error, Via: via}, c, nil).Severity)
 	assert.Equal(t, model.Note, graded(t, analyzer.Finding{Severity: model.Warning, Via: via}, c, nil).Severity)
+	assert.Equal(t, model.Note, graded(t, analyzer.Finding{Severity: model.Warning, With: []*model.Delivery{via}}, c, nil).Severity)
 }
 
 func TestADoubtRaisesNoNote(t *testing.T) {

@@ -59,13 +59,14 @@ func (c *Cluster) onlyVisited(n *Namespace) bool {
 }
 
 // OnlyAddsTo reports whether all that the repository puts into a namespace is
-// roles and custom resources, such as monitors, which presuppose that something
+// roles, limits and custom resources, such as monitors, which presuppose that something
 // else runs there.
 func (c *Cluster) OnlyAddsTo(n *Namespace) bool {
 	standsAlone := func(o *model.Object) bool {
 		isRole := o.Group == "rbac.authorization.k8s.io"
 		isCustom := strings.Contains(o.Group, ".") && !strings.HasSuffix(o.Group, ".k8s.io")
-		isAddition := isRole || isCustom
+		isLimit := slices.Contains([]string{"LimitRange", "ResourceQuota", "NetworkPolicy", "PodDisruptionBudget"}, o.Kind)
+		isAddition := isRole || isCustom || isLimit
 		return !isAddition || c.Delivery(o.ID) != nil
 	}
 	isTarget := slices.ContainsFunc(n.Targeted, func(d *model.Delivery) bool { return d.App != nil || d.Release != nil })

@@ -119,6 +119,7 @@ func (s loadBalancers) ipIngresses(c *cluster.Cluster) []model.Ref {
 			fallback = s.DefaultTargetType
 		}
 		switch {
+		case isAutoModeClass(c, class):
 		case cmp.Or(forced[class], o.Annotation(albTargetType), fallback) != "ip":
 		case forced[class] == "" && onlyInstanceBackends(c, o):
 		case o.Annotation(albTargetType) == "ip":
@@ -128,6 +129,17 @@ func (s loadBalancers) ipIngresses(c *cluster.Cluster) []model.Ref {
 		}
 	}
 	return found
+}
+
+// isAutoModeClass reports whether EKS Auto Mode serves an IngressClass, or with ""
+// the default one. It takes the same annotations, but is another controller.
+func isAutoModeClass(c *cluster.Cluster, name string) bool {
+	return slices.ContainsFunc(c.OfKind(model.GroupKind{Group: networkingGroup, Kind: "IngressClass"}), func(class *model.Object) bool {
+		spec, _ := model.SpecOf[networkingv1.IngressClassSpec](class)
+		isDefault := name == "" && class.Annotation("ingressclass.kubernetes.io/is-default-class") == "true"
+		isChosen := isDefault || class.Name == name
+		return isChosen && spec.Controller == "eks.amazonaws.com/alb"
+	})
 }
 
 // onlyInstanceBackends reports whether each Service behind an Ingress asks for

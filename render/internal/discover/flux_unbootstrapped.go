@@ -16,7 +16,7 @@ import (
 // bootstrap points at. Where none is in sight, they are the Kustomizations that
 // no other applies, and the packages that no Kustomization applies. Beside
 // bootstrapped directories they are only the other clusters' Kustomizations,
-// and those that a bootstrap depends on.
+// those that a bootstrap depends on, and those within that are applied by hand.
 func (ix *Index) findUnbootstrapped(scope string, bootstraps []*roots.Candidate) []*roots.Candidate {
 	applied := map[string]bool{} // the paths that Kustomizations apply
 	var kustomizations []entry
@@ -40,11 +40,14 @@ func (ix *Index) findUnbootstrapped(scope string, bootstraps []*roots.Candidate)
 	ix.addHolders(found, slices.DeleteFunc(kustomizations, isApplied), "it holds Kustomizations that no other applies")
 	if len(clusters) > 0 {
 		needed := ix.dependencyDirs(bootstraps)
-		maps.DeleteFunc(found, func(dir string, _ *roots.Candidate) bool {
+		for _, c := range found {
+			c.Host = ix.hostOf(c, clusters)
+		}
+		maps.DeleteFunc(found, func(dir string, c *roots.Candidate) bool {
 			// A directory whose own bootstrap points elsewhere is no longer applied.
 			isBootstrapIn := func(c *roots.Candidate) bool { return tree.Within(c.Files[0], dir) }
 			isCluster := isBeside(dir, clusters) && !slices.ContainsFunc(bootstraps, isBootstrapIn)
-			return !isCluster && !needed[dir]
+			return !isCluster && !needed[dir] && c.Host == ""
 		})
 	} else {
 		releases := slices.DeleteFunc(ix.releaseFiles(scope), isApplied)
@@ -56,6 +59,27 @@ func (ix *Index) findUnbootstrapped(scope string, bootstraps []*roots.Candidate)
 		c.Existing = sources
 	}
 	return slices.Collect(maps.Values(found))
+}
+
+// hostOf returns the cluster's directory that holds a candidate, if that is a
+// Kustomization of its own directory which the kustomization there leaves out.
+// Such a file is not forgotten: it is how people start syncing the directory.
+func (ix *Index) hostOf(c *roots.Candidate, clusters []string) string {
+	if c.Form != roots.Manifests || ix.kustomizations[c.Path] == nil {
+		return ""
+	}
+	startsDir := func(d declaration) bool {
+		if path.Dir(d.name) != c.Path || !slices.Contains(c.Files, d.name) {
+			return false
+		}
+		spec, _ := model.SpecOf[model.KustomizationSpec](d.object)
+		return job.CleanPath(spec.Path) == c.Path
+	}
+	i := slices.IndexFunc(clusters, func(dir string) bool { return dir != "." && tree.Within(c.Path, dir) })
+	if i < 0 || !slices.ContainsFunc(ix.declared(model.KustomizationKind), startsDir) {
+		return ""
+	}
+	return clusters[i]
 }
 
 func (ix *Index) isSearched(name, scope string) bool {

@@ -84,6 +84,9 @@ type Candidate struct {
 	Existing []*model.Object
 	// BesideKustomization is true of plain files in a kustomization's directory.
 	BesideKustomization bool
+	// Host is the path of the bootstrap whose directory holds the candidate, if
+	// that is a Kustomization which people apply to the same cluster by hand.
+	Host string
 	// Optional is true of a Helmfile that shows no sign of making deliveries.
 	Optional bool
 

@@ -42,6 +42,9 @@ const (
 	LeftOut
 	// Dependent means that it needs a source or a dependency of another root.
 	Dependent
+	// ByHand means that it lies within a cluster's directory, and is written so
+	// that only a person can apply it.
+	ByHand
 	// OtherRevision means that its directory is read at another revision.
 	OtherRevision
 	// Templated means that an ApplicationSet whose generators could not be run,
@@ -98,6 +101,8 @@ func (e Evidence) String() string {
 		return fmt.Sprintf("the kustomization in %s lists the files beside it, but not it", e.Detail)
 	case Dependent:
 		return fmt.Sprintf("it needs %s, which another root applies", e.Detail)
+	case ByHand:
+		return fmt.Sprintf("root %s does not reach it, but it syncs its own directory, so someone may apply it by hand", e.Detail)
 	case OtherRevision:
 		return "its directory is read at revision " + e.Detail
 	case Templated:

@@ -25,7 +25,7 @@ func groupFlux(surveys []*Survey) []*Installation {
 		if shared[s] {
 			continue
 		}
-		g := s.joinBareFlux(groups)
+		g := s.joinHost(groups)
 		if g == nil {
 			g = s.joinSupplier(suppliers)
 		}
@@ -54,15 +54,18 @@ func isFluxGroup(group string) bool {
 	return group == "source.toolkit.fluxcd.io" || group == "kustomize.toolkit.fluxcd.io" || group == "helm.toolkit.fluxcd.io"
 }
 
-// joinBareFlux adds Kustomizations to the installation of a Flux beside them that
-// applies only itself, and returns that. It returns nil if there is none.
-func (s *Survey) joinBareFlux(groups []*Installation) *Installation {
+// joinHost adds Kustomizations that are applied by hand to their installation,
+// and returns that, or nil. It is that of their Host, or of a Flux beside them
+// that applies only itself.
+func (s *Survey) joinHost(groups []*Installation) *Installation {
 	if s.Form == Bootstrap || s.rank() != list || s.isStated() {
 		return nil
 	}
 	for _, g := range groups {
-		isBeside := path.Dir(g.first().Path) == path.Dir(s.Path)
-		if isBeside && g.first().appliesOnlyFlux() && !g.rivals(s) {
+		root := g.first()
+		isBeside := path.Dir(root.Path) == path.Dir(s.Path) && root.appliesOnlyFlux()
+		isHost := isBeside || root.Path == s.Host
+		if isHost && !g.rivals(s) {
 			g.add(true, s)
 			return g
 		}

@@ -287,6 +287,8 @@ func doubtWeakerFluxRoots(surveys []*Survey) {
 			// It is one more cluster, which happens to have no further Kustomizations.
 		case neededBy[s] != nil:
 			s.add(Needed, neededBy[s].Name)
+		case s.Host != "":
+			s.add(ByHand, s.Host)
 		case s.rank() == list && top != nil && top.appliesOnlyFlux():
 			// That Flux reaches nothing, so passing this over says nothing.
 		case topRank > s.rank():
