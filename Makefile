@@ -31,13 +31,14 @@ test-race:
 # golangci-lint caches findings by content but with absolute paths, so a cache
 # shared between checkouts reports files of the other checkout.
 lint: export GOLANGCI_LINT_CACHE := $(TOOLS)/lint-cache
+# A workspace lets one pass cover both modules, and analyse their dependencies once.
+lint: export GOWORK := $(TOOLS)/go.work
 lint: tools
 	@unformatted=$$(git ls-files -z '*.go' | xargs -0 gofmt -l); \
 	if [ -n "$$unformatted" ]; then echo "gofmt would change:" $$unformatted; exit 1; fi
-	go vet -tags oracle ./...
-	go vet -C examples/custom-rule ./...
-	$(WITH_TOOLS) golangci-lint run
-	cd examples/custom-rule && $(WITH_TOOLS) golangci-lint run
+	rm -f "$$GOWORK" && go work init "$(CURDIR)" "$(CURDIR)/examples/custom-rule"
+	go vet -tags oracle ./... ./examples/custom-rule/...
+	$(WITH_TOOLS) golangci-lint run ./... ./examples/custom-rule/...
 	$(WITH_TOOLS) actionlint
 
 # make bench APPS=4000 ONLY=synclint leaves out the slow comparisons.
