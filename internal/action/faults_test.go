@@ -23,7 +23,8 @@ func TestForkKeepsAllButComments(t *testing.T) {
 
 func TestFaults(t *testing.T) {
 	t.Parallel()
-	const review, summary = "POST /reviews", "POST /issues/7/comments"
+	const review = "POST /reviews"
+	const summary = "POST /issues/7/comments"
 	retryAfter := http.Header{"Retry-After": {"0"}}
 	exhausted := http.Header{"X-Ratelimit-Remaining": {"0"}, "X-Ratelimit-Reset": {"1"}}
 	for name, c := range map[string]struct {

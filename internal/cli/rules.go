@@ -41,7 +41,8 @@ func describeRules(set []*analyzer.Rule) []ruleEntry {
 }
 
 func ruleTable(list []ruleEntry) string {
-	const width, gap = 80, 2
+	const width = 80
+	const gap = 2
 	column := 0
 	for _, rule := range list {
 		column = max(column, len(rule.Name)+gap)

@@ -16,7 +16,8 @@ func suggest(word string, valid []string) string {
 // nearest returns the valid word that is closest to word, if it is close
 // enough to be a slip, or one of the two begins with the other.
 func nearest(word string, valid []string) (string, bool) {
-	const longest, shortestPrefix = 100, 3
+	const longest = 100
+	const shortestPrefix = 3
 	if len(word) > longest {
 		return "", false
 	}

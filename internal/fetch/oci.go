@@ -149,7 +149,8 @@ func highestTag(ctx context.Context, repo *remote.Repository, ref source.Ref, wa
 
 // layersOf reads a manifest or, given an index of them, the first.
 func layersOf(ctx context.Context, repo *remote.Repository, reference string) ([]ocispec.Descriptor, error) {
-	const maxManifest, maxDepth = 4 << 20, 2
+	const maxManifest = 4 << 20
+	const maxDepth = 2
 	for range maxDepth {
 		descriptor, body, err := repo.FetchReference(ctx, reference)
 		if err != nil {

@@ -95,7 +95,8 @@ func (f File) Create(dir string) (name string, created bool, err error) {
 }
 
 func (f File) write(root *os.Root) error {
-	const dirMode, fileMode fs.FileMode = 0o755, 0o644
+	const dirMode fs.FileMode = 0o755
+	const fileMode fs.FileMode = 0o644
 	if err := root.MkdirAll(path.Dir(f.Name), dirMode); err != nil {
 		return err
 	}
