@@ -93,7 +93,7 @@ func (g generator) edit(doc map[string]any) Edit {
 			m[key] = inner
 			m = inner
 			continue
-		case isList, old == nil && g.IntN(2) == 0:
+		case isList, old == nil && g.IntN(2) == 1:
 			e.Op = model.Append
 			m[key] = append(list, e.Value.Text)
 		default:
