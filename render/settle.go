@@ -44,7 +44,32 @@ func (w *walk) settle() []*model.Cluster {
 			d.Failures = append(d.Failures, flux.Unappliable(d.Objects, d.Cluster.Flux.Version)...)
 		}
 	}
+	w.doubtMissingFiles()
 	return sorted
+}
+
+// doubtMissingFiles doubts that files are missing if Flux follows another branch,
+// to which a workflow pushes. That branch may hold what the workflow generates.
+func (w *walk) doubtMissingFiles() {
+	lacksFile := func(f model.Failure) bool { return f.Kind == model.NoFile }
+	for _, n := range w.order {
+		d := &n.delivery
+		if !slices.ContainsFunc(d.Failures, lacksFile) {
+			continue
+		}
+		branch := w.ownRevision()
+		workflow := w.index.WorkflowPushing(branch)
+		if workflow == "" {
+			return
+		}
+		d.Failures = slices.Clone(d.Failures)
+		for i, failure := range d.Failures {
+			if lacksFile(failure) {
+				doubt := model.Unless("%s adds it on branch %s, which Flux follows", workflow, branch)
+				d.Failures[i].Doubts = append(slices.Clip(failure.Doubts), doubt)
+			}
+		}
+	}
 }
 
 func (w *walk) describeCluster(destination string) *model.Cluster {

@@ -26,11 +26,17 @@ var invalidObject = &analyzer.Rule{
 func checkInvalidObject(p *analyzer.Pass) {
 	undefinedGroups := map[string]bool{}
 	unfilledListed := false
-	for i, verdict := range apiserver.JudgeAll(p.Cluster, p.Base) {
+	verdicts := apiserver.JudgeAll(p.Cluster, p.Base)
+	isOldCluster := looksOld(p.Cluster, verdicts)
+	for i, verdict := range verdicts {
 		o := p.Cluster.Objects[i]
 		problems := slices.DeleteFunc(verdict.Problems, func(problem apiserver.Problem) bool {
 			return reportedByAnotherRule(p.Cluster, o, problem)
 		})
+		if isOldCluster && len(problems) == 1 && isRemovedVersion(o, problems[0]) {
+			p.Report(removedVersionNote(o, verdict, problems[0]))
+			continue
+		}
 		reportProblems(p, o, verdict, problems)
 		if len(verdict.Unfilled) > 0 && !unfilledListed {
 			unfilledListed = true
@@ -108,6 +114,10 @@ func problemFinding(o *model.Object, verdict apiserver.Verdict, problem apiserve
 			impact = model.Note
 		}
 	}
+	return findingWithImpact(impact, o, verdict, problem, siblings)
+}
+
+func findingWithImpact(impact model.Severity, o *model.Object, verdict apiserver.Verdict, problem apiserver.Problem, siblings []string) analyzer.Finding {
 	if holdsSecret(o, problem.Path) {
 		problem = withoutValue(problem)
 	}

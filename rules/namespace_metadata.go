@@ -21,7 +21,12 @@ var namespaceMetadata = &analyzer.Rule{
 
 func checkNamespaceMetadata(p *analyzer.Pass) {
 	for _, s := range requirements.Shortfalls(p.Cluster) {
-		if s.Subject.AsNamespace != nil {
+		if s.Subject.AsNamespace == nil {
+			continue
+		}
+		if gap, ok := setByHand(p, s); ok {
+			reportUndecided(p, s.Demand, gap)
+		} else {
 			reportShortfall(p, s)
 		}
 	}
@@ -33,6 +38,28 @@ func checkNamespaceMetadata(p *analyzer.Pass) {
 	for _, exemption := range requirements.Exemptions(p.Cluster) {
 		p.Report(exemptionNote(exemption))
 	}
+}
+
+// setByHand finds a manifest that nothing delivers and that has the missing key.
+// It does not meet a stated requirement, and does not count if the change stops
+// delivering it.
+func setByHand(p *analyzer.Pass, s requirements.Shortfall) (model.Gap, bool) {
+	n := s.Subject.AsNamespace
+	isStated := s.Source.Severity != model.Off
+	wasDeclared := p.Base != nil && p.Base.Namespace(n.Name).Declared()
+	if s.Verdict != model.Fails || s.Forbidden || isStated || wasDeclared {
+		return model.Gap{}, false
+	}
+	manifest := p.Cluster.ManifestBeside(n, s.Key)
+	if manifest == nil || liesAmongUsers(manifest, n) {
+		return model.Gap{}, false
+	}
+	return model.Gap{
+		Kind:   model.Outside,
+		At:     manifest.At(string(s.Key.Section), s.Key.Name),
+		Reason: "it has the key only if someone applies this manifest, which nothing delivers",
+		Remedy: "deliver the manifest, or list it under existing in the configuration",
+	}, true
 }
 
 func exemptionNote(e requirements.Exemption) analyzer.Finding {

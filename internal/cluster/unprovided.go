@@ -81,6 +81,21 @@ var runsPods = Derive(func(c *Cluster) map[string]bool {
 	return namespaces
 })
 
+// ManifestBeside returns a manifest of a namespace that has a key and that nothing
+// delivers, or nil. It counts only if no other manifest declares the namespace,
+// since people may then apply this one.
+func (c *Cluster) ManifestBeside(n *Namespace, key Key) *model.Object {
+	if n.Declared() {
+		return nil
+	}
+	for _, manifest := range c.Rendering.Beside.Defining(model.NamespaceKind, n.Name) {
+		if _, has := manifest.Section(key.Section)[key.Name]; has {
+			return manifest
+		}
+	}
+	return nil
+}
+
 // MadeByProject reports whether an OpenShift Project brings a namespace about.
 func (c *Cluster) MadeByProject(name string) bool {
 	return slices.ContainsFunc([]string{"Project", "ProjectRequest"}, func(kind string) bool {

@@ -11,6 +11,8 @@ const (
 	OtherFailure FailureKind = iota
 	// NoPath is the failure of a delivery whose own path does not exist.
 	NoPath
+	// NoFile is the failure of a delivery that names a file which does not exist.
+	NoFile
 	// BadTemplate is the failure of a chart with a template that does not
 	// parse, which no values could mend.
 	BadTemplate

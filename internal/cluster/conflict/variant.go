@@ -7,7 +7,7 @@ import (
 )
 
 // Variants returns the Applications that look like alternatives to another, such
-// as shop-local beside shop-prod. Each is applied by hand from a file of its own
+// as shop-local beside shop-prod. Each is applied apart, from a file of its own,
 // to the same namespace, and they share several objects, which are most of one's
 // and not all alike.
 func Variants(shares []Share) map[*model.Delivery]bool {
@@ -17,10 +17,10 @@ func Variants(shares []Share) map[*model.Delivery]bool {
 	differ := map[pair]bool{}
 	for _, share := range shares {
 		parties := append([]*model.Delivery{share.First.Delivery, share.Second.Delivery}, share.Others...)
-		parties = slices.DeleteFunc(parties, func(d *model.Delivery) bool { return d.App == nil || !d.AppliedByHand() })
+		parties = slices.DeleteFunc(parties, func(d *model.Delivery) bool { return d.App == nil })
 		for _, a := range parties {
 			for _, b := range parties {
-				if a != b && a.Target == b.Target {
+				if a != b && a.Target == b.Target && areAppliedApart(a, b) {
 					common[pair{a, b}]++
 					differ[pair{a, b}] = differ[pair{a, b}] || len(share.Fields) > 0
 				}
@@ -35,6 +35,15 @@ func Variants(shares []Share) map[*model.Delivery]bool {
 		}
 	}
 	return variants
+}
+
+// areAppliedApart reports whether someone could apply either without the other.
+func areAppliedApart(a, b *model.Delivery) bool {
+	if a.AppliedByHand() && b.AppliedByHand() {
+		return true
+	}
+	isGuessedJoin := a.Top().JoinedByGuess || b.Top().JoinedByGuess
+	return a.Top() != b.Top() && isGuessedJoin
 }
 
 func fileOf(d *model.Delivery) string { return d.Spec.At().Locate().File }

@@ -183,5 +183,8 @@ func annotatedOptIn(c *cluster.Cluster, s cluster.Subject) (why, help string) {
 	if s.Has(istioInject) || sidecar(c, s.AsPod) == model.Holds {
 		return "", ""
 	}
+	if c.ManifestBeside(c.Namespace(s.Namespace), istioInjection) != nil {
+		return "", ""
+	}
 	return "only the label of that name opts a pod in", "make it a label of the pod template"
 }

@@ -149,6 +149,8 @@ func (ix *Index) applicationFiles(dir string, files []entry) *roots.Candidate {
 			c.Evidence = append(c.Evidence, roots.Evidence{Kind: roots.LeftOut, Detail: listers[objects[0].Kind], File: e.name})
 		}
 		c.Files = append(c.Files, e.name)
+		// Whoever applies the file applies all that it holds.
+		c.Existing = append(c.Existing, ix.objectsIn(e, model.NamespaceKind)...)
 	}
 	return c
 }

@@ -67,3 +67,18 @@ func (ix *Index) Instruction(c *roots.Candidate) string {
 	}
 	return ""
 }
+
+// WorkflowPushing returns a GitHub workflow that commits files and names a
+// branch, or "". The branch may be "".
+func (ix *Index) WorkflowPushing(branch string) string {
+	if branch == "" {
+		return ""
+	}
+	namesBranch := regexp.MustCompile(`[\s:'"]` + regexp.QuoteMeta(branch) + `(?:[\s'"]|$)`)
+	for _, e := range ix.entriesIn(".github/workflows") {
+		if e.mentions("git commit", "git push") && namesBranch.Match(e.text) {
+			return e.name
+		}
+	}
+	return ""
+}

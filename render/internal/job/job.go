@@ -167,6 +167,7 @@ func (j *Job) FileError(at model.Place, what, name string, f *tree.File, err err
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		j.Fail(at, "correct the path, or commit what it names", "%s %s does not exist", what, name)
+		j.Failures[len(j.Failures)-1].Kind = model.NoFile
 	case isUnavailable:
 		j.Gap(at, unavailable.Remedy, "%s", err)
 	case errors.Is(err, tree.ErrOutside):
