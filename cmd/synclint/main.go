@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/synclint/synclint"
+	_ "github.com/synclint/synclint/cmd/synclint/internal/startup"
 )
 
 func main() { os.Exit(synclint.Main()) }

@@ -36,7 +36,7 @@ func Checkout(dir string, names []string, fallback map[string]*File) *Tree {
 		case info.IsDir():
 			addSubmodule(files, full, name)
 		default:
-			addFile(files, name, name, full, info.Mode())
+			addFile(files, name, name, full, info)
 		}
 	}
 	return New(files)
@@ -53,7 +53,7 @@ func addSubmodule(files map[string]*File, full, name string) {
 		member := filepath.Join(full, rel)
 		if info, err := os.Lstat(member); err == nil {
 			// Its lines belong to another repository, so no finding may point there.
-			addFile(files, name+"/"+rel, "", member, info.Mode())
+			addFile(files, name+"/"+rel, "", member, info)
 		}
 	}
 }
@@ -62,8 +62,11 @@ func addSubmodule(files map[string]*File, full, name string) {
 // the repository under review.
 func Foreign(dir string) (*Tree, error) {
 	files := map[string]*File{}
-	err := walk(dir, func(name string, mode fs.FileMode) {
-		addFile(files, name, "", filepath.Join(dir, name), mode)
+	err := walk(dir, func(name string) {
+		full := filepath.Join(dir, name)
+		if info, err := os.Lstat(full); err == nil {
+			addFile(files, name, "", full, info)
+		}
 	})
 	if err != nil {
 		return nil, err
@@ -74,11 +77,11 @@ func Foreign(dir string) (*Tree, error) {
 // List names the files and links beneath dir, except Git's own.
 func List(dir string) ([]string, error) {
 	var names []string
-	err := walk(dir, func(name string, _ fs.FileMode) { names = append(names, name) })
+	err := walk(dir, func(name string) { names = append(names, name) })
 	return names, err
 }
 
-func walk(dir string, visit func(name string, mode fs.FileMode)) error {
+func walk(dir string, visit func(name string)) error {
 	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
@@ -86,7 +89,7 @@ func walk(dir string, visit func(name string, mode fs.FileMode)) error {
 		case entry.Name() == ".git" && entry.IsDir():
 			return fs.SkipDir
 		case entry.Name() != ".git" && !entry.IsDir():
-			visit(name, entry.Type())
+			visit(name)
 		}
 		return nil
 	})
@@ -97,20 +100,21 @@ func walk(dir string, visit func(name string, mode fs.FileMode)) error {
 }
 
 // addFile adds a regular file or a link. Devices and pipes could block a read.
-func addFile(files map[string]*File, name, source, full string, mode fs.FileMode) {
+func addFile(files map[string]*File, name, source, full string, info fs.FileInfo) {
 	switch {
-	case mode&fs.ModeSymlink != 0:
+	case info.Mode()&fs.ModeSymlink != 0:
 		files[name] = NewLink(source, func() ([]byte, error) {
 			target, err := os.Readlink(full)
 			return []byte(filepath.ToSlash(target)), err
 		})
-	case mode.IsRegular():
-		files[name] = NewFile(source, func() ([]byte, error) { return readLimited(name, full) })
+	case info.Mode().IsRegular():
+		size := info.Size()
+		files[name] = NewFile(source, func() ([]byte, error) { return readLimited(name, full, size) })
 	}
 }
 
-func readLimited(name, full string) ([]byte, error) {
-	if info, err := os.Stat(full); err == nil && info.Size() > MaxFileSize {
+func readLimited(name, full string, size int64) ([]byte, error) {
+	if size > MaxFileSize {
 		return nil, fmt.Errorf("%s %w", name, ErrTooLarge)
 	}
 	data, err := os.ReadFile(full)

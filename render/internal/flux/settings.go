@@ -116,6 +116,9 @@ func addPatchFlags(s *model.FluxSettings, patches []types.Patch, at origin.Doc) 
 			continue
 		}
 		flags := flagText.FindAllString(patch.Patch, -1)
+		if flags == nil {
+			continue
+		}
 		target, err := regexp.Compile("^(?:" + cmp.Or(patch.Target.Name, ".*") + ")$")
 		for _, controller := range []string{"kustomize-controller", "helm-controller"} {
 			if err == nil && target.MatchString(controller) {
