@@ -55,6 +55,15 @@ func TestARandomValueIsUnknownInEveryTemplateThatItReaches(t *testing.T) {
 	}
 }
 
+func TestAValueThatOneTemplateSetsStaysKnownBesideARandomOne(t *testing.T) {
+	d := renderChart(t, testrepo.Files{
+		"shop/templates/z.yaml": `{{ $_ := set .Values "team" "shop" }}`,
+		"shop/templates/a.yaml": "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: map\n  labels:\n    id: {{ randAlpha 8 }}\n    team: {{ .Values.team }}\n",
+	})
+	require.Len(t, d.Objects, 1)
+	assert.Equal(t, map[string]string{"id": model.Varying, "team": "shop"}, d.Objects[0].Labels.Strings())
+}
+
 func definitionOf(plural string) string {
 	return "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nmetadata:\n  name: " + plural + ".example.com\n"
 }

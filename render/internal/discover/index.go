@@ -62,6 +62,8 @@ type content struct {
 	err  error
 	// hasSchema is true if the file may hold CRDs.
 	hasSchema bool
+	// apiVersions holds what follows each "apiVersion: " in such a file, on its line.
+	apiVersions []string
 }
 
 // A declaration is an object in a plain file. The object is shared, and must not be changed.
@@ -86,7 +88,8 @@ func (c *content) mayHold(kind model.GroupKind) bool {
 	case kind.Group == "":
 		return !c.hasSchema && c.mentions(kind.Kind)
 	case c.hasSchema:
-		return c.mentions("apiVersion: "+kind.Group+"/v") && c.mentions(kind.Kind)
+		isInGroup := func(apiVersion string) bool { return strings.HasPrefix(apiVersion, kind.Group+"/v") }
+		return slices.ContainsFunc(c.apiVersions, isInGroup) && c.mentions(kind.Kind)
 	}
 	return c.mentions(kind.Group+"/v") && c.mentions(kind.Kind)
 }
@@ -166,6 +169,12 @@ func (ix *Index) read(name string, f *tree.File) *content {
 	c := &content{err: err}
 	c.text, _ = yamldoc.Text(data) // A delivery that needs the file reports the fault.
 	c.hasSchema = c.mentions("openAPIV3Schema")
+	if c.hasSchema {
+		for _, rest := range bytes.Split(c.text, []byte("apiVersion: "))[1:] {
+			apiVersion, _, _ := bytes.Cut(rest, []byte("\n"))
+			c.apiVersions = append(c.apiVersions, string(apiVersion))
+		}
+	}
 	if kustomize.IsFileName(name) {
 		kustomize.Parse(ix.env, f)
 	} else if c.mayHold(model.KustomizationKind) || c.mayHold(model.ApplicationKind) {

@@ -17,20 +17,28 @@ type chance struct {
 	variant int
 	// calls counts the calls so far.
 	calls uint64
-	// isInStep is true once the template that is running has made a call, and
-	// mayBeStored if it has then changed a map, which later templates may read.
-	isInStep, mayBeStored bool
+	// step is what the template that is running has done so far.
+	step effects
+	// mayBeStored is true once a template has changed a map after a call. Any later
+	// template may read that map.
+	mayBeStored bool
 }
+
+// The effects of a template say whether it has called for chance, and whether it has changed a map.
+type effects struct{ calls, stores bool }
 
 func (c *chance) count() {
 	c.calls++
-	c.isInStep = true
+	c.step.calls = true
 }
 
 // watchStores makes the functions that change a map note that they are called.
 func (c *chance) watchStores(f template.FuncMap) {
 	type dict = map[string]any
-	note := func() { c.mayBeStored = c.mayBeStored || c.isInStep }
+	note := func() {
+		c.step.stores = true
+		c.mayBeStored = c.mayBeStored || c.step.calls
+	}
 	set := f["set"].(func(dict, string, any) dict)
 	f["set"] = func(d dict, key string, value any) dict {
 		note()

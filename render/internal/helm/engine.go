@@ -102,8 +102,8 @@ type attempt struct {
 	caveats []worker.Caveat
 	// unserved is an API that the chart asked for in vain.
 	unserved string
-	// varyingSteps counts the templates up to the last one that may depend on chance.
-	varyingSteps int
+	// constant marks the templates that do not depend on chance, and change nothing for others.
+	constant map[string]bool
 }
 
 // load returns a chart that the caller may change, as ProcessDependencies does.
@@ -134,7 +134,7 @@ func (a *attempt) load(ref chartRef) (*chart.Chart, error) {
 }
 
 func (e *renderer) render(r request, ask worker.Host) *worker.Result {
-	a := &attempt{renderer: e, request: r, ask: ask, trail: gotemplate.NewTrail(r.Secrets)}
+	a := &attempt{renderer: e, request: r, ask: ask, trail: gotemplate.NewTrail(r.Secrets), constant: map[string]bool{}}
 	var result *worker.Result
 	if err := a.print(a.execute, a.executeWithHelm); err != nil {
 		result = &worker.Result{Problem: a.explain(err)}

@@ -38,7 +38,7 @@ type step struct {
 }
 
 // execute returns what each template prints, by the name that Helm gives it. The
-// second run ends after the last template whose output may depend on chance.
+// second run leaves out the templates that are sure to print the same again.
 func (x *execution) execute(c *chart.Chart, top chartutil.Values) (map[string]string, error) {
 	_, steps := x.plan(c, top)
 	// Helm takes the deepest files first, so that a parent's helpers replace its dependencies'.
@@ -56,24 +56,19 @@ func (x *execution) execute(c *chart.Chart, top chartutil.Values) (map[string]st
 	}
 
 	printed := make(map[string]string, len(steps))
-	for i, s := range steps {
-		isRestTheSame := x.chance.variant > 0 && i >= x.varyingSteps && !x.chance.mayBeStored
-		if isRestTheSame {
-			break
-		}
-		if isHelper(s.name) {
+	for _, s := range steps {
+		printsTheSame := x.chance.variant > 0 && x.constant[s.name] && !x.chance.mayBeStored
+		if isHelper(s.name) || printsTheSame {
 			continue
 		}
-		x.chance.isInStep = false
+		x.chance.step = effects{}
 		s.context["Template"] = chartutil.Values{"Name": s.name, "BasePath": s.basePath}
 		text, err := x.include(s.name, s.context)
 		if err != nil {
 			return nil, err
 		}
 		printed[s.name] = withoutNoValue(text)
-		if x.chance.isInStep || x.chance.mayBeStored {
-			x.varyingSteps = max(x.varyingSteps, i+1)
-		}
+		x.constant[s.name] = x.chance.step == effects{} && !x.chance.mayBeStored
 	}
 	return printed, nil
 }
