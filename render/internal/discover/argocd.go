@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hbollon/go-edlib"
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/synclint/synclint/internal/model"
@@ -95,7 +96,7 @@ func (ix *Index) applicationsIn(e entry) []*model.Object {
 
 // holdsBrokenApplication reports whether a file plainly holds an Application,
 // and is no template of one, but cannot be applied: it does not parse, or has
-// lost its apiVersion, kind or name. It must not vanish in silence.
+// lost its apiVersion, kind or name, or misspells its kind. It must not vanish in silence.
 func (ix *Index) holdsBrokenApplication(e entry) bool {
 	if e.hasSchema || !e.mentions("destination") || e.mentions("{%", "${", "<%", "#@") {
 		return false
@@ -105,21 +106,25 @@ func (ix *Index) holdsBrokenApplication(e entry) bool {
 	hasSource := e.mentions("repoURL")
 	lostOnlyKind := hasVersion && hasSource && !e.hasLine("kind:")
 	looksLikeOne := hasKind && (hasVersion || hasSource)
-	if !looksLikeOne && !lostOnlyKind {
+	mayMisspellKind := hasVersion && hasSource
+	if !looksLikeOne && !mayMisspellKind {
 		return false
 	}
 	docs, err := manifest.Read(ix.env, e.file)
 	if err != nil {
-		return !e.mentions("{{")
+		return (looksLikeOne || lostOnlyKind) && !e.mentions("{{")
 	}
 	return slices.ContainsFunc(docs, func(doc manifest.Doc) bool { return isMeantAsApplication(doc.Object) })
 }
 
 // isMeantAsApplication reports whether a document is an Application or a set,
-// or would be with its apiVersion. One that has only a generateName is left to
+// or would be with its apiVersion or a better spelling. One that has only a generateName is left to
 // whoever creates it.
 func isMeantAsApplication(o *model.Object) bool {
-	if o.Kind != model.ApplicationKind.Kind && o.Kind != model.ApplicationSetKind.Kind {
+	isNearly := func(kind model.GroupKind) bool {
+		return edlib.OSADamerauLevenshteinDistance(strings.ToLower(o.Kind), strings.ToLower(kind.Kind)) <= 1
+	}
+	if !isNearly(model.ApplicationKind) && !isNearly(model.ApplicationSetKind) {
 		return false
 	}
 	if o.Name == "" && bytes.Contains(o.JSON, []byte(`"generateName"`)) {
