@@ -95,6 +95,9 @@ type Finding struct {
 	// ExplainsGap marks a finding that is the cause of whatever is unverified
 	// at its line, such as a misspelt source. Reports leave those entries out.
 	ExplainsGap bool
+	// Series names a sort of fault that one cause often brings about many times.
+	// Reports show four or more warnings of one series about one subject as one.
+	Series string
 	// Acknowledgeable marks a finding about a deletion, which has no line of
 	// its own. A synclint:ignore comment that the change adds anywhere silences
 	// it, if the comment's reason holds the subject's name.

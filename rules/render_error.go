@@ -30,6 +30,7 @@ func checkRenderError(p *analyzer.Pass) {
 				Message:  fmt.Sprintf("%s will fail: %s", d, failure.Cause),
 				Help:     failure.Help,
 				Via:      d,
+				Series:   seriesOf(failure),
 			})
 		}
 		for _, gap := range slices.Concat(d.Gaps, d.Caveats) {
@@ -40,4 +41,13 @@ func checkRenderError(p *analyzer.Pass) {
 			p.Unverified(d.ID(), gap)
 		}
 	}
+}
+
+// seriesOf groups undefined variables, since many usually have one cause, such
+// as a ConfigMap that is not named.
+func seriesOf(failure model.Failure) string {
+	if failure.Kind == model.NoVariable {
+		return "undefined variables"
+	}
+	return ""
 }

@@ -33,7 +33,7 @@ func (s *session) merge(instances []instance) []Finding {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Message, b.Message))
 	})
 	separate(findings)
-	return findings
+	return foldSeries(findings)
 }
 
 // withoutMilderRepeats drops each instance whose fault is reported more gravely

@@ -16,6 +16,8 @@ const (
 	// BadTemplate is the failure of a chart with a template that does not
 	// parse, which no values could mend.
 	BadTemplate
+	// NoVariable is the failure of an object in which Flux finds an undefined variable.
+	NoVariable
 )
 
 // A Failure is a reason why a controller cannot render or apply a delivery.

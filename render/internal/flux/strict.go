@@ -1,9 +1,6 @@
 package flux
 
 import (
-	"fmt"
-	"slices"
-
 	"github.com/fluxcd/pkg/envsubst"
 
 	"github.com/synclint/synclint/internal/model"
@@ -48,18 +45,9 @@ func (r *reconciler) checkStrict(undefined []undefinedVariable) {
 	for _, u := range undefined {
 		help := "define it, give it a default as in ${" + u.name + ":=value}, or escape it as $${" + u.name + "}"
 		r.Fail(u.at, help, "variable %s has no value and no default, which %s refuses", u.name, strictness)
+		r.Failures[len(r.Failures)-1].Kind = model.NoVariable
 	}
-	if gated || settings.Version.Stated {
-		return
-	}
-	r.Doubt(mark, "the cluster runs an older Flux")
-
-	// So many usually have one cause, such as a ConfigMap that is not named, and
-	// none is proven. The first then stands for all.
-	const many = 4
-	if len(undefined) >= many {
-		first := len(r.Failures) - len(undefined)
-		r.Failures = slices.Delete(r.Failures, first+1, len(r.Failures))
-		r.Failures[first].Cause += fmt.Sprintf(" (%d more objects have such variables)", len(undefined)-1)
+	if !gated && !settings.Version.Stated {
+		r.Doubt(mark, "the cluster runs an older Flux")
 	}
 }

@@ -1,0 +1,49 @@
+package lint
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/partition"
+)
+
+// foldSeries lets the first of many warnings of one series stand for all, with
+// their fingerprints. It comes after revisions are compared, so that one more such
+// warning is still new.
+func foldSeries(findings []Finding) []Finding {
+	const many = 4
+	type series struct {
+		rule, name, clusters string
+		subject              Object
+		severity             model.Severity
+	}
+	var members []*Finding
+	for i, f := range findings {
+		if f.plan.instances[0].Series != "" && f.Severity < model.Error {
+			members = append(members, &findings[i])
+		}
+	}
+	seriesOf := func(f *Finding) series {
+		return series{f.Rule, f.plan.instances[0].Series, strings.Join(f.Clusters, "\n"), f.Object, f.Severity}
+	}
+	folded := map[*Finding]bool{}
+	for _, group := range partition.By(members, seriesOf) {
+		if len(group) < many {
+			continue
+		}
+		first := group[0]
+		first.Message += fmt.Sprintf("; likewise on %d more lines", len(group)-1)
+		for _, other := range group[1:] {
+			first.Fingerprints = append(first.Fingerprints, other.Fingerprints...)
+			folded[other] = true
+		}
+	}
+	kept := make([]Finding, 0, len(findings))
+	for i := range findings {
+		if !folded[&findings[i]] {
+			kept = append(kept, findings[i])
+		}
+	}
+	return kept
+}
