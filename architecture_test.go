@@ -54,9 +54,9 @@ func TestImportRules(t *testing.T) {
 	}{
 		{"1 the model is a leaf", within("./internal/model"), own},
 		{"2 rendering knows no later stage", within("./render"),
-			except(own, "./render", "./internal/model", "./internal/tree", "./internal/source", "./internal/yamldoc", "./internal/kinds")},
+			except(own, "./render", "./internal/model", "./internal/tree", "./internal/source", "./internal/yamldoc", "./internal/kinds", "./internal/parallel")},
 		{"3 analysis knows only the model", analysis,
-			except(own, "./analyzer", "./internal/cluster", "./internal/model", "./internal/kinds", "./internal/display")},
+			except(own, "./analyzer", "./internal/cluster", "./internal/model", "./internal/kinds", "./internal/display", "./internal/parallel", "./internal/partition")},
 		{"3 behaviour models know no rules", within("./internal/cluster"), within("./analyzer")},
 		{"4 analysis does no I/O", analysis, except(within("os", "io/fs", "io/ioutil", "net", "log", "path/filepath"), "net/netip", "net/url")},
 		{"5 only render recurses", within("./render/internal/argocd", "./render/internal/olm"), within("./render/internal/flux", "./render/internal/discover")},

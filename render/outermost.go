@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/synclint/synclint/internal/parallel"
 	"github.com/synclint/synclint/render/internal/discover"
 	"github.com/synclint/synclint/render/internal/roots"
 )
@@ -86,19 +87,17 @@ func (o *outermost) dropDelivered() {
 
 func (r *run) walkEach(candidates []*roots.Candidate) []*walk {
 	walks := make([]*walk, len(candidates))
-	positions := make([]int, len(candidates))
-	for i := range positions {
-		positions[i] = i
-	}
-	each(r.walkSlots(), positions, func(i int) { walks[i] = r.walkAlone(candidates[i]) })
+	parallel.For(len(walks), r.maxWalks(), func(i int) { walks[i] = r.walkAlone(candidates[i]) })
 	return walks
 }
 
-func (r *run) finish(walks []*walk) { each(r.walkSlots(), walks, (*walk).finish) }
+func (r *run) finish(walks []*walk) {
+	parallel.For(len(walks), r.maxWalks(), func(i int) { walks[i].finish() })
+}
 
-// walkSlots bounds the walks in progress. A walk mostly waits for its
+// maxWalks bounds the walks in progress. A walk mostly waits for its
 // deliveries, so it takes none of their slots.
-func (r *run) walkSlots() chan struct{} { return make(chan struct{}, cap(r.slots)) }
+func (r *run) maxWalks() int { return cap(r.slots) }
 
 // walkAlone returns the finished walk of one candidate. If a controller applies
 // the candidate's Applications in another namespace than was guessed for them,

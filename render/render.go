@@ -11,10 +11,10 @@ import (
 	"runtime"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/parallel"
 	"github.com/synclint/synclint/internal/source"
 	"github.com/synclint/synclint/internal/tree"
 	"github.com/synclint/synclint/render/internal/argocd"
@@ -228,19 +228,11 @@ func (r *run) inTree(input string) string {
 
 func (r *run) newJob(at model.Place) *job.Job { return &job.Job{Env: r.env, Context: r.ctx, At: at} }
 
-// each calls f for every item, concurrently, and waits. A goroutine takes one
-// item after another, because growing a new stack for each is costly.
+// each calls f for every item, concurrently, and waits. Each call holds a slot.
 func each[T any](slots chan struct{}, items []T, f func(T)) {
-	var wg sync.WaitGroup
-	var taken atomic.Int64
-	for range min(cap(slots), len(items)) {
-		wg.Go(func() {
-			for i := taken.Add(1) - 1; int(i) < len(items); i = taken.Add(1) - 1 {
-				slots <- struct{}{}
-				f(items[i])
-				<-slots
-			}
-		})
-	}
-	wg.Wait()
+	parallel.For(len(items), cap(slots), func(i int) {
+		slots <- struct{}{}
+		f(items[i])
+		<-slots
+	})
 }

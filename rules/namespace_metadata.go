@@ -45,7 +45,7 @@ func checkNamespaceMetadata(p *analyzer.Pass) {
 // delivering it.
 func setByHand(p *analyzer.Pass, s requirements.Shortfall) (model.Gap, bool) {
 	n := s.Subject.AsNamespace
-	isStated := s.Source.Severity != model.Off
+	isStated := s.Severity != model.Off
 	wasDeclared := p.Base != nil && p.Base.Namespace(n.Name).Declared()
 	if s.Verdict != model.Fails || s.Forbidden || isStated || wasDeclared {
 		return model.Gap{}, false

@@ -6,11 +6,10 @@ import (
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/synclint/synclint/analyzer"
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/parallel"
 )
 
 // A judgement is what the rules say of one revision, located and suppressed.
@@ -64,15 +63,9 @@ func (s *session) check(ctx context.Context, r *revision, clusters []*cluster.Cl
 		return set && severity == model.Off
 	})
 	results := make([]judgement, len(clusters))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, c := range clusters {
-		group.Go(func() error {
-			results[i] = r.checkCluster(ctx, active, c, before[c])
-			return nil
-		})
-	}
-	_ = group.Wait() // None fails.
+	parallel.For(len(clusters), runtime.GOMAXPROCS(0), func(i int) {
+		results[i] = r.checkCluster(ctx, active, clusters[i], before[clusters[i]])
+	})
 
 	var all judgement
 	for _, result := range results {

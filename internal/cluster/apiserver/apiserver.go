@@ -7,14 +7,13 @@ package apiserver
 import (
 	"runtime"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/cluster/apiserver/builtin"
 	"github.com/synclint/synclint/internal/cluster/apiserver/fault"
 	"github.com/synclint/synclint/internal/cluster/apply"
 	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/parallel"
 )
 
 // A Problem is a fault, with what comes of it in one cluster.
@@ -88,16 +87,7 @@ func Judge(c, base *cluster.Cluster, o *model.Object) Verdict {
 // JudgeAll returns the verdict on each of a cluster's Objects, and uses all cores.
 func JudgeAll(c, base *cluster.Cluster) []Verdict {
 	verdicts := make([]Verdict, len(c.Objects))
-	var wg sync.WaitGroup
-	var taken atomic.Int64
-	for range runtime.GOMAXPROCS(0) {
-		wg.Go(func() {
-			for i := taken.Add(1) - 1; int(i) < len(verdicts); i = taken.Add(1) - 1 {
-				verdicts[i] = Judge(c, base, c.Objects[i])
-			}
-		})
-	}
-	wg.Wait()
+	parallel.For(len(verdicts), runtime.GOMAXPROCS(0), func(i int) { verdicts[i] = Judge(c, base, c.Objects[i]) })
 	return verdicts
 }
 

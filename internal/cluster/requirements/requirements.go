@@ -10,6 +10,7 @@ import (
 	"github.com/synclint/synclint/internal/cluster/admission"
 	"github.com/synclint/synclint/internal/cluster/readers"
 	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/partition"
 )
 
 // Configuration is the By of the demands that require makes.
@@ -104,24 +105,15 @@ var shortfallsOf = cluster.Derive(func(c *cluster.Cluster) []Shortfall {
 		key     cluster.Key
 		by      string
 	}
-	var groups [][]cluster.Demand
-	index := map[slot]int{}
-	for _, d := range allOf(c) {
-		if d.Verdict == model.Holds {
-			continue
-		}
+	holds := func(d cluster.Demand) bool { return d.Verdict == model.Holds }
+	unmet := slices.DeleteFunc(slices.Clone(allOf(c)), holds)
+	groups := partition.By(unmet, func(d cluster.Demand) slot {
 		at := slot{subject: keyOf(d.Subject), key: d.Key}
 		if !d.Settable() {
 			at.by = d.Identity
 		}
-		i, seen := index[at]
-		if !seen {
-			i = len(groups)
-			index[at] = i
-			groups = append(groups, nil)
-		}
-		groups[i] = append(groups[i], d)
-	}
+		return at
+	})
 	shortfalls := make([]Shortfall, len(groups))
 	for i, group := range groups {
 		shortfalls[i] = gravest(group)

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/parallel"
 	"github.com/synclint/synclint/internal/tree"
 	"github.com/synclint/synclint/internal/yamldoc"
 	"github.com/synclint/synclint/render/internal/job"
@@ -148,17 +148,10 @@ func (ix *Index) isTemplate(name string) bool {
 
 // readAll loads the files on all cores.
 func (ix *Index) readAll() {
-	var wg sync.WaitGroup
-	var next atomic.Int64
-	for range runtime.GOMAXPROCS(0) {
-		wg.Go(func() {
-			for i := next.Add(1) - 1; int(i) < len(ix.files); i = next.Add(1) - 1 {
-				e := &ix.files[i]
-				e.content = job.Memo(ix.env, contentKey{e.file}, func() *content { return ix.read(e.name, e.file) })
-			}
-		})
-	}
-	wg.Wait()
+	parallel.For(len(ix.files), runtime.GOMAXPROCS(0), func(i int) {
+		e := &ix.files[i]
+		e.content = job.Memo(ix.env, contentKey{e.file}, func() *content { return ix.read(e.name, e.file) })
+	})
 }
 
 type contentKey struct{ file *tree.File }
