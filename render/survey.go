@@ -46,6 +46,7 @@ func (w *walk) survey() *roots.Survey {
 		key := roots.Key{Cluster: n.home, ID: n.declared.ID}
 		s.Names = append(s.Names, key)
 		for _, claim := range n.output.Claims {
+			s.Paths = append(s.Paths, claim.Path)
 			if claim.Revision != "" {
 				s.OtherRevisions = append(s.OtherRevisions, roots.Read{Path: claim.Path, Revision: claim.Revision})
 			}

@@ -29,11 +29,14 @@ func unprovidedImpact(p *analyzer.Pass, n *cluster.Namespace) model.Severity {
 }
 
 // isSomeoneElses reports whether a namespace evidently belongs to a product that
-// is installed by other means: the repository only adds to what runs there, and
-// nothing suggests a slip.
+// is installed by other means: an Application says that it is not to create it, or
+// the repository only adds to what runs there and nothing suggests a slip.
 func isSomeoneElses(p *analyzer.Pass, n *cluster.Namespace) bool {
 	if p.Base != nil && len(p.Base.Namespace(n.Name).Providers) > 0 {
 		return false
+	}
+	if slices.ContainsFunc(n.Targeted, declinesToCreate) {
+		return true
 	}
 	isMeant := func(other *cluster.Namespace) bool {
 		return len(other.Providers) > 0 && cluster.Misspells(n.Name, other.Name)
@@ -180,11 +183,15 @@ func likelyHolds(supplier reach.Supplier, n *cluster.Namespace) bool {
 // destination, unless it declines to, or its project or its account might then
 // fail the sync.
 func addCreateNamespace(c *cluster.Cluster, app *model.Delivery) []model.Edit {
-	if slices.Contains(app.App.SyncPolicy.SyncOptions, "CreateNamespace=false") {
+	if declinesToCreate(app) {
 		return nil
 	}
 	if _, project := argocd.ProjectOf(c, app); project == nil || !project.AllowsNamespace(app.Target) || argocd.Impersonates(c, app) {
 		return nil
 	}
 	return []model.Edit{{Op: model.Append, At: app.Spec.At("spec", "syncPolicy", "syncOptions"), Value: model.Value{Text: model.CreateNamespaceOption}}}
+}
+
+func declinesToCreate(d *model.Delivery) bool {
+	return d.App != nil && slices.Contains(d.App.SyncPolicy.SyncOptions, "CreateNamespace=false")
 }

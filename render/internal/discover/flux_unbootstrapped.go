@@ -3,6 +3,7 @@ package discover
 import (
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 
 	"github.com/synclint/synclint/internal/model"
@@ -11,6 +12,9 @@ import (
 	"github.com/synclint/synclint/render/internal/job"
 	"github.com/synclint/synclint/render/internal/roots"
 )
+
+// installerToken matches a path that a script has yet to fill in.
+var installerToken = regexp.MustCompile(`<[\w-]+>`)
 
 // findUnbootstrapped finds the Flux candidates beneath a directory that no
 // bootstrap points at. Where none is in sight, they are the Kustomizations that
@@ -23,6 +27,9 @@ func (ix *Index) findUnbootstrapped(scope string, bootstraps []*roots.Candidate)
 	for _, d := range ix.declared(model.KustomizationKind) {
 		if isComplete(d.object) && ix.isSearched(d.name, scope) {
 			spec, _ := model.SpecOf[model.KustomizationSpec](d.object)
+			if installerToken.MatchString(spec.Path) {
+				continue // It is a template, and applies nothing as it stands.
+			}
 			applied[job.CleanPath(spec.Path)] = true
 			kustomizations = append(kustomizations, d.entry)
 		}

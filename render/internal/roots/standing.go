@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/tree"
 )
 
 // many is the number of single Applications from which they count as scattered.
@@ -279,6 +280,7 @@ func doubtWeakerFluxRoots(surveys []*Survey) {
 		}
 	}
 	for _, s := range flux {
+		passer := s.passedOverBy(flux)
 		switch {
 		case !s.isOpen():
 		case s.Form == Bootstrap && s.rank() == single && topRank < managing:
@@ -293,10 +295,30 @@ func doubtWeakerFluxRoots(surveys []*Survey) {
 			// That Flux reaches nothing, so passing this over says nothing.
 		case topRank > s.rank():
 			s.add(NotReached, top.Name)
+		case passer != nil:
+			s.add(NotReached, passer.Name)
 		case topArgo != nil && s.isPackage():
 			s.add(NotReached, topArgo.Name)
 		}
 	}
+}
+
+// passedOverBy returns a root that delivers further Kustomizations, and what lies
+// beside the candidate, which delivers none: it is one component that is left out.
+// It returns nil if there is none.
+func (s *Survey) passedOverBy(surveys []*Survey) *Survey {
+	if s.Nests || s.rank() != list {
+		return nil
+	}
+	parent := path.Dir(s.Path)
+	isBeside := func(name string) bool { return parent != "." && tree.Within(name, parent) }
+	for _, other := range surveys {
+		isSibling := path.Dir(other.Path) == parent
+		if other.Nests && !isSibling && !other.IsGuess() && slices.ContainsFunc(other.Paths, isBeside) {
+			return other
+		}
+	}
+	return nil
 }
 
 // suppliersAmong returns the candidates that apply a Kustomization on which a

@@ -33,6 +33,8 @@ type Survey struct {
 	Generates, Nests bool
 	// NestedPaths lists the paths from which it reads those further deliveries.
 	NestedPaths []string
+	// Paths lists all the paths that its deliveries ask for.
+	Paths []string
 	// ManagesItself is true if a controller applies the candidate again.
 	ManagesItself bool
 	// IsSelfContained is true if its deliveries read no file of this repository.
