@@ -12,10 +12,14 @@ import (
 // and not all alike.
 func Variants(shares []Share) map[*model.Delivery]bool {
 	const several = 3
+	const mostVariants = 10 // An object with more copies is something that all share.
 	type pair struct{ a, b *model.Delivery }
 	common := map[pair]int{}
 	differ := map[pair]bool{}
 	for _, share := range shares {
+		if len(share.Others)+2 > mostVariants {
+			continue
+		}
 		parties := append([]*model.Delivery{share.First.Delivery, share.Second.Delivery}, share.Others...)
 		parties = slices.DeleteFunc(parties, func(d *model.Delivery) bool { return d.App == nil })
 		for _, a := range parties {
