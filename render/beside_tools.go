@@ -1,13 +1,11 @@
 package render
 
 import (
-	"bytes"
-	"path"
-	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/render/internal/discover"
 	"github.com/synclint/synclint/render/internal/manifest"
 )
 
@@ -58,37 +56,13 @@ func separatesNames(r rune) bool {
 	return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-._", r)
 }
 
-var (
-	terraformExtensions = []string{".tf", ".tfvars", ".tofu", ".hcl", ".tftpl"}
-	scriptExtensions    = []string{".sh", ".bash", ".zsh", ".ps1", ".mk", ".just"}
-	// scriptNames are in lower case, and without an extension.
-	scriptNames = []string{"makefile", "justfile", "taskfile", "tiltfile"}
-	// scriptDirs hold nothing but the YAML of Task and of workflows.
-	scriptDirs = []string{"/.taskfiles/", "/.github/workflows/"}
-)
-
-// toolOf returns the tool that reads a file, or "". The tools find their files
-// by these names.
+// toolOf returns the tool that reads a file, or "".
 func (b *besideReader) toolOf(file string) model.Tool {
-	extension := path.Ext(file)
-	stem, _, _ := strings.Cut(strings.TrimPrefix(strings.ToLower(path.Base(file)), "."), ".")
-	inDir := func(dir string) bool { return strings.Contains("/"+file, dir) }
-	switch {
-	case slices.Contains(terraformExtensions, extension):
-		return model.Terraform
-	case extension == ".md":
-		return ""
-	case strings.HasPrefix(stem, "helmfile") || inDir("/helmfile.d/") || inDir("/helmfile/"):
-		return model.Helmfile
-	case slices.Contains(scriptExtensions, extension), slices.Contains(scriptNames, stem), slices.ContainsFunc(scriptDirs, inDir):
-		return model.Script
-	case manifest.IsYAML(file) && len(b.readers()[file]) == 0 && callsAnsibleModule(b.text(file)):
+	if tool := discover.ToolOf(file); tool != "" {
+		return tool
+	}
+	if manifest.IsYAML(file) && len(b.readers()[file]) == 0 && discover.CallsAnsibleModule(b.text(file)) {
 		return model.Script
 	}
 	return ""
-}
-
-// callsAnsibleModule reports whether a text uses Ansible's modules for Kubernetes.
-func callsAnsibleModule(text []byte) bool {
-	return bytes.Contains(text, []byte("kubernetes.core.")) || bytes.Contains(text, []byte("community.kubernetes."))
 }

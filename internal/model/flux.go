@@ -94,8 +94,10 @@ type KustomizationSpec struct {
 	DeletionPolicy string      `json:"deletionPolicy"`
 	Wait           bool        `json:"wait"`
 	HealthChecks   []Reference `json:"healthChecks"`
-	Decryption     *struct{}   `json:"decryption"`
-	PostBuild      *struct {
+	Decryption     *struct {
+		SecretRef Reference `json:"secretRef"`
+	} `json:"decryption"`
+	PostBuild *struct {
 		Substitute         Values          `json:"substitute"`
 		SubstituteFrom     []DataReference `json:"substituteFrom"`
 		SubstituteStrategy string          `json:"substituteStrategy"`

@@ -7,7 +7,6 @@ import (
 
 	"github.com/synclint/synclint/internal/kinds"
 	"github.com/synclint/synclint/internal/model"
-	"github.com/synclint/synclint/internal/tree"
 	"github.com/synclint/synclint/render/internal/helm"
 	"github.com/synclint/synclint/render/internal/job"
 	"github.com/synclint/synclint/render/internal/kustomize"
@@ -105,7 +104,8 @@ func (ix *Index) renderApplications(j *job.Job, c *roots.Candidate) {
 func (ix *Index) renderKustomization(j *job.Job, c *roots.Candidate, kubernetes model.Version) {
 	t := ix.env.Tree
 	j.At = j.Files.Line(t.Entry(c.Files[0]), 1)
-	j.Objects = kustomize.Build(j, kustomize.Options{Tree: t, Dir: c.Path, Kubernetes: kubernetes, MayBeAbsent: ix.gitIgnores})
+	whyAbsent := func(name string) string { return ix.whyAbsent(c.Path, name) }
+	j.Objects = kustomize.Build(j, kustomize.Options{Tree: t, Dir: c.Path, Kubernetes: kubernetes, WhyAbsent: whyAbsent})
 	job.Anchor(j.Objects, j.At)
 	if len(j.Objects) > 0 || j.CompleteSince(job.Mark{}) {
 		return
@@ -114,13 +114,6 @@ func (ix *Index) renderKustomization(j *job.Job, c *roots.Candidate, kubernetes 
 		e, _ := ix.entry(name)
 		j.Objects = append(j.Objects, ix.applicationsIn(e)...)
 	}
-}
-
-type gitIgnoreKey struct{ tree *tree.Tree }
-
-func (ix *Index) gitIgnores(name string) bool {
-	ignored := job.Memo(ix.env, gitIgnoreKey{ix.env.Tree}, func() func(string) bool { return job.IgnoreRules(ix.env.Tree, ".gitignore", "") })
-	return ignored != nil && ignored(name)
 }
 
 // renderChart renders a chart as an installer might. Which values are really

@@ -33,6 +33,8 @@ type instanceSpec struct {
 		URL  string `json:"url"`
 		Ref  string `json:"ref"`
 		Path string `json:"path"`
+		// PullSecret names the Secret with the source's credentials.
+		PullSecret string `json:"pullSecret"`
 	} `json:"sync"`
 	Kustomize struct {
 		Patches []types.Patch `json:"patches"`
@@ -73,6 +75,10 @@ func Sync(j *job.Job, o *model.Object) []*model.Object {
 	if spec.Cluster.Multitenant {
 		kustomization["serviceAccountName"] = "kustomize-controller"
 	}
+	source := map[string]any{"url": sync.URL, "ref": map[string]string{refKey: sync.Ref}}
+	if sync.PullSecret != "" {
+		source["secretRef"] = map[string]string{"name": sync.PullSecret}
+	}
 	from := origin.Func(func(field model.Path) model.Site {
 		if field.HasPrefix("spec", "path") {
 			return o.At("spec", "sync", "path").Locate()
@@ -81,7 +87,7 @@ func Sync(j *job.Job, o *model.Object) []*model.Object {
 	})
 	objects := []*model.Object{
 		job.Implied(SourceGroup+"/v1", SourceID(model.Reference{Kind: kind, Name: name}, namespace),
-			map[string]any{"spec": map[string]any{"url": sync.URL, "ref": map[string]string{refKey: sync.Ref}}}, from),
+			map[string]any{"spec": source}, from),
 		job.Implied(model.KustomizationKind.Group+"/v1", model.KustomizationKind.ID(namespace, name), map[string]any{"spec": kustomization}, from),
 	}
 	for i, o := range objects {

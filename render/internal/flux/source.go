@@ -43,9 +43,10 @@ type sourceSpec struct {
 		Commit model.Value `json:"commit"`
 		Digest string      `json:"digest"`
 	} `json:"ref"`
-	Ignore         *string  `json:"ignore"`
-	Insecure       bool     `json:"insecure"`
-	SparseCheckout []string `json:"sparseCheckout"`
+	SecretRef      model.Reference `json:"secretRef"`
+	Ignore         *string         `json:"ignore"`
+	Insecure       bool            `json:"insecure"`
+	SparseCheckout []string        `json:"sparseCheckout"`
 	Include        []struct {
 		Repository model.Reference `json:"repository"`
 		FromPath   string          `json:"fromPath"`

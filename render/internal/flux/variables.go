@@ -49,6 +49,26 @@ func (r *reconciler) dataObject(id model.ID) *model.Object {
 	return o
 }
 
+// appliedAhead returns a Secret that only the Kustomization applies, although it
+// cannot run without it: its source's credentials, or its decryption key. Such a
+// Secret shows that an installer applies some of the Kustomization's objects first.
+func (r *reconciler) appliedAhead(spec *model.KustomizationSpec) (model.ID, bool) {
+	var needed []model.ID
+	if o := r.target.Home.Object(SourceID(spec.SourceRef, r.object.Namespace)); o != nil {
+		source, _ := model.SpecOf[sourceSpec](o)
+		needed = append(needed, model.SecretKind.ID(o.Namespace, source.SecretRef.Name))
+	}
+	if spec.Decryption != nil {
+		needed = append(needed, model.SecretKind.ID(r.object.Namespace, spec.Decryption.SecretRef.Name))
+	}
+	for _, id := range needed {
+		if id.Name != "" && r.target.Home.OnlyOwn(id) {
+			return id, true
+		}
+	}
+	return model.ID{}, false
+}
+
 func (r *reconciler) variables(spec *model.KustomizationSpec) variables {
 	v := variables{values: map[string]variable{}}
 	for i, ref := range spec.PostBuild.SubstituteFrom {
@@ -59,8 +79,12 @@ func (r *reconciler) variables(spec *model.KustomizationSpec) variables {
 			continue
 		}
 		if !ref.Optional && r.target.Home.OnlyOwn(id) {
+			mark := r.Mark()
 			r.Fail(r.object.At("spec", "postBuild", "substituteFrom", model.Index(i), "name"),
 				"apply it from another Kustomization, or mark it optional", "it takes variables from %s, which only it applies", id)
+			if secret, ok := r.appliedAhead(spec); ok {
+				r.Doubt(mark, fmt.Sprintf("that is first applied by hand, as %s must be", secret))
+			}
 		}
 		for name, text := range o.Data() {
 			found := variable{text: text, from: id}

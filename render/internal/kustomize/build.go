@@ -36,8 +36,9 @@ type Options struct {
 	// Charts, if set, returns what helmCharts are rendered with. It is asked
 	// only if there are some.
 	Charts func() ChartOptions
-	// MayBeAbsent, if set, tells the files that are made before a build.
-	MayBeAbsent func(name string) bool
+	// WhyAbsent, if set, returns what shows that a missing file is made before
+	// the build, as in "is ignored by Git", or "".
+	WhyAbsent func(name string) string
 }
 
 // A Feature is something that a controller's settings may forbid.

@@ -64,8 +64,12 @@ func (p *plan) find(n *node, what, entry string) (location, string) {
 }
 
 func (p *plan) missing(at model.Place, what, name string) {
-	if p.opts.MayBeAbsent != nil && p.opts.MayBeAbsent(name) {
-		p.job.Gap(at, "lint after the step that makes the file, outside Git's ignore rules", "%s %s is ignored by Git", what, name)
+	why := ""
+	if p.opts.WhyAbsent != nil {
+		why = p.opts.WhyAbsent(name)
+	}
+	if why != "" {
+		p.job.Gap(at, "lint after the step that makes the file, outside Git's ignore rules", "%s %s %s", what, name, why)
 	} else if !p.job.Unknown(at, what, name) {
 		p.job.FileError(at, what, name, nil, fs.ErrNotExist)
 	}

@@ -16,7 +16,7 @@ import (
 // Many clusters often deliver one directory. Unless a delivery edits it, they
 // share its build, with the gaps and the tracing of its objects to lines.
 func Build(j *job.Job, opts Options) []*model.Object {
-	if !opts.Edits.isEmpty() || opts.MayBeAbsent != nil || !hasOwnPlace(opts) {
+	if !opts.Edits.isEmpty() || opts.WhyAbsent != nil || !hasOwnPlace(opts) {
 		objects, _ := planAndBuild(j, opts)
 		return objects
 	}
