@@ -43,7 +43,7 @@ func checkResourceConflict(p *analyzer.Pass) {
 				reportVariants(p, share)
 			}
 		case share.Outcome >= conflict.Fighting:
-			reportShares(p, model.Error, []conflict.Share{share})
+			reportShares(p, impactOfFight(share), []conflict.Share{share})
 			fighting[[2]*model.Delivery{share.First.Delivery, share.Second.Delivery}] = true
 		default:
 			key := overlap{share.First.Delivery, share.Second.Delivery, share.Outcome}
@@ -61,6 +61,17 @@ func checkResourceConflict(p *analyzer.Pass) {
 		}
 		reportShares(p, impact, mild[key])
 	}
+}
+
+// impactOfFight is mild for a Kustomization whose path holds its own file. It loses
+// what its parent adds to it, but only until the parent's next sync, and both keep syncing.
+func impactOfFight(share conflict.Share) model.Severity {
+	appliesItself := func(o *model.Object) bool { return o.Delivery.Flux != nil && o.Delivery.ID() == o.ID }
+	involvesItself := appliesItself(share.First) || appliesItself(share.Second)
+	if involvesItself && isOneDocument(share) {
+		return model.Warning
+	}
+	return model.Error
 }
 
 // mayDoHarm is false where a Flux Kustomization merely reads a file of its own

@@ -139,12 +139,12 @@ func TestWhatIsDerivedFromASecretIsConcealed(t *testing.T) {
 	}
 }
 
-func TestManyUndefinedVariablesAreOneFailureUnlessProven(t *testing.T) {
+func TestEachUndefinedVariableFailsUnlessFluxIsKnownToBeOlder(t *testing.T) {
 	text := ""
 	for _, name := range []string{"p", "q", "r", "s"} {
 		text += fmt.Sprintf("---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: %[1]s, namespace: default}\ndata: {key: 'a${%[1]s}'}\n", name)
 	}
-	for version, failures := range map[string]int{"2.9": 4, "": 1, "2.8": 0} {
+	for version, failures := range map[string]int{"2.9": 4, "": 4, "2.8": 0} {
 		d := reconcile(t, version, "postBuild: {substitute: {A: b}}", testrepo.Files{"web/maps.yaml": text})
 		assert.Len(t, d.Failures, failures, version)
 	}
