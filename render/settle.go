@@ -45,6 +45,7 @@ func (w *walk) settle() []*model.Cluster {
 		}
 	}
 	w.doubtMissingFiles()
+	w.doubtExcluded()
 	return sorted
 }
 

@@ -51,9 +51,7 @@ func (ix *Index) Render(j *job.Job, c *roots.Candidate, kubernetes model.Version
 		e, _ := ix.entry(c.Files[0])
 		j.Objects = ix.impliedApplications(e, NamespaceOf(c))
 	case roots.Bootstrap:
-		for _, o := range c.Objects {
-			j.Objects = append(j.Objects, clone(o))
-		}
+		ix.renderBootstrap(j, c, kubernetes)
 	case roots.Helmfile, roots.Jsonnet, roots.PatternValues, roots.Unreadable:
 		ix.admitUnrenderable(j, c)
 	}

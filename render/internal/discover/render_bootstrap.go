@@ -1,0 +1,39 @@
+package discover
+
+import (
+	"path"
+	"slices"
+
+	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/render/internal/job"
+	"github.com/synclint/synclint/render/internal/kustomize"
+	"github.com/synclint/synclint/render/internal/roots"
+)
+
+// renderBootstrap gives the objects that point Flux at a directory. flux bootstrap
+// applies gotk-sync.yaml with the patches of the kustomization beside it. Where the
+// cluster's directory leaves that file out, Flux never applies it again, and so that
+// version lasts.
+func (ix *Index) renderBootstrap(j *job.Job, c *roots.Candidate, kubernetes model.Version) {
+	file := c.Files[0]
+	dir := path.Dir(file)
+	isListedBeside := path.Base(file) == syncFile && slices.Contains(ix.includedBy[file], dir)
+	var built []*model.Object
+	if isListedBeside && !ix.isAppliedFrom(c.Path, file) {
+		// What fails in this build fails no sync, so it is not recorded.
+		trial := &job.Job{Env: j.Env, Context: j.Context}
+		built = kustomize.Build(trial, kustomize.Options{Tree: ix.env.Tree, Dir: dir, Kubernetes: kubernetes})
+	}
+	for _, o := range c.Objects {
+		isPatchedCopy := func(other *model.Object) bool { return other.ID == o.ID && syncPathOf(other) == syncPathOf(o) }
+		if i := slices.IndexFunc(built, isPatchedCopy); i >= 0 && !o.Implied {
+			o = built[i]
+		}
+		j.Objects = append(j.Objects, clone(o))
+	}
+}
+
+func syncPathOf(o *model.Object) string {
+	spec, _ := model.SpecOf[model.KustomizationSpec](o)
+	return job.CleanPath(spec.Path)
+}
