@@ -50,7 +50,9 @@ type renderer struct {
 	// jsonForms and yamlForms serve fromYaml and toYaml.
 	jsonForms memo[[]byte]
 	yamlForms memo[string]
-	decoder   decoder
+	// ranges serves semverCompare.
+	ranges  memo[parsedRange]
+	decoder decoder
 }
 
 func newRenderer() *renderer {

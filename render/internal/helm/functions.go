@@ -8,6 +8,7 @@ import (
 	"strings"
 	"text/template"
 
+	"github.com/Masterminds/semver/v3"
 	"github.com/Masterminds/sprig/v3"
 	yamlv2 "go.yaml.in/yaml/v2"
 	"helm.sh/helm/v3/pkg/chart"
@@ -37,6 +38,7 @@ func (x *execution) functions() template.FuncMap {
 		"keys":          gotemplate.SortedKeys,
 		"values":        gotemplate.SortedValues,
 		"deepCopy":      quickCopy(f["deepCopy"].(func(any) any)),
+		"semverCompare": x.semverCompare,
 		"toYaml":        x.toYAML,
 		"fromYaml": func(text string) (any, error) {
 			return decodeOrAskHelm[map[string]any]("fromYaml", text, x.asJSON(text, "{}"))
@@ -58,6 +60,28 @@ func required(message string, value any) (any, error) {
 		return nil, errors.New(message)
 	}
 	return value, nil
+}
+
+// A parsedRange is a range of versions, or the reason why a text is none.
+type parsedRange struct {
+	*semver.Constraints
+	err error
+}
+
+// semverCompare parses each range once. A chart may test the same one in every template.
+func (x *execution) semverCompare(constraint, version string) (bool, error) {
+	wanted := x.ranges.get(constraint, func(text string) parsedRange {
+		constraints, err := semver.NewConstraint(text)
+		return parsedRange{constraints, err}
+	})
+	if wanted.err != nil {
+		return false, wanted.err
+	}
+	parsed, err := semver.NewVersion(version)
+	if err != nil {
+		return false, err
+	}
+	return wanted.Check(parsed), nil
 }
 
 // askHelm has Helm's engine call a function, or a method of .Files, with one argument.
