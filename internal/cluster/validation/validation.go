@@ -226,10 +226,13 @@ func (v *validator) check(kind model.GroupKind, key cluster.Key, value model.Val
 		defect = Rejected
 		detail = row.Rejects(value.Text)
 	}
+	if detail == "" {
+		return 0, "", false
+	}
 	if defect == BadValue && placeholder.MatchString(value.Text) {
 		defect = Placeholder
 	}
-	return defect, detail, detail != ""
+	return defect, detail, true
 }
 
 func remembered[K comparable](cache map[K]string, key K, compute func(K) string) string {

@@ -28,7 +28,8 @@ func (a *application) markVaultPlaceholders(o *model.Object) {
 	}
 	generic := o.Annotation(vaultPathAnnotation) != ""
 	// Searching for a fixed text first is much faster than the expression alone.
-	if !generic && !bytes.Contains(o.JSON, []byte("path:")) {
+	inline := bytes.Contains(o.JSON, []byte("<path:")) || bytes.Contains(o.JSON, []byte(`\u003cpath:`))
+	if !generic && !inline {
 		return
 	}
 	marked := inlinePlaceholder.ReplaceAllFunc(o.JSON, unknown)
