@@ -10,7 +10,7 @@ import (
 // much and frees little. These pace the garbage collector.
 const (
 	// firstCollection is the heap at which it first runs. Most runs never get there.
-	firstCollection = 192 << 20
+	firstCollection = 320 << 20
 	// targetHeap is what the heap may grow to between collections, within these
 	// percentages of what is in use.
 	targetHeap = 380 << 20
