@@ -9,8 +9,8 @@ import (
 // Most of what a run allocates stays in use to its end, so each collection costs
 // much and frees little. These pace the garbage collector.
 const (
-	// firstCollection is the heap at which it first runs. Most runs never get there.
-	firstCollection = 320 << 20
+	// firstCollection is the memory in use at which it first runs. Most runs never get there.
+	firstCollection = 420 << 20
 	// targetHeap is what the heap may grow to between collections, within these
 	// percentages of what is in use.
 	targetHeap = 380 << 20

@@ -41,6 +41,10 @@ func DecodeAllJSON(data []byte, v any) error {
 	return errors.Join(err, errors.Join(unknownFields...))
 }
 
+// DecodeUntypedJSON does what encoding/json's Unmarshal does, in less time. Unlike
+// DecodeJSON, it reads every number as a float64, as Helm does.
+func DecodeUntypedJSON(data []byte, v any) error { return jsonv1.Unmarshal(data, v) }
+
 // EncodeJSON gives what encoding/json's Marshal does, in less time.
 func EncodeJSON(v any) ([]byte, error) { return jsonv1.Marshal(v) }
 

@@ -2,10 +2,10 @@ package helm
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"slices"
 
+	"github.com/synclint/synclint/internal/model"
 	"github.com/synclint/synclint/internal/tree"
 	"github.com/synclint/synclint/internal/yamldoc"
 	"github.com/synclint/synclint/render/internal/job"
@@ -68,7 +68,7 @@ func parseValues(data []byte) (map[string]any, error) {
 		return nil, err
 	}
 	var values map[string]any
-	if json.Unmarshal(encoded, &values) != nil {
+	if model.DecodeUntypedJSON(encoded, &values) != nil {
 		return nil, &yamldoc.Error{Line: 1, Cause: "values must be a map"}
 	}
 	return values, nil

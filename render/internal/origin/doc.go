@@ -42,7 +42,7 @@ func lazyNode(data []byte) func() *yaml.Node {
 	return sync.OnceValue(func() *yaml.Node {
 		return decodedJSON.get(jsonText{&data[0], len(data)}, func() *yaml.Node {
 			var value any
-			if json.Unmarshal(data, &value) != nil {
+			if model.DecodeUntypedJSON(data, &value) != nil {
 				return nil
 			}
 			return nodeOf(value)
