@@ -9,26 +9,23 @@ import (
 // Most of what a run allocates stays in use to its end, so each collection costs
 // much and frees little. These pace the garbage collector.
 const (
-	// firstCollection is the memory in use at which it first runs. Most runs never get there.
-	firstCollection = 420 << 20
-	// targetHeap is what the heap may grow to between collections, within these
-	// percentages of what is in use.
-	targetHeap = 380 << 20
-	minGrowth  = 50
-	maxGrowth  = 200
+	// leastLimit is the memory that a run may take without a collection. Most runs
+	// never get there.
+	leastLimit = 500 << 20
+	// headroom is what a larger run may take beyond its live heap, in percent.
+	headroom = 80
 )
 
-// paceCollector collects rarely while the heap is small, and often once it is large.
+// paceCollector collects only at a memory limit, and raises that as the live heap
+// grows. It may learn of a collection late, which then costs time and not memory.
 func paceCollector() {
 	debug.SetGCPercent(-1)
-	usualLimit := debug.SetMemoryLimit(firstCollection)
+	debug.SetMemoryLimit(leastLimit)
 	afterEachCollection(func() {
 		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		metrics.Read(live)
-		inUse := max(int64(live[0].Value.Uint64()), 1)
-		growth := (targetHeap - inUse) * 100 / inUse
-		debug.SetGCPercent(int(min(max(growth, minGrowth), maxGrowth)))
-		debug.SetMemoryLimit(usualLimit)
+		inUse := int64(live[0].Value.Uint64())
+		debug.SetMemoryLimit(max(leastLimit, inUse+inUse*headroom/100))
 	})
 }
 
