@@ -134,7 +134,7 @@ func findingWithImpact(impact model.Severity, o *model.Object, verdict apiserver
 	}
 	f.Help, f.Fix = problemRemedy(o, problem)
 	if impact == model.Error {
-		f.Doubts = slices.Concat(f.Doubts, o.Delivery.VersionDoubts(o, problem.Path))
+		f.Doubts = slices.Concat(f.Doubts, o.Delivery.FieldDoubts(o, problem.Path))
 	}
 	if problem.MayBePatch {
 		f.Absent = []model.ID{o.ID}

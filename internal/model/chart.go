@@ -19,9 +19,9 @@ type Chart struct {
 	Keys ChartKeys
 }
 
-// VersionDoubts returns a doubt if a field of one of the delivery's objects is as
-// it is only under the version of Helm that has been assumed.
-func (d *Delivery) VersionDoubts(o *Object, field Path) []Doubt {
+// FieldDoubts returns a doubt if a chart may print a field of one of the delivery's
+// objects differently in the cluster.
+func (d *Delivery) FieldDoubts(o *Object, field Path) []Doubt {
 	if d == nil {
 		return nil
 	}
@@ -29,7 +29,7 @@ func (d *Delivery) VersionDoubts(o *Object, field Path) []Doubt {
 		if chart.Keys == nil {
 			continue
 		}
-		if doubts := chart.Keys.VersionDoubts(o, field); len(doubts) > 0 {
+		if doubts := chart.Keys.FieldDoubts(o, field); len(doubts) > 0 {
 			return doubts
 		}
 	}
@@ -52,9 +52,9 @@ type ChartKeys interface {
 	Written(key Path) (Site, bool)
 	// HoldsAnchor reports whether the value of the key at a position defines a YAML anchor.
 	HoldsAnchor(key Position) bool
-	// VersionDoubts renders the release with the other major version of Helm, if the
-	// controller's is only assumed. It returns a doubt if that changes a field of o.
-	VersionDoubts(o *Object, field Path) []Doubt
+	// FieldDoubts returns a doubt if a field of o holds what lookup finds, or is as
+	// it is only under the version of Helm that has been assumed.
+	FieldDoubts(o *Object, field Path) []Doubt
 }
 
 // A KeyUse says how a chart reads a key of its values.

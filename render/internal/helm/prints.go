@@ -15,6 +15,8 @@ type operand struct {
 	entries map[string]operand
 	// helpers are those whose output it holds.
 	helpers []program
+	// lookedUp is true if it may hold what lookup finds in the cluster.
+	lookedUp bool
 }
 
 func (o operand) field(names []string) operand {
@@ -24,7 +26,7 @@ func (o operand) field(names []string) operand {
 	if o.entries != nil {
 		return o.entries[names[0]].field(names[1:])
 	}
-	var inner operand
+	inner := operand{lookedUp: o.lookedUp}
 	for _, path := range o.paths {
 		inner.paths = append(inner.paths, path.Join(names...))
 	}
@@ -36,6 +38,7 @@ func (o operand) field(names []string) operand {
 const maxParts = 256
 
 func (o *operand) add(other operand) {
+	o.lookedUp = o.lookedUp || other.lookedUp
 	if len(o.paths)+len(o.helpers) < maxParts {
 		o.paths = joined(o.paths, other.paths)
 		o.helpers = joined(o.helpers, other.helpers)
@@ -111,11 +114,11 @@ func (f frame) walk(list *parse.ListNode) {
 			f.branch(&n.BranchNode, f.pipe(n.Pipe))
 		case *parse.RangeNode:
 			// A loop that prints its keys prints the map. Its items have no one path.
-			f.pipe(n.Pipe)
+			item := operand{lookedUp: f.pipe(n.Pipe).lookedUp}
 			if len(n.Pipe.Decl) > 0 {
-				delete(f.variables, n.Pipe.Decl[len(n.Pipe.Decl)-1].Ident[0])
+				f.variables[n.Pipe.Decl[len(n.Pipe.Decl)-1].Ident[0]] = item
 			}
-			f.branch(&n.BranchNode, operand{})
+			f.branch(&n.BranchNode, item)
 		}
 	}
 }
@@ -157,6 +160,7 @@ func (f frame) command(args []parse.Node) (result operand) {
 	if function.Ident == "include" && len(args) == 2 {
 		return f.call(literal(args[0]), f.operand(args[1]))
 	}
+	result.lookedUp = function.Ident == "lookup"
 	if function.Ident == "dict" {
 		result.entries = map[string]operand{}
 	}

@@ -45,6 +45,9 @@ type Settings struct {
 
 func (s Settings) isHelm3() bool { return s.Helm.Major == 3 }
 
+// mayLookUp reports whether lookup finds anything. Only under Flux does it.
+func (s Settings) mayLookUp() bool { return s.Route == Kustomize }
+
 // runs is the doubt about a fault that a version of Helm does not have.
 func runs(helm model.Version) string { return fmt.Sprintf("the controller runs Helm %d", helm.Major) }
 

@@ -112,9 +112,8 @@ func (t *tracer) origin(o *model.Object, source string) model.Origin {
 	rendered := origin.Untraced(o.JSON)
 	id := o.ID
 	return origin.Func(func(field model.Path) model.Site {
-		s := search{tracer: t, source: source, field: field, want: rendered.At(field...).Node()}
-		s.file, s.prefix = t.template(source)
-		s.findOutline(id)
+		s := t.searchFor(id, source, field)
+		s.want = rendered.At(field...).Node()
 		if site := s.locate(); site.File != "" {
 			return site
 		}
@@ -136,6 +135,14 @@ type search struct {
 	depth   int
 	// document is the outline of the whole object, or nil.
 	document *origin.Outline
+}
+
+// searchFor finds the place of an object's field in the template called source.
+func (t *tracer) searchFor(id model.ID, source string, field model.Path) *search {
+	s := &search{tracer: t, source: source, field: field}
+	s.file, s.prefix = t.template(source)
+	s.findOutline(id)
+	return s
 }
 
 type outlineKey struct{ file *tree.File }

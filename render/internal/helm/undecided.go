@@ -70,7 +70,7 @@ func undecided(j *job.Job, r Release, root *bound) func(o *model.Object, source 
 			j.Gap(origin.First(r.Values.Locate(field), r.At), why.Remedy, "what the chart makes depends on its value %s, and %s", field, why.Reason)
 		}
 	}
-	mayLookUp := r.Route == Kustomize // Only Flux lets a chart look objects up.
+	mayLookUp := r.mayLookUp()
 	return func(o *model.Object, source string) bool {
 		if everything {
 			return true
