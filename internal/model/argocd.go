@@ -99,6 +99,13 @@ type AppSource struct {
 	Plugin         json.RawMessage `json:"plugin,omitempty"`
 }
 
+// A DirectoryFilter is the part of a source's directory options that chooses its files.
+type DirectoryFilter struct {
+	Recurse bool   `json:"recurse"`
+	Include string `json:"include"`
+	Exclude string `json:"exclude"`
+}
+
 // A Destination is where an Application deploys.
 type Destination struct {
 	Server    string `json:"server"`

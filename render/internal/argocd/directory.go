@@ -17,9 +17,7 @@ import (
 )
 
 type directoryOptions struct {
-	Recurse bool           `json:"recurse"`
-	Include string         `json:"include"`
-	Exclude string         `json:"exclude"`
+	model.DirectoryFilter
 	Jsonnet jsonnetOptions `json:"jsonnet"`
 }
 

@@ -76,11 +76,8 @@ func (ix *Index) hostOf(c *roots.Candidate, clusters []string) string {
 		return ""
 	}
 	startsDir := func(d declaration) bool {
-		if path.Dir(d.name) != c.Path || !slices.Contains(c.Files, d.name) {
-			return false
-		}
-		spec, _ := model.SpecOf[model.KustomizationSpec](d.object)
-		return job.CleanPath(spec.Path) == c.Path
+		isInDir := path.Dir(d.name) == c.Path && slices.Contains(c.Files, d.name)
+		return isInDir && syncPathOf(d.object) == c.Path
 	}
 	i := slices.IndexFunc(clusters, func(dir string) bool { return dir != "." && tree.Within(c.Path, dir) })
 	if i < 0 || !slices.ContainsFunc(ix.declared(model.KustomizationKind), startsDir) {
