@@ -57,15 +57,17 @@ func (r *run) newWalk(c *roots.Candidate) *walk {
 // root returns the root that the walk is named after.
 func (w *walk) root() *roots.Candidate { return w.roots[0].root }
 
+// finish renders until nothing changes. An interrupt stops the rendering, but
+// leaves the walk linked and indexed, as its callers read it in either case.
 func (w *walk) finish() {
-	for w.ctx.Err() == nil {
+	for {
 		w.link()
 		w.indexClusters()
 		if w.route() {
 			continue // Deliveries moved to other clusters, and their children with them.
 		}
 		pending := w.pending()
-		if len(pending) == 0 {
+		if len(pending) == 0 || w.ctx.Err() != nil {
 			return
 		}
 		each(w.slots, pending, w.render)
