@@ -14,13 +14,24 @@ type linker struct {
 	old map[nodeKey]*node
 	// applied holds the specs that controllers applied in that round.
 	applied map[nodeKey]*model.Object
+	// sound holds the deliveries that one which did not fail applied in that round.
+	sound map[nodeKey]bool
+	// postponed lists the children of failing deliveries that another may adopt.
+	postponed []declaration
 	// next is the first node in order whose children have not been adopted.
 	next int
 }
 
+// A declaration is one parent's spec for a delivery.
+type declaration struct {
+	parent *node
+	key    nodeKey
+	spec   *model.Object
+}
+
 // link finds the deliveries that the roots reach.
 func (w *walk) link() {
-	l := linker{walk: w, old: w.nodes, applied: w.appliedSpecs(), next: len(w.roots)}
+	l := linker{walk: w, old: w.nodes, applied: w.appliedSpecs(), sound: w.soundlyApplied(), next: len(w.roots)}
 	w.nodes = make(map[nodeKey]*node, len(l.old))
 	w.order = slices.Clone(w.roots)
 	w.clash = false
@@ -60,11 +71,48 @@ func (w *walk) appliedSpecs() map[nodeKey]*model.Object {
 	return specs
 }
 
-// descend adopts all that the nodes so far lead to, breadth first.
+// soundlyApplied returns the deliveries that a controller applies without failing.
+// It returns nil if nothing fails, as the answer then decides nothing.
+func (w *walk) soundlyApplied() map[nodeKey]bool {
+	if !slices.ContainsFunc(w.order, (*node).appliesNothing) {
+		return nil
+	}
+	sound := map[nodeKey]bool{}
+	for _, n := range w.order {
+		if n.root != nil || n.appliesNothing() {
+			continue
+		}
+		for key := range n.children {
+			if w.nodes[key] != n {
+				sound[key] = true
+			}
+		}
+	}
+	return sound
+}
+
+// descend adopts all that the nodes so far lead to, breadth first. Of two
+// Kustomizations that declare a delivery, one that fails comes last: it applies
+// nothing, so the other's spec is in force.
 func (l *linker) descend() {
-	for ; l.next < len(l.order); l.next++ {
-		parent := l.order[l.next]
-		for key, spec := range parent.children {
+	for {
+		for ; l.next < len(l.order); l.next++ {
+			l.adoptChildren(l.order[l.next])
+		}
+		if len(l.postponed) == 0 {
+			return
+		}
+		first := l.postponed[0]
+		l.postponed = l.postponed[1:]
+		l.adopt(first.parent, first.key, first.spec)
+	}
+}
+
+func (l *linker) adoptChildren(parent *node) {
+	for key, spec := range parent.children {
+		if l.sound[key] && parent.appliesNothing() {
+			l.postponed = append(l.postponed, declaration{parent, key, spec})
+		} else {
 			l.adopt(parent, key, spec)
 		}
 	}

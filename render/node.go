@@ -48,6 +48,11 @@ func newRootNode(c *roots.Candidate) *node {
 // isByHand reports whether a root, and no other delivery, declares the node.
 func (n *node) isByHand() bool { return n.parent != nil && n.parent.root != nil }
 
+// appliesNothing reports whether the node is a Flux Kustomization that is sure to fail.
+func (n *node) appliesNothing() bool {
+	return n.delivery.Flux != nil && slices.ContainsFunc(n.output.Failures, model.Failure.IsCertain)
+}
+
 // mayInstallArgoCD guesses whether a node that is not yet rendered installs Argo CD.
 // The guess only orders the work.
 func (n *node) mayInstallArgoCD() bool {

@@ -22,14 +22,21 @@ var resourceConflict = &analyzer.Rule{
 }
 
 func checkResourceConflict(p *analyzer.Pass) {
-	// Two deliveries that overlap tend to do so in many objects. Where that breaks
-	// nothing yet, one finding covers them all.
+	// Two deliveries that overlap tend to do so in many objects. One finding covers
+	// all those for which that breaks nothing yet, and one the files that both read.
 	type overlap struct {
 		first, second *model.Delivery
 		outcome       conflict.Outcome
 	}
 	var order []overlap
-	mild := map[overlap][]conflict.Share{}
+	grouped := map[overlap][]conflict.Share{}
+	group := func(share conflict.Share) {
+		key := overlap{share.First.Delivery, share.Second.Delivery, share.Outcome}
+		if grouped[key] == nil {
+			order = append(order, key)
+		}
+		grouped[key] = append(grouped[key], share)
+	}
 	shares := conflict.Shares(p.Cluster, p.Base)
 	variants := conflict.Variants(shares)
 	fighting := map[[2]*model.Delivery]bool{}
@@ -43,24 +50,38 @@ func checkResourceConflict(p *analyzer.Pass) {
 				reportVariants(p, share)
 			}
 		case share.Outcome >= conflict.Fighting:
-			reportShares(p, impactOfFight(share), []conflict.Share{share})
 			fighting[[2]*model.Delivery{share.First.Delivery, share.Second.Delivery}] = true
-		default:
-			key := overlap{share.First.Delivery, share.Second.Delivery, share.Outcome}
-			if mild[key] == nil {
-				order = append(order, key)
+			// A change is shown each object that it adds to the overlap.
+			if share.Outcome == conflict.Fighting && isOneDocument(share) && !p.Cluster.Policy.JudgesChange {
+				group(share)
+			} else {
+				reportShares(p, impactOfFight(share), []conflict.Share{share})
 			}
-			mild[key] = append(mild[key], share)
+		default:
+			group(share)
 		}
 	}
 	for _, key := range order {
-		impact := model.Note
-		repeatsError := fighting[[2]*model.Delivery{key.first, key.second}] && len(mild[key][0].Fields) == 0
-		if !repeatsError && slices.ContainsFunc(mild[key], mayDoHarm) {
-			impact = model.Warning
-		}
-		reportShares(p, impact, mild[key])
+		isFighting := fighting[[2]*model.Delivery{key.first, key.second}]
+		reportShares(p, impactOfOverlap(grouped[key], isFighting), grouped[key])
 	}
+}
+
+// impactOfOverlap returns the impact of objects that two deliveries share, to one
+// outcome. isFighting tells whether the two fight over any object.
+func impactOfOverlap(shares []conflict.Share, isFighting bool) model.Severity {
+	if shares[0].Outcome == conflict.Fighting {
+		impact := model.Note
+		for _, share := range shares {
+			impact = max(impact, impactOfFight(share))
+		}
+		return impact
+	}
+	repeatsError := isFighting && len(shares[0].Fields) == 0
+	if !repeatsError && slices.ContainsFunc(shares, mayDoHarm) {
+		return model.Warning
+	}
+	return model.Note
 }
 
 // impactOfFight is mild for a Kustomization whose path holds its own file. It loses
@@ -179,6 +200,9 @@ func reportShares(p *analyzer.Pass, impact model.Severity, shares []conflict.Sha
 		f.Message = fmt.Sprintf("%s, and the one that applies last wins: they differ in %s", parties, describeFields(share.Fields))
 	default:
 		f.Message = parties + ", with the same content: when one of them drops its copy, it may delete the other's"
+	}
+	if failing := conflict.Failing(share); failing != nil {
+		f.Doubts = append(f.Doubts, model.Unless("%s keeps failing, and so applies nothing", failing))
 	}
 	// Only a definition would tell whether the kind has namespaces.
 	if o := share.Second; o.Scope == model.ScopeGuessed && o.Namespace == "" && first.Target != second.Target {

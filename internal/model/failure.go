@@ -41,6 +41,9 @@ func NewFailure(at Place, cause, help string) Failure {
 	return Failure{At: at, Cause: cause, Key: FailureKey(cause), Help: help}
 }
 
+// IsCertain reports whether the failure rests on no guess.
+func (f Failure) IsCertain() bool { return len(f.Doubts) == 0 }
+
 var lineNumbers = regexp.MustCompile(`(?:line |:)\d+`)
 
 // FailureKey drops the line numbers that libraries put in their errors, so that

@@ -68,6 +68,17 @@ func Shares(c, base *cluster.Cluster) []Share {
 	return shares
 }
 
+// Failing returns the one of a share's two deliveries that is a Flux Kustomization
+// and is sure to fail, or nil. Until it is mended, the other has the object to itself.
+func Failing(share Share) *model.Delivery {
+	for _, d := range []*model.Delivery{share.First.Delivery, share.Second.Delivery} {
+		if d.Flux != nil && slices.ContainsFunc(d.Failures, model.Failure.IsCertain) {
+			return d
+		}
+	}
+	return nil
+}
+
 // sharedObjects groups the copies of each object that is kept up by more than
 // one delivery. Of one delivery's copies, the last is the one that it applies.
 func sharedObjects(c *cluster.Cluster) [][]*model.Object {
