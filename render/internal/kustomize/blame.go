@@ -71,6 +71,7 @@ var knownErrors = sync.OnceValue(func() []knownError {
 		known("(?:unable to find field \"|fieldPath `)([^\"`]+)[\"`] (?:in|is missing for) replacement (target|source)", inquiry.replacementWithoutField, someObjects),
 		known(`trouble configuring builtin Patch`, inquiry.brokenPatch, everything),
 		known(`resource with name (\S+) does not match a config`, inquiry.replicasWithoutWorkload, nothing),
+		known(`expected kind (!= )?'Component' for path '([^']+)'`, inquiry.misplacedComponent, everything),
 		known(`loading KV pairs`, inquiry.brokenGeneratorInput, everything),
 	}
 })

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -68,6 +69,30 @@ func (q inquiry) duplicate(m []string) cause {
 		c.at = nearest.base(nil).Locate(model.Path{"metadata", "name"})
 	}
 	return c
+}
+
+// misplacedComponent finds a Component under resources, or a Kustomization under components.
+func (q inquiry) misplacedComponent(m []string) cause {
+	kind, listed, meant := "Kustomization", "components", "resources"
+	if m[1] != "" {
+		kind, listed, meant = "Component", "resources", "components"
+	}
+	for _, s := range q.suspects {
+		if s.node == nil {
+			continue
+		}
+		for _, entry := range s.doc.At(listed).Items() {
+			if path.Join(s.node.path(), entry.Text()) == m[2] {
+				return cause{
+					at:      entry,
+					message: fmt.Sprintf("%s is a %s, and is listed under %s", entry.Text(), kind, listed),
+					help:    "list it under " + meant,
+					key:     tidy(q.message),
+				}
+			}
+		}
+	}
+	return cause{}
 }
 
 func (q inquiry) mergedByNamespace([]string) cause {
