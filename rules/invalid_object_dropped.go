@@ -16,8 +16,12 @@ var defaultTypes = map[model.GroupKind]string{
 }
 
 // losesNothing reports whether an object is as it was meant although a field is
-// dropped: the one that it stands for has its value anyway.
+// dropped: the one that it stands for has its value anyway, or it only told
+// Kustomize how to merge a patch.
 func losesNothing(o *model.Object, problem apiserver.Problem) bool {
+	if problem.Path[len(problem.Path)-1] == "$patch" {
+		return true
+	}
 	meant := problem.MeantPath()
 	if meant == nil && problem.Path.String() == "metadata.type" {
 		meant = model.Path{"type"}

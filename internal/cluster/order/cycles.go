@@ -6,9 +6,11 @@ package order
 import (
 	"bytes"
 	"cmp"
+	"path"
 	"slices"
 
 	"github.com/synclint/synclint/internal/cluster"
+	"github.com/synclint/synclint/internal/cluster/flux"
 	"github.com/synclint/synclint/internal/model"
 )
 
@@ -171,10 +173,20 @@ func (g *graph) addParent(d *model.Delivery) {
 	if parent == nil || parent == d || parent.Reconciled() == nil || parent.Home != d.Home {
 		return
 	}
-	g.add(Wait{AppliedBy, d, parent, d.Spec.At("metadata", "name")})
+	if !isBootstrappedWith(d, parent) {
+		g.add(Wait{AppliedBy, d, parent, d.Spec.At("metadata", "name")})
+	}
 	if parent.Flux != nil && parent.Flux.Wait {
 		g.add(Wait{ChecksHealth, parent, d, parent.Spec.At("spec", "wait")})
 	}
+}
+
+// isBootstrappedWith reports whether a delivery stands in one directory with a
+// parent that is applied by hand and depends on it. People then apply the whole
+// directory, so the delivery does not wait for its parent to apply it again.
+func isBootstrappedWith(d, parent *model.Delivery) bool {
+	dirOf := func(d *model.Delivery) string { return path.Dir(d.Spec.At("metadata", "name").Locate().File) }
+	return parent.AppliedByHand() && flux.DependsOn(parent, d) && dirOf(d) == dirOf(parent)
 }
 
 // only returns the graph without the waits of other kinds.

@@ -112,11 +112,22 @@ func (f *signFinder) indexOmissions() {
 		if !slices.ContainsFunc(omission.Deliveries, f.isHere) {
 			continue
 		}
+		if slices.ContainsFunc(omission.Objects(), installsController) {
+			continue
+		}
 		for _, o := range omission.Objects() {
 			key := o.GroupKind.ID("", o.Name)
 			f.omitted[key] = append(f.omitted[key], omittedObject{o.Namespace, omission})
 		}
 	}
+}
+
+// installsController reports whether an object is a workload of Flux or Argo CD
+// themselves. Their manifests have to be applied by hand before anything is
+// delivered, so they are not forgotten if no kustomization lists them.
+func installsController(o *model.Object) bool {
+	product := o.Label("app.kubernetes.io/part-of")
+	return o.GroupKind == model.DeploymentKind && (product == "flux" || product == "argocd")
 }
 
 func (f *signFinder) isHere(d *model.Delivery) bool { return d.Cluster == f.cluster.Cluster }
