@@ -26,7 +26,7 @@ func (w *walk) doubtExcluded() {
 		if i < 0 || slices.ContainsFunc(filtered, leadsTo) {
 			continue
 		}
-		doubt := model.Unless("nobody applies it, as %s leaves its file out", &filtered[i].reader.delivery)
+		doubt := model.Unless("the Application is unused, as %s leaves its file out", &filtered[i].reader.delivery)
 		n.delivery.Doubts = append(slices.Clip(n.delivery.Doubts), doubt)
 	}
 }

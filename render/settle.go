@@ -121,7 +121,7 @@ func (w *walk) settleApplication(n *node) {
 	}
 	for i, failure := range d.Failures {
 		if failure.Kind == model.NoPath && w.mayBeRetired(n) {
-			d.Failures[i].Doubts = append(slices.Clip(failure.Doubts), model.Unless("nobody applies it"))
+			d.Failures[i].Doubts = append(slices.Clip(failure.Doubts), model.Unless("the Application is unused"))
 		}
 	}
 }

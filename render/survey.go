@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/hbollon/go-edlib"
 
@@ -42,6 +43,7 @@ func (w *walk) survey() *roots.Survey {
 		}
 	}
 	applied := w.appliedSpecs()
+	var declarations []string
 	for _, n := range w.order[1:] {
 		key := roots.Key{Cluster: n.home, ID: n.declared.ID}
 		s.Names = append(s.Names, key)
@@ -58,6 +60,7 @@ func (w *walk) survey() *roots.Survey {
 		}
 		s.Nests = s.Nests || w.isUnrenderedAppOfApps(n)
 		s.Declared = append(s.Declared, n.delivery.Kind)
+		declarations = append(declarations, string(n.byHand.JSON))
 		s.ManagesItself = s.ManagesItself || applied[nodeKey{n.home, n.declared.ID}] != nil
 		s.Needs = append(s.Needs, w.needs(n)...)
 		if s.IsBuilt() && s.Controller == roots.ArgoCD {
@@ -65,6 +68,8 @@ func (w *walk) survey() *roots.Survey {
 			s.Names = append(s.Names, key)
 		}
 	}
+	slices.Sort(declarations)
+	s.Declarations = strings.Join(declarations, "\n")
 	s.Names = unique(s.Names)
 	s.Needs = unique(s.Needs)
 	s.NestedPaths = unique(s.NestedPaths)

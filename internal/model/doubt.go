@@ -6,7 +6,7 @@ import "fmt"
 // not prove. A finding with any doubt is at most a warning.
 type Doubt struct {
 	// Unless says in which case the finding is wrong. It is a clause that can
-	// follow the word "unless", such as "nobody applies the directory retired".
+	// follow the word "unless", such as "the directory retired is unused".
 	Unless string
 	// Ground says why that case is likely, or is "". It is too long for a message.
 	Ground string

@@ -137,7 +137,7 @@ func (ix *Index) selfApplying(d declaration) *roots.Candidate {
 	if !ix.isAppliedFrom(dir, d.name) {
 		return nil
 	}
-	isPatch := spec.SourceRef.Name == "" || len(ix.usedBy[d.name]) > 0
+	isPatch := !isComplete(o) || len(ix.usedBy[d.name]) > 0
 	// Any file lies beneath ".", so that path says nothing without its source.
 	if dir == "." && (isPatch || !ix.isOwnSource(spec.SourceRef) || ix.isPathPatched(d)) {
 		return nil
@@ -185,7 +185,10 @@ func (ix *Index) syncFileBootstrap(e entry) *roots.Candidate {
 		}
 		spec, _ := model.SpecOf[model.KustomizationSpec](o)
 		target := job.CleanPath(spec.Path)
-		if ix.env.Tree.IsDir(target) && !isShared {
+		// Each cluster that shares the file has its own path, unless the one that
+		// the file names is among them.
+		isMeant := !isShared || ix.isAppliedFrom(target, e.name)
+		if ix.env.Tree.IsDir(target) && isMeant {
 			// Whoever applies the file applies all that it holds.
 			others := slices.DeleteFunc(slices.Clone(declared), func(other *model.Object) bool {
 				theirs, _ := model.SpecOf[model.KustomizationSpec](other)

@@ -49,6 +49,9 @@ func (ix *Index) findUnbootstrapped(scope string, bootstraps []*roots.Candidate)
 		needed := ix.dependencyDirs(bootstraps)
 		for _, c := range found {
 			c.Host = ix.hostOf(c, clusters)
+			if c.Host == c.Path {
+				c.Name = c.Files[0] // The bootstrap has the directory's name.
+			}
 		}
 		maps.DeleteFunc(found, func(dir string, c *roots.Candidate) bool {
 			// A directory whose own bootstrap points elsewhere is no longer applied.

@@ -32,13 +32,16 @@ func (ix *Index) addKustomization(e entry) {
 
 var commentLine = regexp.MustCompile(`(?m)^[ \t]*#.*$`)
 
-// noteComments notes the entries that a kustomization has commented out.
+// noteComments notes the entries that a kustomization has commented out. A sentence
+// that mentions a file is none: it may well say that the file is applied by hand.
 func (ix *Index) noteComments(dir, text string) {
 	for _, comment := range commentLine.FindAllString(text, -1) {
 		words := strings.FieldsFunc(comment, func(r rune) bool { return strings.ContainsRune("#\"' \t\r", r) })
 		for i, word := range words {
-			followsDash := i == 1 && words[0] == "-"
-			if !followsDash && !manifest.IsYAML(word) {
+			followsDash := i > 0 && words[i-1] == "-"
+			isListed := i == 1 && followsDash
+			isFileEntry := manifest.IsYAML(word) && (len(words) == 1 || followsDash || words[0] == "-")
+			if !isListed && !isFileEntry {
 				continue
 			}
 			if name := path.Join(dir, word); name != dir && tree.Within(name, dir) {

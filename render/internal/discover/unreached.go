@@ -5,6 +5,7 @@ import (
 
 	"github.com/synclint/synclint/internal/model"
 	"github.com/synclint/synclint/internal/tree"
+	"github.com/synclint/synclint/render/internal/origin"
 )
 
 // Unreached returns the complete Applications, ApplicationSets, Kustomizations
@@ -36,7 +37,9 @@ func isComplete(o *model.Object) bool {
 		return len(spec.Generators) > 0 && spec.Template != nil
 	case model.KustomizationKind:
 		spec, _ := model.SpecOf[model.KustomizationSpec](o)
-		return spec.SourceRef.Name != ""
+		// With no path and no interval, which Flux requires, it only patches the source.
+		namesMore := spec.Path != "" || origin.Of(o).Text("spec", "interval") != ""
+		return spec.SourceRef.Name != "" && namesMore
 	case model.HelmReleaseKind:
 		spec, _ := model.SpecOf[model.HelmReleaseSpec](o)
 		if spec.Chart != nil {

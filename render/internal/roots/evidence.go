@@ -153,7 +153,7 @@ func (c *Candidate) Doubts() []model.Doubt {
 	if c.Form == Applications && len(c.Files) == 1 {
 		name = c.Files[0] // Other files of its directory may well be applied.
 	}
-	doubt := model.Unless("nobody applies %s", name)
+	doubt := model.Unless("%s is unused", name)
 	doubt.Ground = fmt.Sprintf("%s may be unused: %s", name, c.Evidence[i])
 	return []model.Doubt{doubt}
 }

@@ -17,6 +17,38 @@ func (u unit) isGuess() bool {
 // groupArgoCD sorts Argo CD roots into installations. Only roots that are
 // applied decide how many there are, so that a leftover never splits one.
 func groupArgoCD(surveys []*Survey) []*Installation {
+	originals, copies := splitCopies(surveys)
+	groups := groupOriginals(originals)
+	for _, g := range groups {
+		for _, member := range slices.Clone(g.Members) {
+			g.add(member.JoinedByGuess, copies[member.Survey]...)
+		}
+	}
+	return groups
+}
+
+// splitCopies sets apart the applied roots that declare exactly what an earlier one
+// does. Such a copy is no other installation, unless the two stand side by side as
+// clusters do.
+func splitCopies(surveys []*Survey) (originals []*Survey, copies map[*Survey][]*Survey) {
+	copies = map[*Survey][]*Survey{}
+	first := map[string]*Survey{}
+	for _, s := range surveys {
+		original := first[s.Declarations]
+		switch {
+		case s.Form != Applications || s.Declarations == "" || s.IsGuess():
+		case original == nil:
+			first[s.Declarations] = s
+		case !s.isParallelTo(original):
+			copies[original] = append(copies[original], s)
+			continue
+		}
+		originals = append(originals, s)
+	}
+	return originals, copies
+}
+
+func groupOriginals(surveys []*Survey) []*Installation {
 	var applied, guessed []unit
 	for _, u := range byDirectory(surveys) {
 		if u.isGuess() {
