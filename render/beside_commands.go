@@ -6,6 +6,7 @@ import (
 	"regexp"
 
 	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/render/internal/discover"
 )
 
 var (
@@ -25,19 +26,10 @@ func (b *besideReader) indexCreations() map[string]model.Place {
 		if path.Ext(file) != ".md" && b.toolOf(file) != model.Script {
 			continue
 		}
-		var command []byte
-		number := 0
-		for line := range bytes.Lines(b.text(file)) {
-			number++
-			part, continues := bytes.CutSuffix(bytes.TrimSpace(line), []byte(`\`))
-			command = append(append(command, ' '), part...)
-			if continues {
-				continue
-			}
+		for number, command := range discover.Commands(b.text(file)) {
 			if name := namespaceCreatedBy(command); name != "" && creations[name] == nil {
 				creations[name] = b.env.Files.Line(b.env.Tree.Entry(file), number)
 			}
-			command = command[:0]
 		}
 	}
 	return creations

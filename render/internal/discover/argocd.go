@@ -254,7 +254,7 @@ func (ix *Index) namesArgoSource(name string) bool {
 }
 
 // applicationCharts returns a chart that makes Applications, once for each
-// values file beside it.
+// values file beside it or, with none, for each command that installs it.
 func (ix *Index) applicationCharts(dir string) []*roots.Candidate {
 	if ix.isNotSearched(dir) || ix.isSubchart(dir) || !ix.makesApplications(dir) {
 		return nil
@@ -263,11 +263,24 @@ func (ix *Index) applicationCharts(dir string) []*roots.Candidate {
 	var found []*roots.Candidate
 	for _, base := range ix.env.Tree.ReadDir(dir) {
 		if strings.HasPrefix(base, "values-") && manifest.IsYAML(base) {
-			found = append(found, chart(roots.ArgoCD, dir, path.Join(dir, base), reason+", with "+base))
+			c := chart(roots.ArgoCD, dir, reason+", with "+base, path.Join(dir, base))
+			c.Name = path.Join(dir, strings.TrimPrefix(withoutExtension(base), "values-"))
+			found = append(found, c)
 		}
 	}
+	if found != nil {
+		return found
+	}
+	installers := slices.DeleteFunc(slices.Clone(ix.installers()), func(in installer) bool { return in.chart != dir })
+	for _, in := range installers {
+		c := chart(roots.ArgoCD, dir, reason+", with the values that "+in.file+" gives it", in.valuesFiles...)
+		if len(installers) > 1 {
+			c.Name = withoutExtension(in.valuesFiles[len(in.valuesFiles)-1])
+		}
+		found = append(found, c)
+	}
 	if found == nil {
-		found = append(found, chart(roots.ArgoCD, dir, "", reason))
+		found = append(found, chart(roots.ArgoCD, dir, reason))
 	}
 	return found
 }

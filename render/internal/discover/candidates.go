@@ -48,7 +48,7 @@ func (ix *Index) Uncontrolled(dir string) []*roots.Candidate {
 	}
 	for _, chartDir := range ix.charts {
 		if tree.Within(chartDir, dir) && !ix.isNotSearched(chartDir) && !ix.isSubchart(chartDir) {
-			found = append(found, chart(roots.None, chartDir, "", "a chart"))
+			found = append(found, chart(roots.None, chartDir, "a chart"))
 		}
 	}
 	if found != nil {
@@ -96,13 +96,9 @@ func (ix *Index) kustomization(controller roots.Controller, dir, reason string) 
 	return &roots.Candidate{Controller: controller, Form: roots.Kustomization, Path: dir, Name: dir, Reason: reason, Files: []string{file}}
 }
 
-// chart returns a chart with a values file or, given "", with its defaults.
-func chart(controller roots.Controller, dir, valuesFile, reason string) *roots.Candidate {
-	c := &roots.Candidate{Controller: controller, Form: roots.Chart, Path: dir, Name: dir, Reason: reason, Files: []string{dir}, ValuesFile: valuesFile}
-	if valuesFile != "" {
-		c.Name = path.Join(dir, strings.TrimPrefix(withoutExtension(path.Base(valuesFile)), "values-"))
-	}
-	return c
+// chart returns a chart with some values files or, given none, with its defaults.
+func chart(controller roots.Controller, dir, reason string, valuesFiles ...string) *roots.Candidate {
+	return &roots.Candidate{Controller: controller, Form: roots.Chart, Path: dir, Name: dir, Reason: reason, Files: []string{dir}, ValuesFiles: valuesFiles}
 }
 
 func manifests(controller roots.Controller, dir string, files []entry, reason string) *roots.Candidate {

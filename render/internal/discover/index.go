@@ -47,6 +47,7 @@ type Index struct {
 	argoCD       func() []*roots.Candidate
 	unrenderable func() []*roots.Candidate
 	instructions func() map[string]string
+	installers   func() []installer
 }
 
 // An entry is a YAML file.
@@ -110,6 +111,7 @@ func NewIndex(env *job.Env, asked, ignore []string) *Index {
 	}
 	ix.bootstraps = sync.OnceValue(ix.findBootstraps)
 	ix.instructions = sync.OnceValue(ix.findInstructions)
+	ix.installers = sync.OnceValue(ix.findInstallers)
 	ix.argoCD = sync.OnceValue(ix.findArgoCD)
 	ix.unrenderable = sync.OnceValue(ix.findUnrenderable)
 	for _, name := range env.Tree.Paths() {

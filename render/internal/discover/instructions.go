@@ -22,15 +22,24 @@ func mayInstruct(name string) bool {
 	return strings.HasSuffix(base, ".sh") || slices.Contains([]string{"readme.md", "makefile", "justfile", "taskfile.yml", "taskfile.yaml"}, base)
 }
 
-// findInstructions returns, for each path that a script or a README applies
-// with kubectl, the file that does.
-func (ix *Index) findInstructions() map[string]string {
-	instructions := map[string]string{}
+// instructingFiles yields the name and the text of each such file.
+func (ix *Index) instructingFiles(yield func(string, []byte) bool) {
 	for _, name := range ix.env.Tree.Paths() {
 		if !mayInstruct(name) || ix.isNotSearched(path.Dir(name)) || tree.Matches(ix.ignore, name) {
 			continue
 		}
 		text, _ := ix.env.Tree.ReadFile(name) // A file that cannot be read says nothing.
+		if !yield(name, text) {
+			return
+		}
+	}
+}
+
+// findInstructions returns, for each path that a script or a README applies
+// with kubectl, the file that does.
+func (ix *Index) findInstructions() map[string]string {
+	instructions := map[string]string{}
+	for name, text := range ix.instructingFiles {
 		for line := range bytes.Lines(text) {
 			if !bytes.Contains(line, []byte(" apply ")) && !bytes.Contains(line, []byte(" create ")) {
 				continue

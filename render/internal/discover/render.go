@@ -125,8 +125,8 @@ func (ix *Index) renderChart(j *job.Job, c *roots.Candidate, kubernetes model.Ve
 		values.AddAt = j.Files.Doc(f, 1).Origin()
 	}
 	mark := j.Mark()
-	if c.ValuesFile != "" {
-		values.AddFile(j, t, c.ValuesFile, j.At)
+	for _, name := range c.ValuesFiles {
+		values.AddFile(j, t, name, j.At)
 	}
 	if loaded != nil && !loaded.IsLibrary() && j.CompleteSince(mark) && values.AddInstallers(j, loaded, j.At) {
 		settings := helm.Settings{Release: loaded.Name(), Namespace: NamespaceOf(c), Kubernetes: kubernetes, CRDs: true}
@@ -141,7 +141,7 @@ func (ix *Index) renderChart(j *job.Job, c *roots.Candidate, kubernetes model.Ve
 		o.Stage = stage
 		return !applied
 	})
-	if c.Controller == roots.ArgoCD && c.ValuesFile == "" && slices.ContainsFunc(j.Objects, isLeftBlank) {
+	if c.Controller == roots.ArgoCD && len(c.ValuesFiles) == 0 && slices.ContainsFunc(j.Objects, isLeftBlank) {
 		j.Objects = nil
 		j.Gap(nil, "put the installer's values in a values-NAME.yaml beside the chart", "the chart's defaults leave its Applications blank, so whoever installs it sets the values")
 	}

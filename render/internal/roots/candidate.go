@@ -34,7 +34,7 @@ const (
 	Applications
 	// Kustomization is the build of a directory.
 	Kustomization
-	// Chart is a chart of the repository, with at most one more values file.
+	// Chart is a chart of the repository, with the values files that an installer may give it.
 	Chart
 	// AppsValues is a values file for the argocd-apps chart.
 	AppsValues
@@ -76,8 +76,8 @@ type Candidate struct {
 	// Listed are the files of Applications that a Kustomization lists. They
 	// stand in for its output if it cannot be built.
 	Listed []string
-	// ValuesFile is the file that a Chart is rendered with, or "".
-	ValuesFile string
+	// ValuesFiles are those that a Chart is rendered with, besides its defaults.
+	ValuesFiles []string
 	// Objects are those of a Bootstrap.
 	Objects []*model.Object
 	// Existing are settings that stand beside the root and are taken to be applied.
