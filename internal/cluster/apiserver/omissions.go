@@ -70,7 +70,7 @@ func (j *judge) completionDoubts(p Problem) []model.Doubt {
 	}
 	// With no controller in sight, or among OpenShift's own objects, a part of an
 	// object is more likely a patch than a mistake.
-	likelyPatch := p.MayBePatch && (j.c.Bare || strings.HasPrefix(o.Namespace, "openshift-"))
+	likelyPatch := p.MayBePatch && (j.c.Bare || strings.HasPrefix(o.Namespace, "openshift-") || j.isServerSideFragment())
 	switch {
 	case j.amendsAnotherCopy() || apply.MarkedAsPatch(o) || o.Namespace == "kube-system" || hasOnlyMetadata(o) || likelyPatch:
 		return []model.Doubt{model.Unless("the manifest only amends an object that is already in the cluster")}
@@ -81,6 +81,18 @@ func (j *judge) completionDoubts(p Problem) []model.Doubt {
 		return []model.Doubt{model.Unless("what was not rendered of %s supplies what is missing", o.Delivery)}
 	}
 	return nil
+}
+
+// isServerSideFragment reports whether an Application opts for server-side apply,
+// as patching an object needs, and the object lacks more than a slip would lose.
+func (j *judge) isServerSideFragment() bool {
+	missing := 0
+	for _, p := range j.Problems {
+		if p.Kind == fault.Missing {
+			missing++
+		}
+	}
+	return j.o.Delivery.App != nil && j.Way.ServerSide == model.Holds && missing > 1
 }
 
 func hasOnlyMetadata(o *model.Object) bool {
