@@ -37,7 +37,7 @@ func checkResourceConflict(p *analyzer.Pass) {
 		}
 		grouped[key] = append(grouped[key], share)
 	}
-	shares := conflict.Shares(p.Cluster, p.Base)
+	shares := reportOverreachingParents(p, conflict.Shares(p.Cluster, p.Base))
 	variants := conflict.Variants(shares)
 	fighting := map[[2]*model.Delivery]bool{}
 	listed := map[*model.Delivery]bool{}
@@ -201,14 +201,20 @@ func reportShares(p *analyzer.Pass, impact model.Severity, shares []conflict.Sha
 	default:
 		f.Message = parties + ", with the same content: when one of them drops its copy, it may delete the other's"
 	}
-	if failing := conflict.Failing(share); failing != nil {
-		f.Doubts = append(f.Doubts, model.Unless("%s keeps failing, and so applies nothing", failing))
-	}
+	f.Doubts = append(f.Doubts, failingDoubts(share)...)
 	// Only a definition would tell whether the kind has namespaces.
 	if o := share.Second; o.Scope == model.ScopeGuessed && o.Namespace == "" && first.Target != second.Target {
 		f.Doubts = append(f.Doubts, model.Unless("a %s lives in a namespace", o.Kind))
 	}
 	p.Report(f)
+}
+
+func failingDoubts(share conflict.Share) []model.Doubt {
+	failing := conflict.Failing(share)
+	if failing == nil {
+		return nil
+	}
+	return []model.Doubt{model.Unless("%s keeps failing, and so applies nothing", failing)}
 }
 
 func describeFields(fields []model.Path) string {

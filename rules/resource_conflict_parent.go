@@ -1,0 +1,109 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/synclint/synclint/analyzer"
+	"github.com/synclint/synclint/internal/cluster/conflict"
+	"github.com/synclint/synclint/internal/display"
+	"github.com/synclint/synclint/internal/model"
+)
+
+// An overreach is a Flux Kustomization that reads its children's files as well as
+// their specs, as it does if its path has no kustomization.yaml to stop it.
+type overreach struct {
+	parent   *model.Delivery
+	children []*model.Delivery
+	shares   []conflict.Share
+}
+
+// reportOverreachingParents makes one finding of all that a Kustomization shares
+// with several of its children, and returns the other shares. A change is shown
+// each object that it adds to the overlap, so with a base it returns them all.
+func reportOverreachingParents(p *analyzer.Pass, shares []conflict.Share) []conflict.Share {
+	const several = 3
+	if p.Cluster.Policy.JudgesChange || p.Cluster.Symbolic {
+		return shares
+	}
+	reported := map[*model.Delivery]bool{}
+	for _, o := range overreaches(shares) {
+		if len(o.children) >= several {
+			reported[o.parent] = true
+			p.Report(overreachFinding(o))
+		}
+	}
+	return slices.DeleteFunc(shares, func(share conflict.Share) bool {
+		parent, _ := parentAndChild(share)
+		return reported[parent]
+	})
+}
+
+func overreaches(shares []conflict.Share) []*overreach {
+	var all []*overreach
+	byParent := map[*model.Delivery]*overreach{}
+	for _, share := range shares {
+		parent, child := parentAndChild(share)
+		if parent == nil {
+			continue
+		}
+		o := byParent[parent]
+		if o == nil {
+			o = &overreach{parent: parent}
+			byParent[parent] = o
+			all = append(all, o)
+		}
+		o.shares = append(o.shares, share)
+		if !slices.Contains(o.children, child) {
+			o.children = append(o.children, child)
+		}
+	}
+	return all
+}
+
+// parentAndChild returns a share's two deliveries if they are Kustomizations that
+// read one file, of which one applies the other. It returns nils otherwise, and
+// for a child that only reads its own spec again, which the parent has to read.
+func parentAndChild(share conflict.Share) (parent, child *model.Delivery) {
+	parent = share.First.Delivery
+	child = share.Second.Delivery
+	if parent.Parent == child {
+		parent, child = child, parent
+	}
+	areRelated := parent.Flux != nil && child.Flux != nil && child.Parent == parent
+	if !areRelated || child.ID() == share.First.ID || !isOneDocument(share) {
+		return nil, nil
+	}
+	return parent, child
+}
+
+func overreachFinding(o *overreach) analyzer.Finding {
+	var names []string
+	for _, child := range o.children {
+		names = append(names, child.Name)
+	}
+	f := analyzer.Finding{
+		Severity: impactOfOverlap(o.shares[:1], false),
+		Subject:  o.parent.ID(),
+		Key:      "children",
+		At:       o.parent.Spec.At("spec", "path"),
+		Why:      "Flux reads every directory beneath a path, unless a kustomization.yaml says what to read",
+		Help:     "give its path a kustomization.yaml that lists only the files of the child Kustomizations",
+		Via:      o.parent,
+	}
+	gravest := o.shares[0]
+	for i, share := range o.shares {
+		if impact := impactOfOverlap(o.shares[i:i+1], false); impact > f.Severity {
+			f.Severity = impact
+			gravest = share
+		}
+	}
+	outcome := "when one of them drops its copy, it may delete the other's"
+	if len(gravest.Fields) > 0 {
+		outcome = fmt.Sprintf("the copies of %s differ in %s, and so change back and forth", gravest.Second, describeFields(gravest.Fields))
+	}
+	f.Message = fmt.Sprintf("%s applies the same files as its children %s: %s", o.parent, display.And(names), outcome)
+	f.Related = []analyzer.Related{{At: gravest.Second.At("metadata", "name"), Message: "both apply this"}}
+	f.Doubts = failingDoubts(gravest)
+	return f
+}
