@@ -7,6 +7,7 @@ import (
 	"github.com/synclint/synclint/analyzer"
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/cluster/flux"
+	"github.com/synclint/synclint/internal/cluster/reach"
 	"github.com/synclint/synclint/internal/model"
 )
 
@@ -62,6 +63,10 @@ func reportProvidedLate(p *analyzer.Pass, order *flux.Order, n *cluster.Namespac
 		}
 		f := namespaceUseFinding(n, uses[i:i+1], impact)
 		f.Absent = []model.ID{n.ID()}
+		if _, hasSupplier := reach.Find(p.Cluster, n.ID()); hasSupplier || livesInIt {
+			// That is likelier than an unrendered source, which may itself wait for the namespace.
+			f.Doubts = []model.Doubt{model.Unless("the namespace is made first by other means")}
+		}
 		f.With = []*model.Delivery{provider.Delivery}
 		f.Related = []analyzer.Related{{At: provider.At, Message: "created here, too late"}}
 		switch {

@@ -21,8 +21,6 @@ func (j *judge) doubtOmissions() {
 	if j.amendsAnotherCopy() || apply.FillsData(j.o) {
 		j.Problems = slices.DeleteFunc(j.Problems, func(p Problem) bool { return isOmission(p) && !p.Required })
 	}
-	// A built-in object without its selector or its provisioner is only a part.
-	lacksCore := func(p Problem) bool { return p.Kind == fault.Missing && len(p.Path) <= 2 }
 	mayBePatch := j.isBuiltin() && slices.ContainsFunc(j.Problems, lacksCore)
 	for i := range j.Problems {
 		p := &j.Problems[i]
@@ -47,6 +45,12 @@ func (j *judge) doubtOmissions() {
 			p.Doubts = append(p.Doubts, model.Unless("the value is already stored, which the server lets stand when a definition is tightened"))
 		}
 	}
+}
+
+// lacksCore reports whether a problem shows that a built-in object is only a part:
+// it has no selector, no provisioner or no containers.
+func lacksCore(p Problem) bool {
+	return p.Kind == fault.Missing && (len(p.Path) <= 2 || p.Path[len(p.Path)-1] == "containers")
 }
 
 // isOmission reports whether more fields could mend a problem.
