@@ -39,6 +39,7 @@ func (w *walk) settle() []*model.Cluster {
 			d.Failures = slices.Concat(d.Failures, w.takenNames(n))
 		default:
 		}
+		w.doubtRetired(n)
 		w.applyDefinitions(n)
 		if d.Kind == model.Kustomization {
 			d.Failures = append(d.Failures, flux.Unappliable(d.Objects, d.Cluster.Flux.Version)...)
@@ -109,7 +110,7 @@ func (n *node) fillDelivery() {
 	}
 }
 
-// settleApplication adds what depends on the Argo CD that runs an Application, and on its root.
+// settleApplication adds what depends on the Argo CD that runs an Application.
 func (w *walk) settleApplication(n *node) {
 	d := &n.delivery
 	instance := w.cluster(n.home).instanceOf(n)
@@ -118,11 +119,6 @@ func (w *walk) settleApplication(n *node) {
 	lacksEnabled := instance != nil && instance.Version.Stated && !instance.Version.AtLeast(3, 1)
 	if automated := d.App.SyncPolicy.Automated; automated != nil && lacksEnabled {
 		automated.Enabled = nil // The API server drops a field that the CRD does not have yet.
-	}
-	for i, failure := range d.Failures {
-		if failure.Kind == model.NoPath && w.mayBeRetired(n) {
-			d.Failures[i].Doubts = append(slices.Clip(failure.Doubts), model.Unless("the Application is unused"))
-		}
 	}
 }
 
@@ -156,19 +152,6 @@ func (w *walk) takenNames(set *node) []model.Failure {
 		failure.Doubts = []model.Doubt{model.Unless("only one of the two is applied")}
 	}
 	return []model.Failure{failure}
-}
-
-// mayBeRetired reports whether nothing shows that an Application in a root is
-// still applied, as with one of several alternatives.
-func (w *walk) mayBeRetired(n *node) bool {
-	if !n.isByHand() {
-		return false
-	}
-	root := n.parent.root
-	if root.Controller != roots.ArgoCD || root.IsGuess() || root.Has(roots.Configured, roots.Named, roots.SelfManaged) {
-		return false // Its standing already tells.
-	}
-	return !w.sole || root.BesideKustomization
 }
 
 // unique returns the first occurrence of each item.

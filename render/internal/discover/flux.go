@@ -142,14 +142,40 @@ func (ix *Index) selfApplying(d declaration) *roots.Candidate {
 	if dir == "." && (isPatch || !ix.isOwnSource(spec.SourceRef) || ix.isPathPatched(d)) {
 		return nil
 	}
+	isFluxOwn := o.Name == flux.System || path.Base(d.name) == syncFile
+	// Another repository may have a directory of the same name.
+	if !isFluxOwn && ix.readsAnotherRepository(spec.SourceRef, flux.TargetsOtherNamespace(o)) {
+		return nil
+	}
 	c := bootstrap(d.name, dir, "Kustomization "+o.Name+" in "+d.name+" applies itself", o)
 	if isPatch {
 		c = bootstrap(d.name, dir, "a patch in "+d.name+" points a Kustomization at it", impliedSync(o.Namespace, o.Name, dir, ix.patchedBy(d), o))
 	}
-	if o.Name == flux.System || path.Base(d.name) == syncFile || ix.bringsSource(d, dir, spec.SourceRef) {
+	if isFluxOwn || ix.bringsSource(d, dir, spec.SourceRef) {
 		return recorded(c, d.name)
 	}
 	return c
+}
+
+// readsAnotherRepository reports whether a GitRepository is shown not to be this
+// checkout. Another URL alone does not show that, as repositories are forked and
+// renamed. It does if a source here has the checkout's own URL, or if the
+// Kustomization would put its own file into another namespace (movesItself).
+func (ix *Index) readsAnotherRepository(ref model.Reference, movesItself bool) bool {
+	var isDeclared, knowsOwnURL bool
+	for _, d := range ix.declared(flux.GitRepositoryKind) {
+		url := flux.GitRef(d.object).URL
+		isOwn := ix.env.IsOwnURL(url)
+		knowsOwnURL = knowsOwnURL || isOwn
+		if d.object.Name != ref.Name || ref.Kind != d.object.Kind {
+			continue
+		}
+		if isOwn || strings.Contains(url, "${") {
+			return false
+		}
+		isDeclared = true
+	}
+	return isDeclared && (knowsOwnURL || movesItself)
 }
 
 // bringsSource reports whether a Kustomization's source is declared beside it, or within its path.

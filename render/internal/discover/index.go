@@ -302,7 +302,9 @@ func (ix *Index) hidesOnlyApplications(dir string) bool {
 			return false
 		}
 		for _, m := range repoURLValue.FindAllSubmatch(e.text, -1) {
-			readsCheckout = readsCheckout || slices.Contains(ix.env.URLs, job.NormalizeURL(string(m[1])))
+			// A repository keeps its name when it is forked or moves to another owner.
+			hasName := func(own string) bool { return path.Base(own) == path.Base(job.NormalizeURL(string(m[1]))) }
+			readsCheckout = readsCheckout || slices.ContainsFunc(ix.env.URLs, hasName)
 		}
 	}
 	return readsCheckout

@@ -171,7 +171,12 @@ func (r *reconciler) gitArtifact(o *model.Object, at model.Place, dir string) (j
 	if r.target.Home.IsRootSource(o.ID) {
 		repo = r.rootRepository(dir)
 	} else {
-		repo, ok = r.Git(r.target.Home, at, GitRef(o), dir)
+		ref := GitRef(o)
+		claim := r.ClaimOf(dir)
+		if !r.IsOwnURL(ref.URL) && r.wouldMoveItself(claim.Path) {
+			claim.Exists = false // This checkout's directory of that name cannot be the one that is meant.
+		}
+		repo, ok = r.GitClaiming(r.target.Home, at, ref, claim)
 	}
 	if !ok {
 		return repo, false
@@ -181,6 +186,22 @@ func (r *reconciler) gitArtifact(o *model.Object, at model.Place, dir string) (j
 		return r.include(repo, o, spec, at)
 	}
 	return repo, true
+}
+
+// wouldMoveItself reports whether a directory of the checkout holds the file of the
+// Kustomization that asks for it, which would apply that file to another namespace.
+func (r *reconciler) wouldMoveItself(dir string) bool {
+	return TargetsOtherNamespace(r.object) && path.Dir(r.object.At().Locate().File) == dir
+}
+
+// TargetsOtherNamespace reports whether an object is a Kustomization whose
+// targetNamespace is not the namespace that it lives in.
+func TargetsOtherNamespace(o *model.Object) bool {
+	if o.GroupKind != model.KustomizationKind || o.Namespace == "" {
+		return false
+	}
+	spec, _ := model.SpecOf[model.KustomizationSpec](o)
+	return spec.TargetNamespace != "" && spec.TargetNamespace != o.Namespace
 }
 
 func (r *reconciler) ociArtifact(o *model.Object, at model.Place, dir string) (job.Repo, bool) {

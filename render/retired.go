@@ -1,0 +1,49 @@
+package render
+
+import (
+	"slices"
+
+	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/render/internal/job"
+	"github.com/synclint/synclint/render/internal/roots"
+)
+
+// doubtRetired doubts that a delivery's missing path matters, if the delivery may
+// have been deleted by hand while its file stayed.
+func (w *walk) doubtRetired(n *node) {
+	d := &n.delivery
+	for i, failure := range d.Failures {
+		if failure.Kind == model.NoPath && w.mayBeRetired(n) {
+			d.Failures = slices.Clone(d.Failures)
+			d.Failures[i].Doubts = append(slices.Clip(failure.Doubts), model.Unless("the %s is unused", d.Kind))
+		}
+	}
+}
+
+// mayBeRetired reports whether nothing shows that a delivery in a root is still
+// applied, as with one of several alternatives.
+func (w *walk) mayBeRetired(n *node) bool {
+	if !n.isByHand() {
+		return false
+	}
+	root := n.parent.root
+	if root.IsGuess() || root.Has(roots.Configured, roots.Named, roots.SelfManaged) {
+		return false // Its standing already tells.
+	}
+	isAlternative := root.Controller == roots.ArgoCD && (!w.sole || root.BesideKustomization)
+	return isAlternative || w.isStaleAmongMany(n)
+}
+
+// isStaleAmongMany reports whether a delivery is one of many in plain files, which
+// people apply one by one, and its path is gone rather than misspelt. A change
+// that removes the path is still an error, so a run with a base finds none stale.
+func (w *walk) isStaleAmongMany(n *node) bool {
+	const many = 8
+	root := n.parent.root
+	isPlain := root.Form == roots.Manifests || root.Form == roots.Applications
+	if !isPlain || len(root.Files) < many || w.repo.HasBase || w.repo.Base {
+		return false
+	}
+	isMisspelt := func(claim job.Claim) bool { return !claim.Exists && isSlip(w.env.Tree, claim.Path) }
+	return !slices.ContainsFunc(n.output.Claims, isMisspelt)
+}
