@@ -33,7 +33,7 @@ func checkNamespaceConflict(p *analyzer.Pass) {
 			other = c.Second
 		}
 		impact := model.Warning
-		if c.Lasting {
+		if c.Lasting && !c.IsCosmetic() {
 			impact = model.Error
 		}
 		message, help := describeNamespaceConflict(n.Name, c)

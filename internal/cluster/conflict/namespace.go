@@ -9,6 +9,7 @@ package conflict
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/cluster/argocd"
@@ -56,6 +57,16 @@ func (c *Conflict) At(p cluster.Provider) model.Ref {
 		return p.MetaAt.Key()
 	}
 	return p.At
+}
+
+// IsCosmetic reports whether all the keys in dispute are Kubernetes' recommended
+// labels, such as app.kubernetes.io/name. Those describe an application, and reach
+// its namespace with the common labels of all its objects.
+func (c *Conflict) IsCosmetic() bool {
+	hasEffect := func(key cluster.Key) bool {
+		return key.Section != model.Labels || !strings.HasPrefix(key.Name, "app.kubernetes.io/")
+	}
+	return len(c.Keys) > 0 && !slices.ContainsFunc(c.Keys, hasEffect)
 }
 
 // A class is the providers that behave alike.
