@@ -46,9 +46,11 @@ func isSomeoneElses(p *analyzer.Pass, n *cluster.Namespace) bool {
 }
 
 // makesNamespacesElsewhere reports whether the repository uses several
-// namespaces that it does not create, and they are a quarter of all or more.
+// namespaces that it does not create, and they are a quarter of all or more. Without
+// a base, three in a large cluster are enough: a namespace that a change adds does
+// not exist yet, but one that has been in use evidently does.
 var makesNamespacesElsewhere = cluster.Derive(func(c *cluster.Cluster) bool {
-	const several = 4
+	const few, several, large = 3, 4, 10
 	var provided, unprovided int
 	for _, n := range c.Namespaces() {
 		switch {
@@ -59,7 +61,10 @@ var makesNamespacesElsewhere = cluster.Derive(func(c *cluster.Cluster) bool {
 			unprovided++
 		}
 	}
-	return unprovided >= several && 4*unprovided >= provided+unprovided
+	total := provided + unprovided
+	isUsual := unprovided >= several && 4*unprovided >= total
+	isHabit := !c.Policy.JudgesChange && unprovided >= few && total >= large
+	return isUsual || isHabit
 })
 
 // checkUnprovided judges a namespace that is in use and that no delivery creates.
