@@ -221,7 +221,9 @@ func (ix *Index) syncFileBootstrap(e entry) *roots.Candidate {
 				return other.ID == o.ID || theirs.SourceRef != spec.SourceRef
 			})
 			objects := append([]*model.Object{o}, others...)
-			return recorded(bootstrap(e.name, target, "Kustomization "+o.Name+" in "+e.name+" applies it", objects...), e.name)
+			c := bootstrap(e.name, target, "Kustomization "+o.Name+" in "+e.name+" applies it", objects...)
+			c.Existing = ix.renamedSourcesIn(e)
+			return recorded(c, e.name)
 		}
 		if top, isNested := strings.CutSuffix(dir, "/"+target); isNested && isForeign {
 			c := bootstrap(e.name, dir, reason+", of a repository that is kept in "+top, o)
@@ -243,6 +245,14 @@ func (ix *Index) syncFileBootstrap(e entry) *roots.Candidate {
 		c.Top = "." // It may be a template, whose paths are not this checkout's.
 	}
 	return recorded(c, e.name)
+}
+
+// renamedSourcesIn returns the GitRepositories of a sync file that are not called
+// flux-system. One of that name is taken to exist wherever Flux is bootstrapped.
+func (ix *Index) renamedSourcesIn(e entry) []*model.Object {
+	sources := ix.objectsIn(e, flux.GitRepositoryKind)
+	sources = slices.DeleteFunc(sources, func(o *model.Object) bool { return o.Name == flux.System })
+	return Place(sources, flux.System)
 }
 
 // topOfPaths returns the directory above a cluster's from which all the paths of
