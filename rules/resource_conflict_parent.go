@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -77,33 +78,33 @@ func parentAndChild(share conflict.Share) (parent, child *model.Delivery) {
 	return parent, child
 }
 
+// gravest returns the first of the shares with the greatest impact, and that impact.
+func (o *overreach) gravest() (conflict.Share, model.Severity) {
+	impactOf := func(share conflict.Share) model.Severity { return impactOfOverlap([]conflict.Share{share}, false) }
+	share := slices.MaxFunc(o.shares, func(a, b conflict.Share) int { return cmp.Compare(impactOf(a), impactOf(b)) })
+	return share, impactOf(share)
+}
+
 func overreachFinding(o *overreach) analyzer.Finding {
 	var names []string
 	for _, child := range o.children {
 		names = append(names, child.Name)
 	}
-	f := analyzer.Finding{
-		Severity: impactOfOverlap(o.shares[:1], false),
+	share, impact := o.gravest()
+	outcome := "when one of them drops its copy, it may delete the other's"
+	if len(share.Fields) > 0 {
+		outcome = fmt.Sprintf("the copies of %s differ in %s, and so change back and forth", share.Second, describeFields(share.Fields))
+	}
+	return analyzer.Finding{
+		Severity: impact,
+		Doubts:   failingDoubts(share),
 		Subject:  o.parent.ID(),
 		Key:      "children",
+		Message:  fmt.Sprintf("%s applies the same files as its children %s: %s", o.parent, display.And(names), outcome),
 		At:       o.parent.Spec.At("spec", "path"),
+		Related:  []analyzer.Related{{At: share.Second.At("metadata", "name"), Message: "both apply this"}},
 		Why:      "Flux reads every directory beneath a path, unless a kustomization.yaml says what to read",
 		Help:     "give its path a kustomization.yaml that lists only the files of the child Kustomizations",
 		Via:      o.parent,
 	}
-	gravest := o.shares[0]
-	for i, share := range o.shares {
-		if impact := impactOfOverlap(o.shares[i:i+1], false); impact > f.Severity {
-			f.Severity = impact
-			gravest = share
-		}
-	}
-	outcome := "when one of them drops its copy, it may delete the other's"
-	if len(gravest.Fields) > 0 {
-		outcome = fmt.Sprintf("the copies of %s differ in %s, and so change back and forth", gravest.Second, describeFields(gravest.Fields))
-	}
-	f.Message = fmt.Sprintf("%s applies the same files as its children %s: %s", o.parent, display.And(names), outcome)
-	f.Related = []analyzer.Related{{At: gravest.Second.At("metadata", "name"), Message: "both apply this"}}
-	f.Doubts = failingDoubts(gravest)
-	return f
 }
