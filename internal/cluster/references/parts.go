@@ -92,12 +92,19 @@ func (p parts) meantBy(m *MissingPart) []string {
 	return meant
 }
 
+// mayBeGeneratedOver reports whether an object is a Secret of a build that was not
+// wholly run. A generator such as ksops may then replace it, or add keys to it.
+func mayBeGeneratedOver(o *model.Object) bool {
+	d := o.Delivery
+	return o.GroupKind == model.SecretKind && d != nil && d.App != nil && len(d.Gaps) > 0
+}
+
 // partsOf returns the parts that any copy of an object has. The result is false
 // if the object may have others.
 func partsOf(suppliers []Supplier) (parts, bool) {
 	p := parts{names: map[string]bool{}, leadingTo: map[string][]string{}}
 	for _, s := range suppliers {
-		if s.Object == nil || s.Makes || !isJudged(s.Object) || isFilledIn(s.Object) || !p.add(s.Object) {
+		if s.Object == nil || s.Makes || !isJudged(s.Object) || isFilledIn(s.Object) || mayBeGeneratedOver(s.Object) || !p.add(s.Object) {
 			return parts{}, false
 		}
 	}
