@@ -51,7 +51,26 @@ func (ix *Index) findBootstraps() []*roots.Candidate {
 			add(ix.syncFileBootstrap(e))
 		}
 	}
+	if len(found) == 0 {
+		for _, d := range ix.declared(model.KustomizationKind) {
+			add(ix.systemBootstrap(d))
+		}
+	}
 	return slices.Collect(maps.Values(found))
+}
+
+// systemBootstrap returns the candidate of a Kustomization that is written like
+// Flux's own, and that applies itself only by way of others.
+func (ix *Index) systemBootstrap(d declaration) *roots.Candidate {
+	o := d.object
+	spec, _ := model.SpecOf[model.KustomizationSpec](o)
+	dir := job.CleanPath(spec.Path)
+	isFluxOwn := o.Name == flux.System && spec.SourceRef.Name == flux.System
+	isDelivered := func(other declaration) bool { return ix.isAppliedFrom(syncPathOf(other.object), d.name) }
+	if !isFluxOwn || dir == "." || !ix.env.Tree.IsDir(dir) || !slices.ContainsFunc(ix.declared(model.KustomizationKind), isDelivered) {
+		return nil
+	}
+	return bootstrap(d.name, dir, "Kustomization "+o.Name+" in "+d.name+" applies it", o)
 }
 
 // bootstrap returns the candidate of objects, declared in a file, that point Flux at a directory.

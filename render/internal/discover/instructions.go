@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/synclint/synclint/internal/tree"
+	"github.com/synclint/synclint/render/internal/manifest"
 	"github.com/synclint/synclint/render/internal/roots"
 )
 
@@ -40,12 +41,8 @@ func (ix *Index) instructingFiles(yield func(string, []byte) bool) {
 func (ix *Index) findInstructions() map[string]string {
 	instructions := map[string]string{}
 	for name, text := range ix.instructingFiles {
-		for line := range bytes.Lines(text) {
-			if !bytes.Contains(line, []byte(" apply ")) && !bytes.Contains(line, []byte(" create ")) {
-				continue
-			}
-			for _, m := range applyTarget.FindAllSubmatch(applyCommand.Find(line), -1) {
-				target := path.Clean(string(m[1]))
+		for _, command := range Commands(text) {
+			for _, target := range appliedBy(command) {
 				instructions[path.Join(path.Dir(name), target)] = name
 				if strings.Contains(target, "/") {
 					instructions[target] = name // The command may be run from anywhere.
@@ -54,6 +51,28 @@ func (ix *Index) findInstructions() map[string]string {
 		}
 	}
 	return instructions
+}
+
+// appliedBy returns the paths that a command applies with kubectl. If kubectl reads
+// a pipe, they are the YAML files that the programs before it are given.
+func appliedBy(command []byte) []string {
+	if !bytes.Contains(command, []byte(" apply ")) && !bytes.Contains(command, []byte(" create ")) {
+		return nil
+	}
+	var targets []string
+	applying := applyCommand.Find(command)
+	for _, m := range applyTarget.FindAllSubmatch(applying, -1) {
+		if string(m[1]) != "-" {
+			targets = append(targets, path.Clean(string(m[1])))
+			continue
+		}
+		for word := range strings.FieldsSeq(string(applying)) {
+			if name := strings.Trim(word, `<"'`); manifest.IsYAML(name) {
+				targets = append(targets, path.Clean(name))
+			}
+		}
+	}
+	return targets
 }
 
 // Instruction returns the script or README that applies a candidate with
