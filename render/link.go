@@ -46,15 +46,28 @@ func (w *walk) link() {
 	}
 	l.descend()
 
-	// Those that are left apply themselves, or each other.
-	for _, root := range w.roots {
+	// Those that are left apply themselves, or each other. One that applies itself
+	// comes first, as it is the parent of the others in its directory.
+	l.adoptRemaining(l.appliesItself)
+	l.adoptRemaining(func(nodeKey) bool { return true })
+}
+
+// adoptRemaining gives the roots the wanted ones of their deliveries that have no parent yet.
+func (l *linker) adoptRemaining(isWanted func(nodeKey) bool) {
+	for _, root := range l.roots {
 		for key, spec := range root.children {
-			if w.nodes[key] == nil {
+			if l.nodes[key] == nil && isWanted(key) {
 				l.adopt(root, key, spec)
 				l.descend()
 			}
 		}
 	}
+}
+
+// appliesItself reports whether a delivery applied its own spec in the last round.
+func (l *linker) appliesItself(key nodeKey) bool {
+	n := l.old[key]
+	return n != nil && n.destination == key.home && slices.ContainsFunc(n.yielded, func(o *model.Object) bool { return o.ID == key.id })
 }
 
 func (w *walk) appliedSpecs() map[nodeKey]*model.Object {
