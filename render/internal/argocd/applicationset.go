@@ -100,7 +100,7 @@ func (s *set) instantiate(g generator, sets []paramSet, at origin.Doc) {
 		}
 		o, err := model.ParseObject(s.complete(app))
 		o.Origin = s.origin(o.JSON, layers, sets[i])
-		o.Presumed = sets[i].symbolic
+		o.Presumed = sets[i].symbolic || s.presumesLocalName(o)
 		job.Describe(o, kinds.Lookup(o.GroupKind), "", nil)
 		if s.Valid(o, err) && s.isNameValid(o) {
 			s.Objects = append(s.Objects, o)

@@ -1,9 +1,11 @@
 package argocd
 
 import (
+	"bytes"
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -70,6 +72,21 @@ func (s *set) clusters(g *clusterGenerator, named []string, at origin.Doc) []par
 		list = append(list, p.values)
 	}
 	return []paramSet{{values: gotemplate.Params{"clusters": list}, symbolic: slices.ContainsFunc(sets, func(p paramSet) bool { return p.symbolic })}}
+}
+
+// presumesLocalName reports whether a generated Application's path holds the default
+// name of the local cluster, and nothing shows that the cluster still has that name.
+// People rename it with argocd cluster set, which leaves no trace in the repository.
+func (s *set) presumesLocalName(app *model.Object) bool {
+	hasName := func(text string) bool { return strings.Contains(text, model.InClusterName) }
+	if !bytes.Contains(app.JSON, []byte(model.InClusterName)) || hasName(string(s.object.JSON)) {
+		return false
+	}
+	spec, _ := model.SpecOf[model.ApplicationSpec](app)
+	sources, _ := spec.ActiveSources()
+	isInPath := slices.ContainsFunc(sources, func(source model.AppSource) bool { return hasName(source.Path) })
+	isKnown := slices.ContainsFunc(s.knownClusters(), func(c Cluster) bool { return c.Name == model.InClusterName })
+	return isInPath && !isKnown && !slices.ContainsFunc(s.Tree.Paths(), hasName)
 }
 
 func (s *set) knownClusters() []Cluster {
