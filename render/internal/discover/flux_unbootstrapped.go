@@ -25,7 +25,9 @@ func (ix *Index) findUnbootstrapped(scope string, bootstraps []*roots.Candidate)
 	applied := map[string]bool{} // the paths that Kustomizations apply
 	var kustomizations []entry
 	for _, d := range ix.declared(model.KustomizationKind) {
-		if isComplete(d.object) && ix.isSearched(d.name, scope) {
+		// A kustomization that lists it may add the source by a patch.
+		mayBeCompleted := len(ix.includedBy[d.name]) > 0 && syncPathOf(d.object) != "."
+		if (isComplete(d.object) || mayBeCompleted) && ix.isSearched(d.name, scope) {
 			spec, _ := model.SpecOf[model.KustomizationSpec](d.object)
 			if installerToken.MatchString(spec.Path) {
 				continue // It is a template, and applies nothing as it stands.

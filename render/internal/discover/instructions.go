@@ -13,8 +13,9 @@ import (
 )
 
 var (
-	applyCommand = regexp.MustCompile(`^[^#]*\b(?:kubectl|oc)\b[^|]*\b(?:apply|create)\b[^|]*`)
-	applyTarget  = regexp.MustCompile(`\s(?:-f|-k|--filename|--kustomize)[ =]["']?(?:\./)?([\w./-]+)(?:["'\x60\s;]|$)`)
+	applyCommand   = regexp.MustCompile(`^[^#]*\b(?:kubectl|oc)\b[^|]*\b(?:apply|create)\b[^|]*`)
+	builtDirectory = regexp.MustCompile(`\bkustomize(?: +build)?(?: +--\S+)* +([\w.][\w./-]*)`)
+	applyTarget    = regexp.MustCompile(`\s(?:-f|-k|--filename|--kustomize)[ =]["']?(?:\./)?([\w./-]+)(?:["'\x60\s;]|$)`)
 )
 
 // mayInstruct reports whether a file is one that says how the repository is deployed.
@@ -54,7 +55,8 @@ func (ix *Index) findInstructions() map[string]string {
 }
 
 // appliedBy returns the paths that a command applies with kubectl. If kubectl reads
-// a pipe, they are the YAML files that the programs before it are given.
+// a pipe, they are the YAML files that the programs before it are given, and the
+// directory that Kustomize builds.
 func appliedBy(command []byte) []string {
 	if !bytes.Contains(command, []byte(" apply ")) && !bytes.Contains(command, []byte(" create ")) {
 		return nil
@@ -70,6 +72,9 @@ func appliedBy(command []byte) []string {
 			if name := strings.Trim(word, `<"'`); manifest.IsYAML(name) {
 				targets = append(targets, path.Clean(name))
 			}
+		}
+		if built := builtDirectory.FindSubmatch(applying); built != nil {
+			targets = append(targets, path.Clean(string(built[1])))
 		}
 	}
 	return targets
