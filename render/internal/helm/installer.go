@@ -7,6 +7,7 @@ import (
 	"text/template/parse"
 
 	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/tree"
 	"github.com/synclint/synclint/render/internal/job"
 	"github.com/synclint/synclint/render/internal/origin"
 )
@@ -34,21 +35,19 @@ func (v *Values) AddInstallers(j *job.Job, c *Chart, at model.Place) bool {
 	var printed []model.Path
 	// tolerant holds the actions that allow for a value that is not set.
 	var tolerant []action
-	for _, t := range (&bound{Chart: c}).templates() {
-		for _, a := range actionsIn(j.Env, t.file) {
-			field := a.plainlyPrinted()
-			meansHEAD := bytes.HasSuffix(a.before, []byte("targetRevision: "))
-			switch {
-			case a.printsAllValues() && !hasValues:
-				j.Gap(at, installerRemedy, "the chart hands on the values of whoever installs it, and the repository has none")
-				return false
-			case a.printsAllValues():
-				printed = append(printed, nulls...)
-			case meansHEAD || a.isControl() || a.calls("default", "coalesce", "or", "and", "empty", "ternary", "required"):
-				tolerant = append(tolerant, a)
-			case field != nil:
-				printed = append(printed, field)
-			}
+	for _, a := range evaluatedActions(j.Env, c, known) {
+		field := a.plainlyPrinted()
+		meansHEAD := bytes.HasSuffix(a.before, []byte("targetRevision: "))
+		switch {
+		case a.printsAllValues() && !hasValues:
+			j.Gap(at, installerRemedy, "the chart hands on the values of whoever installs it, and the repository has none")
+			return false
+		case a.printsAllValues():
+			printed = append(printed, nulls...)
+		case meansHEAD || a.isControl() || a.calls("default", "coalesce", "or", "and", "empty", "ternary", "required"):
+			tolerant = append(tolerant, a)
+		case field != nil:
+			printed = append(printed, field)
 		}
 	}
 
@@ -64,6 +63,24 @@ func (v *Values) AddInstallers(j *job.Job, c *Chart, at model.Place) bool {
 		}
 	}
 	return true
+}
+
+// evaluatedActions returns the actions of a chart's templates and, if one of them
+// calls tpl, those in the strings among its values.
+func evaluatedActions(env *job.Env, c *Chart, values map[string]any) []action {
+	var actions []action
+	for _, t := range (&bound{Chart: c}).templates() {
+		actions = append(actions, actionsIn(env, t.file)...)
+	}
+	if !slices.ContainsFunc(actions, func(a action) bool { return a.calls("tpl") }) {
+		return actions
+	}
+	for _, leaf := range leaves(values) {
+		if text, _ := leaf.(string); strings.Contains(text, "{{") {
+			actions = append(actions, actionsIn(env, tree.Bytes("", []byte(text)))...)
+		}
+	}
+	return actions
 }
 
 // isUnset reports whether a value is null, or is absent from a map that exists.
