@@ -4,6 +4,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/synclint/synclint/internal/cluster/apiserver"
 	"github.com/synclint/synclint/internal/model"
@@ -16,10 +17,12 @@ var defaultTypes = map[model.GroupKind]string{
 }
 
 // losesNothing reports whether an object is as it was meant although a field is
-// dropped: the one that it stands for has its value anyway, or it only told
-// Kustomize how to merge a patch.
+// dropped: the one that it stands for has its value anyway, it only told
+// Kustomize how to merge a patch, or it is a remark that SOPS leaves readable.
 func losesNothing(o *model.Object, problem apiserver.Problem) bool {
-	if problem.Path[len(problem.Path)-1] == "$patch" {
+	key := problem.Path[len(problem.Path)-1]
+	isRemark := len(problem.Path) == 1 && strings.HasSuffix(key, "_unencrypted")
+	if key == "$patch" || isRemark {
 		return true
 	}
 	meant := problem.MeantPath()

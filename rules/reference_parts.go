@@ -74,7 +74,9 @@ func failsToRender(c *cluster.Cluster, use references.PartUse) bool {
 // keyDoubts returns why a key may be added to the live object.
 func keyDoubts(m *references.MissingPart, use references.PartUse) []model.Doubt {
 	isPodSecret := m.Target.GroupKind == model.SecretKind && use.Role != references.Values
-	if m.Kind == references.Key && (len(m.Has) == 0 || isPodSecret) {
+	// Distributions write to their own objects, as K3s does to the ConfigMap coredns.
+	isSystems := m.Target.Namespace == "kube-system" && len(m.Meant) == 0
+	if m.Kind == references.Key && (len(m.Has) == 0 || isPodSecret || isSystems) {
 		return []model.Doubt{model.Unless("something adds the key in the cluster")}
 	}
 	return nil

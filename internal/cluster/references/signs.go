@@ -116,10 +116,19 @@ func (f *signFinder) indexOmissions() {
 			continue
 		}
 		for _, o := range omission.Objects() {
+			if isSecretStub(o) {
+				continue
+			}
 			key := o.GroupKind.ID("", o.Name)
 			f.omitted[key] = append(f.omitted[key], omittedObject{o.Namespace, omission})
 		}
 	}
+}
+
+// isSecretStub reports whether an object is a Secret without data. Such a file
+// documents a Secret that is made by hand, and is left out on purpose.
+func isSecretStub(o *model.Object) bool {
+	return o.GroupKind == model.SecretKind && len(o.Data()) == 0
 }
 
 // installsController reports whether an object is a workload of Flux or Argo CD
