@@ -22,13 +22,20 @@ func (w *walk) tallyClaims() {
 			}
 		}
 	}
+	// askers counts the sources of which each path is asked.
+	askers := map[string]int{}
+	for claim := range claims {
+		askers[claim.Path]++
+	}
+	// A repository may have two other names, a former one and a mirror's.
+	const maxAliases = 2
 	tallies := map[string]job.Tally{}
 	for claim := range claims {
 		tally := tallies[claim.URL]
 		switch {
-		case !claim.Exists, own[claim.Path]:
+		case !claim.Exists, own[claim.Path], askers[claim.Path] > maxAliases:
 			// Nobody delivers the same files twice, so a path that is asked of
-			// both tells of a sibling with the same layout.
+			// several tells of siblings with the same layout.
 			tally.Lacking++
 		case strings.Contains(claim.Path, "*"):
 			tally.Found += 2 // A generator's pattern stands for several paths.
