@@ -34,6 +34,8 @@ type set struct {
 	doc    origin.Doc
 	// mentioned is nil until mentionedKeys fills it in.
 	mentioned [][]string
+	// gaveDefaultName is true once a generator has named a local cluster that has no Secret.
+	gaveDefaultName bool
 }
 
 // Generate fills j with the Applications of an ApplicationSet.

@@ -1,7 +1,6 @@
 package argocd
 
 import (
-	"bytes"
 	"maps"
 	"regexp"
 	"slices"
@@ -36,6 +35,7 @@ func (s *set) clusters(g *clusterGenerator, named []string, at origin.Doc) []par
 			local.Annotations = s.presumed("annotations", "of the local cluster", nil)
 		}
 		selected = append(selected, local)
+		s.gaveDefaultName = true
 	}
 	if !slices.ContainsFunc(known, func(c Cluster) bool { return !isLocal(c) }) && (len(selected) == 0 || everything) {
 		s.Caveat(at, clustersRemedy, "the clusters that its generator selects are not in the repository")
@@ -79,14 +79,13 @@ func (s *set) clusters(g *clusterGenerator, named []string, at origin.Doc) []par
 // People rename it with argocd cluster set, which leaves no trace in the repository.
 func (s *set) presumesLocalName(app *model.Object) bool {
 	hasName := func(text string) bool { return strings.Contains(text, model.InClusterName) }
-	if !bytes.Contains(app.JSON, []byte(model.InClusterName)) || hasName(string(s.object.JSON)) {
+	if !s.gaveDefaultName || hasName(string(s.object.JSON)) {
 		return false
 	}
 	spec, _ := model.SpecOf[model.ApplicationSpec](app)
 	sources, _ := spec.ActiveSources()
 	isInPath := slices.ContainsFunc(sources, func(source model.AppSource) bool { return hasName(source.Path) })
-	isKnown := slices.ContainsFunc(s.knownClusters(), func(c Cluster) bool { return c.Name == model.InClusterName })
-	return isInPath && !isKnown && !slices.ContainsFunc(s.Tree.Paths(), hasName)
+	return isInPath && !slices.ContainsFunc(s.Tree.Paths(), hasName)
 }
 
 func (s *set) knownClusters() []Cluster {
