@@ -12,11 +12,8 @@ import (
 // have been deleted by hand while its file stayed.
 func (w *walk) doubtRetired(n *node) {
 	d := &n.delivery
-	for i, failure := range d.Failures {
-		if failure.Kind == model.NoPath && w.mayBeRetired(n) {
-			d.Failures = slices.Clone(d.Failures)
-			d.Failures[i].Doubts = append(slices.Clip(failure.Doubts), model.Unless("the %s is unused", d.Kind))
-		}
+	if failsWith(d, model.NoPath) && w.mayBeRetired(n) {
+		doubtFailures(d, model.NoPath, model.Unless("the %s is unused", d.Kind))
 	}
 }
 

@@ -53,10 +53,9 @@ func (w *walk) settle() []*model.Cluster {
 // doubtMissingFiles doubts that files are missing if Flux follows another branch,
 // to which a workflow pushes. That branch may hold what the workflow generates.
 func (w *walk) doubtMissingFiles() {
-	lacksFile := func(f model.Failure) bool { return f.Kind == model.NoFile }
 	for _, n := range w.order {
 		d := &n.delivery
-		if !slices.ContainsFunc(d.Failures, lacksFile) {
+		if !failsWith(d, model.NoFile) {
 			continue
 		}
 		branch := w.ownRevision()
@@ -64,12 +63,21 @@ func (w *walk) doubtMissingFiles() {
 		if workflow == "" {
 			return
 		}
-		d.Failures = slices.Clone(d.Failures)
-		for i, failure := range d.Failures {
-			if lacksFile(failure) {
-				doubt := model.Unless("%s adds it on branch %s, which Flux follows", workflow, branch)
-				d.Failures[i].Doubts = append(slices.Clip(failure.Doubts), doubt)
-			}
+		doubtFailures(d, model.NoFile, model.Unless("%s adds it on branch %s, which Flux follows", workflow, branch))
+	}
+}
+
+func failsWith(d *model.Delivery, kind model.FailureKind) bool {
+	return slices.ContainsFunc(d.Failures, func(f model.Failure) bool { return f.Kind == kind })
+}
+
+// doubtFailures adds a doubt to a delivery's failures of one kind. It copies them
+// first, as the other revision may share the list.
+func doubtFailures(d *model.Delivery, kind model.FailureKind, doubt model.Doubt) {
+	d.Failures = slices.Clone(d.Failures)
+	for i, failure := range d.Failures {
+		if failure.Kind == kind {
+			d.Failures[i].Doubts = append(slices.Clip(failure.Doubts), doubt)
 		}
 	}
 }
