@@ -20,3 +20,26 @@ func DistributionVersion(ofKind func(model.GroupKind) []*model.Object) model.Ver
 	}
 	return model.Version{}
 }
+
+// firstOffers lists, for each minor release of Flux 2, the first minor release of Flux
+// Operator 0 whose artifact of manifests holds it (flux-operator, config/data/flux).
+var firstOffers = []struct{ flux, operator int }{{4, 10}, {5, 15}, {6, 21}, {7, 30}, {8, 42}, {9, 53}}
+
+// newestOffered returns the newest minor release of Flux 2 that FluxInstances can
+// install. One that pins the operator's artifact gets nothing newer than that holds.
+func newestOffered(instances []*model.Object) int {
+	for _, o := range instances {
+		spec, _ := model.SpecOf[instanceSpec](o)
+		_, tag, _ := strings.Cut(spec.Distribution.Artifact, "/flux-operator-manifests:")
+		operator, isPinned := model.ParseVersion(tag)
+		if !isPinned {
+			continue
+		}
+		for _, offer := range firstOffers {
+			if !operator.AtLeast(0, offer.operator) {
+				return offer.flux - 1
+			}
+		}
+	}
+	return model.DefaultFlux.Minor
+}

@@ -16,7 +16,8 @@ import (
 
 type instanceSpec struct {
 	Distribution struct {
-		Version model.Value `json:"version"`
+		Version  model.Value `json:"version"`
+		Artifact string      `json:"artifact"`
 	} `json:"distribution"`
 	Cluster struct {
 		Multitenant                 bool   `json:"multitenant"`

@@ -74,6 +74,7 @@ func Settings(ofKind func(model.GroupKind) []*model.Object, charts []model.Chart
 	}
 	if !s.Version.Stated {
 		s.Version = newestServing(slices.Concat(ofKind(model.KustomizationKind), ofKind(model.HelmReleaseKind)))
+		s.Version.Minor = min(s.Version.Minor, newestOffered(ofKind(model.FluxInstanceKind)))
 	}
 	return s
 }
