@@ -9,7 +9,7 @@ import (
 	"github.com/synclint/synclint/internal/model"
 )
 
-// This file holds the signs that a person or a tool makes what reference-missing misses.
+// This file holds the signs that a person or a tool makes what no delivery does.
 
 // toolDoubts returns a doubt if Terraform, Helmfile or a script has a name. Flux's
 // objects go by the names of their applications, so any mention says nothing of a
@@ -20,11 +20,8 @@ func toolDoubts(c *cluster.Cluster, m *references.Missing) []model.Doubt {
 		return nil
 	}
 	if isUnlisted(m) {
-		file := path.Base(m.Sign.Omission.Path)
-		mentions := c.Rendering.Beside.Mentions(file)
-		// A file that is not named after its object, such as secret.yaml, may be any directory's.
-		if len(mentions) > 0 && strings.HasPrefix(file, m.Target.Name+".") {
-			return []model.Doubt{model.UnlessLikely("%s applies %s (%s names it)", mentions[0].Tool, file, mentions[0].File)}
+		if doubts := scriptedDoubts(c, m.Sign.Omission.Path, m.Target.Name); doubts != nil {
+			return doubts
 		}
 	}
 	for _, mention := range c.Rendering.Beside.Mentions(m.Target.Name) {
@@ -33,6 +30,17 @@ func toolDoubts(c *cluster.Cluster, m *references.Missing) []model.Doubt {
 		}
 	}
 	return nil
+}
+
+// scriptedDoubts returns a likely doubt if a tool names the manifest of an object. A
+// file that is not named after its object, such as secret.yaml, may be any directory's.
+func scriptedDoubts(c *cluster.Cluster, manifest, name string) []model.Doubt {
+	file := path.Base(manifest)
+	mentions := c.Rendering.Beside.Mentions(file)
+	if len(mentions) == 0 || !strings.HasPrefix(file, name+".") {
+		return nil
+	}
+	return []model.Doubt{model.UnlessLikely("%s applies %s (%s names it)", mentions[0].Tool, file, mentions[0].File)}
 }
 
 // habitDoubts returns a likely doubt if the manifest of a missing object is left out of its

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/synclint/synclint/analyzer"
+	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/model"
 )
 
@@ -23,7 +24,7 @@ func checkRenderError(p *analyzer.Pass) {
 		for _, failure := range d.Failures {
 			p.Report(analyzer.Finding{
 				Severity: model.Error,
-				Doubts:   failure.Doubts,
+				Doubts:   slices.Concat(inputDoubts(p.Cluster, failure), failure.Doubts),
 				Subject:  d.ID(),
 				Key:      failure.Key,
 				At:       failure.At,
@@ -41,6 +42,14 @@ func checkRenderError(p *analyzer.Pass) {
 			p.Unverified(d.ID(), gap)
 		}
 	}
+}
+
+// inputDoubts returns a doubt if a script may apply, ahead of a delivery, what the delivery needs from itself.
+func inputDoubts(c *cluster.Cluster, failure model.Failure) []model.Doubt {
+	if failure.Kind != model.OwnInput {
+		return nil
+	}
+	return scriptedDoubts(c, failure.Input.At().Locate().File, failure.Input.Name)
 }
 
 // seriesOf groups failures of which many usually have one cause: a delivery's

@@ -20,6 +20,8 @@ const (
 	NoVariable
 	// NoSetting is the failure of a delivery that needs an option which its controller lacks.
 	NoSetting
+	// OwnInput is the failure of a delivery that cannot run without an object which only it applies.
+	OwnInput
 )
 
 // A Failure is a reason why a controller cannot render or apply a delivery.
@@ -33,6 +35,8 @@ type Failure struct {
 	// Cause passes the released wording to FailureKey, as fingerprints must not change.
 	Key  string
 	Help string
+	// Input is the object that a failure of kind OwnInput is about.
+	Input *Object
 	// Doubts are the guesses that the failure rests on, such as that a URL is
 	// a mirror of this repository.
 	Doubts []Doubt

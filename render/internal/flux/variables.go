@@ -69,6 +69,19 @@ func (r *reconciler) appliedAhead(spec *model.KustomizationSpec) (model.ID, bool
 	return model.ID{}, false
 }
 
+// failOnOwnVariables records that an entry of substituteFrom names what only the Kustomization applies.
+func (r *reconciler) failOnOwnVariables(spec *model.KustomizationSpec, entry int, id model.ID) {
+	at := r.object.At("spec", "postBuild", "substituteFrom", model.Index(entry), "name")
+	cause := fmt.Sprintf("it takes variables from %s, which only it applies", id)
+	failure := model.NewFailure(at, cause, "apply it from another Kustomization, or mark it optional")
+	failure.Kind = model.OwnInput
+	failure.Input = r.target.Home.Object(id)
+	if secret, ok := r.appliedAhead(spec); ok {
+		failure.Doubts = []model.Doubt{model.Unless("that is first applied by hand, as %s must be", secret)}
+	}
+	r.Failures = append(r.Failures, failure)
+}
+
 func (r *reconciler) variables(spec *model.KustomizationSpec) variables {
 	v := variables{values: map[string]variable{}}
 	for i, ref := range spec.PostBuild.SubstituteFrom {
@@ -79,12 +92,7 @@ func (r *reconciler) variables(spec *model.KustomizationSpec) variables {
 			continue
 		}
 		if !ref.Optional && r.target.Home.OnlyOwn(id) {
-			mark := r.Mark()
-			r.Fail(r.object.At("spec", "postBuild", "substituteFrom", model.Index(i), "name"),
-				"apply it from another Kustomization, or mark it optional", "it takes variables from %s, which only it applies", id)
-			if secret, ok := r.appliedAhead(spec); ok {
-				r.Doubt(mark, fmt.Sprintf("that is first applied by hand, as %s must be", secret))
-			}
+			r.failOnOwnVariables(spec, i, id)
 		}
 		for name, text := range o.Data() {
 			found := variable{text: text, from: id}
