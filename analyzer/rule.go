@@ -97,6 +97,7 @@ type Finding struct {
 	ExplainsGap bool
 	// Series names a sort of fault that one cause often brings about many times.
 	// Reports show four or more warnings of one series as one, and errors too if they are at one line.
+	// Two warnings are enough if they are in one file and have the same Help.
 	Series string
 	// Acknowledgeable marks a finding about a deletion, which has no line of
 	// its own. A synclint:ignore comment that the change adds anywhere silences

@@ -110,6 +110,7 @@ func describeSign(f *analyzer.Finding, c *cluster.Cluster, m *references.Missing
 		f.Message += fmt.Sprintf(": %s defines it, and its kustomization leaves that out", sign.Omission.Path)
 		f.Related = append(f.Related, analyzer.Related{At: sign.Omission.Resources, Message: "not listed here"})
 		f.Help = listingHelp(sign.Omission)
+		f.Series = "left out " + sign.Omission.Path
 		return
 	}
 
