@@ -7,6 +7,7 @@ import (
 	"github.com/synclint/synclint/internal/model"
 	"github.com/synclint/synclint/render/internal/job"
 	"github.com/synclint/synclint/render/internal/kustomize"
+	"github.com/synclint/synclint/render/internal/manifest"
 	"github.com/synclint/synclint/render/internal/roots"
 )
 
@@ -17,9 +18,12 @@ import (
 func (ix *Index) renderBootstrap(j *job.Job, c *roots.Candidate, kubernetes model.Version) {
 	file := c.Files[0]
 	dir := path.Dir(file)
-	isListedBeside := path.Base(file) == syncFile && slices.Contains(ix.includedBy[file], dir)
+	isLeftOut := path.Base(file) == syncFile && !ix.isAppliedFrom(c.Path, file)
+	if isLeftOut {
+		ix.checkSyncFile(j, file)
+	}
 	var built []*model.Object
-	if isListedBeside && !ix.isAppliedFrom(c.Path, file) {
+	if isLeftOut && slices.Contains(ix.includedBy[file], dir) {
 		// What fails in this build fails no sync, so it is not recorded.
 		trial := &job.Job{Env: j.Env, Context: j.Context}
 		built = kustomize.Build(trial, kustomize.Options{Tree: ix.env.Tree, Dir: dir, Kubernetes: kubernetes})
@@ -30,6 +34,16 @@ func (ix *Index) renderBootstrap(j *job.Job, c *roots.Candidate, kubernetes mode
 			o = built[i]
 		}
 		j.Objects = append(j.Objects, clone(o))
+	}
+}
+
+// checkSyncFile records the fault of a gotk-sync.yaml that no delivery reads, if it has one.
+func (ix *Index) checkSyncFile(j *job.Job, name string) {
+	e, _ := ix.entry(name)
+	if _, err := manifest.Read(j.Env, e.file); err != nil {
+		mark := j.Mark()
+		j.FileError(j.Files.Line(e.file, 1), "file", name, e.file, err)
+		j.Doubt(mark, "nobody applies the file again")
 	}
 }
 
