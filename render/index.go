@@ -153,12 +153,17 @@ func (w *walk) newIndex(destination string, previous *clusterIndex) *clusterInde
 	})
 	c.clusterSecrets = sync.OnceValue(func() []*model.Object {
 		secrets := slices.DeleteFunc(slices.Clone(ofKind(model.SecretKind)), func(o *model.Object) bool { return !argocd.IsClusterSecret(o) })
+		var others []*model.Object
 		for _, chart := range c.charts {
-			// The chart may be installed by hand, and again by an Application.
-			for _, o := range argocd.ChartClusters(chart) {
-				if !slices.ContainsFunc(secrets, func(known *model.Object) bool { return known.ID == o.ID }) {
-					secrets = append(secrets, o)
-				}
+			others = append(others, argocd.ChartClusters(chart)...)
+		}
+		if destination == "" {
+			others = append(others, w.localSecrets...)
+		}
+		for _, o := range others {
+			// A chart may be installed by hand, and again by an Application.
+			if !slices.ContainsFunc(secrets, func(known *model.Object) bool { return known.ID == o.ID }) {
+				secrets = append(secrets, o)
 			}
 		}
 		return secrets

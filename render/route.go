@@ -39,8 +39,13 @@ func (w *walk) route() (moved bool) {
 // cluster. An Application that is applied by hand, and that delivers itself to
 // its destination, shows that the destination is where it already lives. So does one
 // that delivers the other Applications of its root there.
+// A cluster that a generator only presumes is the local one if it is sent that one's Secret.
 func (w *walk) learnLocalNames() {
 	for _, n := range w.order[len(w.roots):] {
+		if secret := n.localSecret(); secret != nil && !w.localNames[n.destination] {
+			w.localNames[n.destination] = true
+			w.localSecrets = append(w.localSecrets, secret)
+		}
 		if n.home == "" || !n.isArgo() {
 			continue
 		}
@@ -49,6 +54,20 @@ func (w *walk) learnLocalNames() {
 			w.localNames[n.home] = true
 		}
 	}
+}
+
+// localSecret returns a Secret that describes the local cluster, if an Application for a
+// presumed cluster applies one that its own generator would select. It may return nil.
+func (n *node) localSecret() *model.Object {
+	if n.home != "" || !n.declared.Presumed || n.isByHand() {
+		return nil
+	}
+	for _, c := range argocd.Clusters(n.output.Objects) {
+		if c.Server == model.InClusterServer && c.IsSelectedBy(n.parent.declared) {
+			return c.Secret
+		}
+	}
+	return nil
 }
 
 // isOwnCopyOf reports whether an Application has delivered itself as n.

@@ -43,6 +43,9 @@ type walk struct {
 	likeness map[string]job.Likeness
 	// localNames holds the destinations that are other names for the roots' own cluster.
 	localNames map[string]bool
+	// localSecrets are the cluster Secrets that showed some of those. They count from
+	// then on, as the Applications that apply them are generated anew under other names.
+	localSecrets []*model.Object
 }
 
 type nodeKey struct {

@@ -23,9 +23,9 @@ type Cluster struct {
 	// Symbolic is true if the cluster is only presumed, so that its other
 	// labels are not known.
 	Symbolic bool
-	// secret registers the cluster, if one does. If its data gives no readable
+	// Secret registers the cluster, if one does. If its data gives no readable
 	// name, Name is the Secret's own.
-	secret *model.Object
+	Secret *model.Object
 }
 
 // IsClusterSecret reports whether an object registers a cluster.
@@ -43,7 +43,7 @@ func Clusters(secrets []*model.Object) []Cluster {
 		data := o.Data()
 		c := Cluster{
 			Namespace: o.Namespace, Name: data["name"], Server: strings.TrimRight(data["server"], "/"), Project: data["project"],
-			Labels: o.Labels.Strings(), Annotations: o.Annotations.Strings(), secret: o,
+			Labels: o.Labels.Strings(), Annotations: o.Annotations.Strings(), Secret: o,
 		}
 		if c.Name == "" || model.IsUnknown(c.Name) {
 			c.Name = o.Name

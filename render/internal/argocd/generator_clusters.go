@@ -52,10 +52,10 @@ func (s *set) clusters(g *clusterGenerator, named []string, at origin.Doc) []par
 	sets := make([]paramSet, len(selected))
 	for i, c := range selected {
 		var from []origin.Doc
-		if c.secret != nil {
-			from = []origin.Doc{origin.Of(c.secret).At("metadata")}
-			if model.IsUnknown(c.secret.Data()["name"]) {
-				c.Name = s.Placeholders.New(c.Name, "the name in "+c.secret.String()+" is not known", clustersRemedy)
+		if c.Secret != nil {
+			from = []origin.Doc{origin.Of(c.Secret).At("metadata")}
+			if model.IsUnknown(c.Secret.Data()["name"]) {
+				c.Name = s.Placeholders.New(c.Name, "the name in "+c.Secret.String()+" is not known", clustersRemedy)
 			}
 		}
 		sets[i] = paramSet{symbolic: c.Symbolic, from: from, values: s.shape(gotemplate.Params{
@@ -72,6 +72,32 @@ func (s *set) clusters(g *clusterGenerator, named []string, at origin.Doc) []par
 		list = append(list, p.values)
 	}
 	return []paramSet{{values: gotemplate.Params{"clusters": list}, symbolic: slices.ContainsFunc(sets, func(p paramSet) bool { return p.symbolic })}}
+}
+
+// clusterSelectors is the part of a set's spec, or of a generator, that selects clusters.
+type clusterSelectors struct {
+	Generators []clusterSelectors `json:"generators"`
+	Matrix     *clusterSelectors  `json:"matrix"`
+	Merge      *clusterSelectors  `json:"merge"`
+	Clusters   *clusterGenerator  `json:"clusters"`
+}
+
+// IsSelectedBy reports whether any cluster generator of an ApplicationSet selects the cluster.
+func (c Cluster) IsSelectedBy(set *model.Object) bool {
+	spec, _ := model.SpecOf[clusterSelectors](set)
+	return c.isSelectedIn(spec)
+}
+
+func (c Cluster) isSelectedIn(s clusterSelectors) bool {
+	switch {
+	case s.Clusters != nil:
+		return selects(&s.Clusters.Selector, c.Labels)
+	case s.Matrix != nil:
+		return c.isSelectedIn(*s.Matrix)
+	case s.Merge != nil:
+		return c.isSelectedIn(*s.Merge)
+	}
+	return slices.ContainsFunc(s.Generators, c.isSelectedIn)
 }
 
 // presumesLocalName reports whether a generated Application's path holds the default
