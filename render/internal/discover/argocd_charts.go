@@ -6,7 +6,6 @@ import (
 	"path"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/synclint/synclint/internal/model"
 	"github.com/synclint/synclint/render/internal/helm"
@@ -16,7 +15,7 @@ import (
 )
 
 // applicationCharts returns a chart that makes Applications, once for each
-// values file beside it or, with none, for each command that installs it.
+// variant of its values or, with none, for each command that installs it.
 // With neither, it gets the values of its own Application, if it has one.
 func (ix *Index) applicationCharts(dir string) []*roots.Candidate {
 	if ix.isNotSearched(dir) || ix.isSubchart(dir) || !ix.makesApplications(dir) {
@@ -24,12 +23,10 @@ func (ix *Index) applicationCharts(dir string) []*roots.Candidate {
 	}
 	const reason = "a chart that makes Applications and that no delivery renders"
 	var found []*roots.Candidate
-	for _, base := range ix.env.Tree.ReadDir(dir) {
-		if strings.HasPrefix(base, "values-") && manifest.IsYAML(base) {
-			c := chart(roots.ArgoCD, dir, reason+", with "+base, path.Join(dir, base))
-			c.Name = path.Join(dir, strings.TrimPrefix(withoutExtension(base), "values-"))
-			found = append(found, c)
-		}
+	for _, v := range ix.variantsOf(dir) {
+		c := chart(roots.ArgoCD, dir, reason+", with "+v.where, v.files...)
+		c.Name = path.Join(dir, v.name)
+		found = append(found, c)
 	}
 	if found != nil {
 		return found

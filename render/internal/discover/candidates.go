@@ -48,7 +48,7 @@ func (ix *Index) Uncontrolled(dir string) []*roots.Candidate {
 		}
 	}
 	for _, chartDir := range ix.charts {
-		if tree.Within(chartDir, dir) && !ix.isNotSearched(chartDir) && !ix.isSubchart(chartDir) {
+		if tree.Within(chartDir, dir) && !ix.isNotSearched(chartDir) && !ix.isSubchart(chartDir) && !ix.isLibrary(chartDir) {
 			found = append(found, chart(roots.None, chartDir, "a chart"))
 		}
 	}
@@ -79,6 +79,12 @@ func (ix *Index) isSubchart(dir string) bool {
 	parent := path.Dir(dir)
 	isVendored := path.Base(parent) == "charts" && ix.env.Tree.IsFile(path.Join(path.Dir(parent), "Chart.yaml"))
 	return isVendored || len(ix.usedBy[dir]) > 0
+}
+
+// isLibrary reports whether a chart only lends templates to others, and cannot be installed.
+func (ix *Index) isLibrary(dir string) bool {
+	f, err := ix.env.Tree.Open(path.Join(dir, "Chart.yaml"))
+	return err == nil && !ix.holdsAsked(dir) && ix.env.Files.Doc(f, 1).Text("type") == "library"
 }
 
 // inChart reports whether a file lies beneath a chart's directory.

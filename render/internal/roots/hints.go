@@ -69,7 +69,9 @@ var hints = map[string]hint{
 }
 
 // Environments are the names beside which a directory called "test" is one more environment.
-var Environments = []string{"prod", "production", "dev", "development", "staging", "stage", "stg"}
+var Environments = []string{
+	"prod", "production", "prd", "preprod", "nonprod", "dev", "development", "staging", "stage", "stg", "acceptance", "qa", "uat",
+}
 
 // ClusterDirectory returns the directory such as clusters/east that a path lies in, or "".
 // Flux's and Argo CD's guides both keep one directory for each cluster there, beside
@@ -92,8 +94,11 @@ func differOnlyInEnvironment(a, b string) bool {
 
 // namesCluster reports whether a path lies in a cluster's directory, or has a word such as prod.
 func namesCluster(name string) bool {
-	return ClusterDirectory(name) != "" || slices.ContainsFunc(words(name), isEnvironment)
+	return ClusterDirectory(name) != "" || NamesEnvironment(name)
 }
+
+// NamesEnvironment reports whether a name has a word such as prod.
+func NamesEnvironment(name string) bool { return slices.ContainsFunc(words(name), isEnvironment) }
 
 func isEnvironment(word string) bool { return word == "test" || slices.Contains(Environments, word) }
 
