@@ -86,10 +86,7 @@ func (n *node) filteredDirectories() []filteredDirectory {
 	var found []filteredDirectory
 	sources, _ := n.delivery.App.ActiveSources()
 	for _, source := range sources {
-		var options model.DirectoryFilter
-		if len(source.Directory) == 0 || model.DecodeJSON(source.Directory, &options) != nil {
-			continue
-		}
+		options := source.Filter()
 		if options.Include != "" || options.Exclude != "" {
 			found = append(found, filteredDirectory{n, job.CleanPath(source.Path), options.Recurse})
 		}

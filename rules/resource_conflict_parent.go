@@ -11,15 +11,15 @@ import (
 	"github.com/synclint/synclint/internal/model"
 )
 
-// An overreach is a Flux Kustomization that reads its children's files as well as
-// their specs, as it does if its path has no kustomization.yaml to stop it.
+// An overreach is a delivery that reads its children's files as well as their specs. A Flux
+// Kustomization does if no kustomization.yaml stops it, and an Application with directory.recurse.
 type overreach struct {
 	parent   *model.Delivery
 	children []*model.Delivery
 	shares   []conflict.Share
 }
 
-// reportOverreachingParents makes one finding of all that a Kustomization shares
+// reportOverreachingParents makes one finding of all that a delivery shares
 // with several of its children, and returns the other shares. A change is shown
 // each object that it adds to the overlap, so with a base it returns them all.
 func reportOverreachingParents(p *analyzer.Pass, shares []conflict.Share) []conflict.Share {
@@ -62,7 +62,7 @@ func overreaches(shares []conflict.Share) []*overreach {
 	return all
 }
 
-// parentAndChild returns a share's two deliveries if they are Kustomizations that
+// parentAndChild returns a share's two deliveries if they are of one kind and
 // read one file, of which one applies the other. It returns nils otherwise, and
 // for a child that only reads its own spec again, which the parent has to read.
 func parentAndChild(share conflict.Share) (parent, child *model.Delivery) {
@@ -71,11 +71,19 @@ func parentAndChild(share conflict.Share) (parent, child *model.Delivery) {
 	if parent.Parent == child {
 		parent, child = child, parent
 	}
-	areRelated := parent.Flux != nil && child.Flux != nil && child.Parent == parent
+	areRelated := parent.Kind == child.Kind && child.Parent == parent && readsRecursively(parent)
 	if !areRelated || child.ID() == share.First.ID || !isOneDocument(share) {
 		return nil, nil
 	}
 	return parent, child
+}
+
+func readsRecursively(d *model.Delivery) bool {
+	if d.App == nil {
+		return d.Flux != nil
+	}
+	sources, _ := d.App.ActiveSources()
+	return slices.ContainsFunc(sources, func(source model.AppSource) bool { return source.Filter().Recurse })
 }
 
 // gravest returns the first of the shares with the greatest impact, and that impact.
@@ -95,7 +103,7 @@ func overreachFinding(o *overreach) analyzer.Finding {
 	if len(share.Fields) > 0 {
 		outcome = fmt.Sprintf("the copies of %s differ in %s, and so change back and forth", share.Second, describeFields(share.Fields))
 	}
-	return analyzer.Finding{
+	f := analyzer.Finding{
 		Severity: impact,
 		Doubts:   failingDoubts(share),
 		Subject:  o.parent.ID(),
@@ -107,4 +115,10 @@ func overreachFinding(o *overreach) analyzer.Finding {
 		Help:     "give its path a kustomization.yaml that lists only the files of the child Kustomizations",
 		Via:      o.parent,
 	}
+	if o.parent.App != nil {
+		f.At = o.parent.Spec.At("metadata", "name")
+		f.Why = "with directory.recurse, Argo CD reads every directory beneath a path"
+		f.Help = "set directory.include or directory.exclude so that it reads only the files of the child Applications"
+	}
+	return f
 }

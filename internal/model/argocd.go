@@ -106,6 +106,14 @@ type DirectoryFilter struct {
 	Exclude string `json:"exclude"`
 }
 
+// Filter returns the options that choose a directory's files. Those of the wrong
+// type are left unset, as rendering reports them.
+func (s AppSource) Filter() DirectoryFilter {
+	var filter DirectoryFilter
+	_ = DecodeJSON(s.Directory, &filter)
+	return filter
+}
+
 // A Destination is where an Application deploys.
 type Destination struct {
 	Server    string `json:"server"`
