@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"fmt"
 	"reflect"
 	"slices"
 	"strconv"
@@ -15,6 +16,16 @@ import (
 var defaultTypes = map[model.GroupKind]string{
 	model.SecretKind:  "Opaque",
 	{Kind: "Service"}: "ClusterIP",
+}
+
+// fieldDefaults holds the values of fields that are left unset, where the field's name is enough to tell.
+var fieldDefaults = map[string]string{
+	"failureThreshold":       "3",
+	"initialDelaySeconds":    "0",
+	"privileged":             "false",
+	"readOnlyRootFilesystem": "false",
+	"successThreshold":       "1",
+	"targetRevision":         "HEAD",
 }
 
 // droppedSeries groups dropped fields: those of an object that has many problems, or
@@ -58,8 +69,12 @@ func losesNothing(o *model.Object, problem apiserver.Problem) bool {
 	if actual, isSet := valueAt(doc, meant); isSet {
 		return reflect.DeepEqual(value, actual)
 	}
-	if meant[len(meant)-1] == "protocol" && slices.Contains(meant, "ports") {
+	name := meant[len(meant)-1]
+	if name == "protocol" && slices.Contains(meant, "ports") {
 		return value == "TCP"
+	}
+	if unset, isKnown := fieldDefaults[name]; isKnown {
+		return fmt.Sprint(value) == unset
 	}
 	switch meant.String() {
 	case "metadata.namespace":
