@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/render/internal/roots"
 )
 
 // dropAbandoned removes the deliveries that the change only stops delivering.
@@ -50,7 +51,7 @@ func (result *Result) abandoned(base *Result) map[*model.Delivery]bool {
 	for _, c := range result.Clusters {
 		for _, d := range c.Deliveries {
 			complete[d.ID()] = complete[d.ID()] || d.Complete()
-			if d.AppliedByHand() && !result.stated[d.Parent] {
+			if d.AppliedByHand() && !result.candidates[d.Parent].Has(roots.Configured, roots.Named, roots.Recorded) {
 				byHand[d.ID()] = append(byHand[d.ID()], d)
 			}
 		}

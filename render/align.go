@@ -63,6 +63,7 @@ func (r *Renderer) Align(ctx context.Context, head, base *Result) (newHead, newB
 		return nil, nil, err
 	}
 	newHead.dropAbandoned(newBase)
+	newHead.keepGuesses(newBase)
 	return newHead, newBase, nil
 }
 

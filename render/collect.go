@@ -13,7 +13,7 @@ import (
 func (r *run) collect(walks []*walk) *Result {
 	result := &Result{Rendering: model.Rendering{Placeholders: r.env.Placeholders, Secrets: r.env.Secrets, Variables: r.index.Variables()}, Narrowed: r.narrowed}
 	result.Standings = map[*model.Delivery]model.Standing{}
-	result.stated = map[*model.Delivery]bool{}
+	result.candidates = map[*model.Delivery]*roots.Candidate{}
 	if r.ctx.Err() != nil {
 		return result
 	}
@@ -25,7 +25,7 @@ func (r *run) collect(walks []*walk) *Result {
 		}
 		for _, n := range w.roots {
 			result.Standings[&n.delivery] = n.root.Standing()
-			result.stated[&n.delivery] = n.root.Has(roots.Configured, roots.Named, roots.Recorded)
+			result.candidates[&n.delivery] = n.root
 			if n.root.Form == roots.Unreadable {
 				result.Unread = append(result.Unread, n.root.Files...)
 			}

@@ -24,6 +24,7 @@ import (
 	"github.com/synclint/synclint/render/internal/job"
 	"github.com/synclint/synclint/render/internal/kustomize"
 	"github.com/synclint/synclint/render/internal/origin"
+	"github.com/synclint/synclint/render/internal/roots"
 	"github.com/synclint/synclint/render/internal/worker"
 )
 
@@ -157,8 +158,8 @@ type Result struct {
 
 	journal *journal
 	search  *rootSearch
-	// stated holds the roots that the user or a controller says are applied.
-	stated map[*model.Delivery]bool
+	// candidates holds each root with its evidence.
+	candidates map[*model.Delivery]*roots.Candidate
 }
 
 // A run is the rendering of one revision.

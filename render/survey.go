@@ -61,6 +61,9 @@ func (w *walk) survey() *roots.Survey {
 		}
 		s.Templates = append(s.Templates, w.unrunTemplates(n)...)
 		s.Plugged = append(s.Plugged, n.pluginPaths()...)
+		if n.delivery.App != nil && n.home == "" {
+			s.Projects = append(s.Projects, w.needs(n)...)
+		}
 		if !n.isByHand() {
 			n.noteNesting(s)
 			continue
@@ -79,6 +82,7 @@ func (w *walk) survey() *roots.Survey {
 	s.Declarations = strings.Join(declarations, "\n")
 	s.Names = unique(s.Names)
 	s.Needs = unique(s.Needs)
+	s.Projects = unique(s.Projects)
 	s.NestedPaths = unique(s.NestedPaths)
 	return s
 }

@@ -159,6 +159,17 @@ func (c *Candidate) IsPassedOver() bool {
 	return c.Has(NotReached, Replaced, LeftOut, CommentedOut, Undelivered, Hinted)
 }
 
+// WinsByDefault reports whether the candidate is applied, and its former version a
+// guess, only because of other candidates: nothing new speaks for the candidate itself.
+func (c *Candidate) WinsByDefault(former *Candidate) bool {
+	isOwnFlaw := func(e Evidence) bool {
+		return e.IsAgainst() && !slices.Contains([]EvidenceKind{NotReached, Replaced, Unbootstrapped, Scattered, Offered, Hinted}, e.Kind)
+	}
+	isNew := func(e Evidence) bool { return e.Kind != Unrivalled && !former.Has(e.Kind) }
+	isPromoted := former.IsGuess() && !c.IsGuess()
+	return isPromoted && !slices.ContainsFunc(former.Evidence, isOwnFlaw) && !slices.ContainsFunc(c.Evidence, isNew)
+}
+
 // Standing returns the evidence as reports show it.
 func (c *Candidate) Standing() model.Standing {
 	standing := model.Standing{Guessed: c.IsGuess()}

@@ -72,6 +72,8 @@ type Survey struct {
 	// Needs lists the sources, dependencies and projects that the deliveries
 	// which it declares refer to, and that it does not apply.
 	Needs []model.ID
+	// Projects lists the AppProjects that any of its Applications belongs to, and that it does not apply.
+	Projects []model.ID
 }
 
 // A rank is how much a candidate looks like the way in which a repository is deployed.
