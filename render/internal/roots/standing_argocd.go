@@ -1,6 +1,11 @@
 package roots
 
-import "path"
+import (
+	"path"
+	"slices"
+
+	"github.com/synclint/synclint/internal/model"
+)
 
 // doubtWeakerApplications doubts the Argo CD candidates that a stronger root
 // replaces or does not reach, and single Applications if there are many.
@@ -27,6 +32,7 @@ func doubtWeakerApplications(surveys []*Survey) {
 			continue
 		}
 		rival := s.strongerRival(owners)
+		above := s.instructedRootAbove(surveys)
 		switch {
 		case inCatalogue && s.Instruction == "":
 			s.add(Offered, "")
@@ -36,12 +42,40 @@ func doubtWeakerApplications(surveys []*Survey) {
 			s.add(Replaced, rival.Name)
 		case s.Instruction != "":
 			s.add(Instructed, s.Instruction)
+		case top.outranks(s) && s.aloneSuppliesProjectOf(top, surveys):
+			s.add(Needed, top.Name)
 		case s.rank() < generating && top.outranks(s):
 			s.add(NotReached, top.Name)
+		case above != nil:
+			s.add(NotReached, above.Name)
 		case s.rank() == single && singles >= many:
 			s.add(Scattered, "")
 		}
 	}
+}
+
+// aloneSuppliesProjectOf reports whether the candidate's deliveries, and no other's,
+// apply an AppProject without which a root's Applications could not sync.
+func (s *Survey) aloneSuppliesProjectOf(root *Survey, all []*Survey) bool {
+	return slices.ContainsFunc(root.Projects, func(project model.ID) bool {
+		key := Key{ID: project}
+		isOtherSupplier := func(other *Survey) bool { return other != s && other.Supplies[key] }
+		return s.Objects[key] && !slices.ContainsFunc(all, isOtherSupplier)
+	})
+}
+
+// instructedRootAbove returns an app of apps that a script or a README applies, if the
+// candidate lies beneath its directory and beside the Applications that it delivers. It
+// returns nil otherwise. The owner has then said what is applied there, and left this out.
+func (s *Survey) instructedRootAbove(all []*Survey) *Survey {
+	isSibling := func(dir string) bool { return path.Dir(dir) == path.Dir(s.Path) }
+	for _, root := range all {
+		isAbove := root.Path != "." && root.Path == path.Dir(s.Path)
+		if isAbove && root.Instruction != "" && !root.IsGuess() && slices.ContainsFunc(root.NestedPaths, isSibling) {
+			return root
+		}
+	}
+	return nil
 }
 
 // isCatalogue reports whether Argo CD candidates are a collection that other
