@@ -140,3 +140,27 @@ metadata:
 	require.Len(t, r.Unverified, 1)
 	assert.Contains(t, r.Unverified[0].Remedy, "values-NAME.yaml")
 }
+
+func TestRootsMarksAClusterThatIsOnlyPresumed(t *testing.T) {
+	t.Parallel()
+	repo := testrepo.New(t, testrepo.Files{
+		"shop/map.yaml": configMapNamed("shop"),
+		"set.yaml": `apiVersion: argoproj.io/v1alpha1
+kind: ApplicationSet
+metadata: {name: shop, namespace: argocd}
+spec:
+  generators: [{clusters: {selector: {matchLabels: {tier: edge}}}}]
+  template:
+    metadata: {name: "shop-{{name}}"}
+    spec:
+      project: default
+      source: {repoURL: "https://github.com/acme/gitops.git", path: shop}
+      destination: {server: "{{server}}", namespace: default}
+`,
+	})
+	clusters := rootsJSON(t, repo.Dir).Clusters
+	require.Len(t, clusters, 2)
+	assert.False(t, clusters[0].Presumed)
+	assert.True(t, clusters[1].Presumed)
+	assert.Contains(t, run(t, "roots", repo.Dir).stdout, "1 object (it stands for whichever clusters a generator selects")
+}

@@ -48,6 +48,8 @@ type Cluster struct {
 	Objects    int    `json:"objects"`
 	// Partial is true if the roots are checked alone, as no cluster in sight is known to apply them.
 	Partial bool `json:"partial,omitempty"`
+	// Presumed is true if it stands for whichever clusters a generator selects.
+	Presumed bool `json:"presumed,omitempty"`
 }
 
 // A Delivery is a root, or something that follows from one.
@@ -89,7 +91,7 @@ func RootsOf(r *model.Rendering, clusters []*cluster.Cluster) Roots {
 		return listed[d]
 	}
 	for _, c := range clusters {
-		summary := Cluster{Name: c.Name, Partial: c.Bare}
+		summary := Cluster{Name: c.Name, Partial: c.Bare, Presumed: c.Symbolic}
 		for _, d := range c.Deliveries {
 			summary.Objects += add(d).Objects
 			if d.Kind != model.Root {
@@ -156,9 +158,17 @@ func (r Roots) WriteText(w io.Writer) error {
 		fmt.Fprintln(out)
 	}
 	for _, c := range r.Clusters {
-		fmt.Fprintf(out, "%s: %s, %s\n", display.Line(place(c.Name, c.Partial)), count(c.Deliveries, "delivery", "deliveries"), count(c.Objects, "object", "objects"))
+		fmt.Fprintln(out, display.Line(c.summary()))
 	}
 	return out.Flush()
+}
+
+func (c Cluster) summary() string {
+	text := fmt.Sprintf("%s: %s, %s", place(c.Name, c.Partial), count(c.Deliveries, "delivery", "deliveries"), count(c.Objects, "object", "objects"))
+	if c.Presumed {
+		text += " (it stands for whichever clusters a generator selects; list them under clusters in the configuration)"
+	}
+	return text
 }
 
 func (d *Delivery) writeBeneath(out io.Writer, indent string) {
