@@ -176,26 +176,6 @@ func (a *alternatives) place(u unit) {
 	mostAlike(u[0], fitting)[0].join(u)
 }
 
-// isAnother reports whether a unit is the root of one more installation like g,
-// rather than something that all installations share. It is if it is an app of
-// apps that stands beside g's root in the same shape, or applies the same objects.
-func (u unit) isAnother(g *Installation) bool {
-	s := u[0]
-	root := g.first()
-	if !s.Nests {
-		return false
-	}
-	if !s.IsBuilt() && s.isParallelTo(root) {
-		return true
-	}
-	for key := range s.Objects {
-		if root.Objects[key] {
-			return true
-		}
-	}
-	return false
-}
-
 // join adds a unit to an installation. The join is a guess unless the unit lies
 // beneath the first root's directory, or one of the two applies the other's project.
 func (g *Installation) join(u unit) {

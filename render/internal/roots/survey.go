@@ -3,7 +3,6 @@ package roots
 import (
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/synclint/synclint/internal/model"
 )
@@ -133,30 +132,6 @@ func (s *Survey) isPackage() bool {
 // what people apply to this one by hand.
 func (s *Survey) appliesOnlyFlux() bool {
 	return s.Form == Bootstrap && !s.Nests && path.Base(s.Path) == "flux-system"
-}
-
-// isParallelTo reports whether two candidates stand side by side in the same
-// shape, as clusters/east/root.yaml and clusters/west/root.yaml do, or
-// clusters/east/argocd and clusters/west/argocd.
-func (s *Survey) isParallelTo(other *Survey) bool {
-	differsBelowTop := soleDifference(strings.Split(s.Name, "/"), strings.Split(other.Name, "/")) > 0
-	if s.Form != other.Form || !differsBelowTop {
-		return false
-	}
-	if s.IsBuilt() {
-		return true
-	}
-	return slices.EqualFunc(s.Files, other.Files, func(a, b string) bool { return differOnlyInEnvironment(path.Base(a), path.Base(b)) })
-}
-
-// deliversOtherPathsThan reports whether a candidate delivers several paths that
-// the other does not, and they are most of its own. A root that was replaced would
-// have handed them over.
-func (s *Survey) deliversOtherPathsThan(other *Survey) bool {
-	const several = 4
-	isShared := func(name string) bool { return slices.Contains(other.Paths, name) }
-	own := len(slices.DeleteFunc(slices.Clone(s.Paths), isShared))
-	return s.Form == other.Form && !s.LacksPath && own >= several && 2*own > len(s.Paths)
 }
 
 func (s *Survey) add(kind EvidenceKind, detail string) {
