@@ -100,8 +100,8 @@ func baseDoubts(f Finding, base *cluster.Cluster) []model.Doubt {
 		}
 		// Where a delivery above it failed, it may have lacked that one's patches and variables.
 		for above := d.Parent; above != nil; above = above.Parent {
-			if why, failed := failedInBase(base.Delivery(above.ID()), above); failed {
-				return olderThanChange(above, why)
+			if failure, failed := base.Delivery(above.ID()).FailureBeyond(above); failed {
+				return olderThanChange(above, failure.Cause)
 			}
 		}
 	}
@@ -112,28 +112,14 @@ func olderThanChange(d *model.Delivery, why string) []model.Doubt {
 	return []model.Doubt{model.Unless("it is older than the change: in the base, %s was not rendered (%s)", d, why)}
 }
 
-// failedInBase returns a failure that only a delivery's former version has. That version may be nil.
-func failedInBase(before, now *model.Delivery) (string, bool) {
-	if before == nil {
-		return "", false
-	}
-	for _, failure := range before.Failures {
-		remains := slices.ContainsFunc(now.Failures, func(other model.Failure) bool { return other.Key == failure.Key })
-		if !remains {
-			return failure.Cause, true
-		}
-	}
-	return "", false
-}
-
 // hiddenInBase returns why a delivery's former version lacks output that the
 // current one has.
 func hiddenInBase(before, now *model.Delivery) (string, bool) {
 	if len(now.Objects) == 0 {
 		return "", false
 	}
-	if why, failed := failedInBase(before, now); failed {
-		return why, true
+	if failure, failed := before.FailureBeyond(now); failed {
+		return failure.Cause, true
 	}
 	if len(before.Gaps) <= len(now.Gaps) {
 		return "", false

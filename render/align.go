@@ -161,7 +161,7 @@ func mergeCandidates(own, other *rootSearch) []*roots.Candidate {
 	return slices.DeleteFunc(candidates, func(c *roots.Candidate) bool { return !c.Form.CanRender() })
 }
 
-// breaks reports whether a delivery fails here that does not fail in the other revision,
+// breaks reports whether a delivery has a failure here that it lacks in the other revision,
 // or loses all its objects to something that cannot be rendered.
 func (result *Result) breaks(other *Result) bool {
 	type key struct {
@@ -181,7 +181,7 @@ func (result *Result) breaks(other *Result) bool {
 				continue
 			}
 			isEmptied := len(d.Objects) == 0 && len(before.Objects) > 0 && !d.Complete()
-			if isEmptied || len(d.Failures) > len(before.Failures) {
+			if isEmptied || d.FailsBeyond(before) {
 				return true
 			}
 		}

@@ -140,7 +140,7 @@ func (r recheck) isRenderedLess(d *model.Delivery) bool {
 			continue
 		}
 		if now := head.Delivery(d.ID()); now != nil {
-			return len(now.Gaps) > len(d.Gaps) || len(now.Failures) > len(d.Failures)
+			return len(now.Gaps) > len(d.Gaps) || now.FailsBeyond(d)
 		}
 	}
 	return false

@@ -109,6 +109,27 @@ func (d *Delivery) ID() ID {
 // Complete reports whether Objects is all that the delivery applies.
 func (d *Delivery) Complete() bool { return len(d.Gaps) == 0 && len(d.Failures) == 0 }
 
+// FailureBeyond returns a failure that d has and its version in another revision
+// lacks. Either delivery may be nil, and then there is none.
+func (d *Delivery) FailureBeyond(other *Delivery) (Failure, bool) {
+	if d == nil || other == nil {
+		return Failure{}, false
+	}
+	for _, failure := range d.Failures {
+		isShared := slices.ContainsFunc(other.Failures, func(f Failure) bool { return f.Key == failure.Key })
+		if !isShared {
+			return failure, true
+		}
+	}
+	return Failure{}, false
+}
+
+// FailsBeyond reports whether FailureBeyond finds a failure.
+func (d *Delivery) FailsBeyond(other *Delivery) bool {
+	_, found := d.FailureBeyond(other)
+	return found
+}
+
 // AppliedByHand reports whether a root, and no controller, applies Spec.
 func (d *Delivery) AppliedByHand() bool { return d.Parent != nil && d.Parent.Kind == Root }
 

@@ -147,14 +147,14 @@ func (x *Diff) hiddenInBase(o *model.Object) *model.Delivery {
 	return nil
 }
 
-// obscuredBy returns a delivery that fails in only one revision, and so may be all
+// obscuredBy returns a delivery with a failure in only one revision, and so may be all
 // that tells two versions of an object apart, or nil. Where it fails, another's copy of
 // the object comes to the fore, and the variables that it would supply are not known.
 func (x *Diff) obscuredBy(before, after *model.Object) *model.Delivery {
-	if next := x.Successor(before.Delivery); next != after.Delivery && failsAlone(next, before.Delivery) {
+	if next := x.Successor(before.Delivery); next != after.Delivery && next.FailsBeyond(before.Delivery) {
 		return next
 	}
-	if prior := x.Predecessor(after.Delivery); prior != before.Delivery && failsAlone(prior, after.Delivery) {
+	if prior := x.Predecessor(after.Delivery); prior != before.Delivery && prior.FailsBeyond(after.Delivery) {
 		return prior
 	}
 	wasUnknown := model.IsUnknown(string(before.JSON))
@@ -181,16 +181,11 @@ func (x *Diff) failingReader(o *model.Object) *model.Delivery {
 
 func firstFailingAlone(c *cluster.Cluster, counterpart func(*model.Delivery) *model.Delivery) *model.Delivery {
 	for _, d := range c.Unrendered() {
-		if failsAlone(d, counterpart(d)) {
+		if d.FailsBeyond(counterpart(d)) {
 			return d
 		}
 	}
 	return nil
-}
-
-// failsAlone reports whether a delivery fails, and its other version does not. Either may be nil.
-func failsAlone(d, other *model.Delivery) bool {
-	return d != nil && other != nil && len(d.Failures) > 0 && len(other.Failures) == 0
 }
 
 // An Unknown is a delivery whose output cannot be compared, although the change
