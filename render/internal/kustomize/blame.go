@@ -75,6 +75,7 @@ var knownErrors = sync.OnceValue(func() []knownError {
 		known(`resource with name (\S+) does not match a config`, inquiry.replicasWithoutWorkload, nothing),
 		known(`expected kind (!= )?'Component' for path '([^']+)'`, inquiry.misplacedComponent, everything),
 		known(`(apiVersion for \w+|kind) should be (\S+(?: or \S+)?)`, inquiry.wrongType, everything),
+		known(`kustomization.yaml is empty`, inquiry.emptyFile, nothing),
 		known(`loading KV pairs`, inquiry.brokenGeneratorInput, everything),
 	}
 })

@@ -134,6 +134,11 @@ func (q inquiry) unknownSetting(m []string) cause {
 	return cause{}
 }
 
+// emptyFile keeps Kustomize's own words, which name the kustomization.
+func (inquiry) emptyFile([]string) cause {
+	return cause{help: "list something in it, or write resources: []", isFrom5: true}
+}
+
 func (q inquiry) operationWithoutField(m []string) cause {
 	c := cause{message: fmt.Sprintf("a JSON patch cannot %s %s, as the object is missing that path", m[1], m[2]), help: "correct the path, or add what lies above it first"}
 	for p := range q.patches {
