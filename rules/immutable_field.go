@@ -57,6 +57,9 @@ func refusedChangeFinding(diff *change.Diff, u change.Update, refused apiserver.
 	if deletion := diff.Deletion(u.Before); deletion != nil {
 		f.Doubts = append(f.Doubts, model.Unless("%s deletes it first", u.Before.Delivery))
 	}
+	if former := diff.UnchangedCopy(u); former != nil {
+		f.Doubts = append(f.Doubts, model.Unless("the cluster holds this copy already, which %s applied beside the other", former.Delivery))
+	}
 	if refused.ClassObject != nil {
 		f.Related = relatedAt(refused.ClassObject.At("metadata", "name"), "its class, which lacks allowVolumeExpansion: true")
 		f.With = []*model.Delivery{refused.ClassObject.Delivery}

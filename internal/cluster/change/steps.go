@@ -87,6 +87,17 @@ func (x *Diff) Updates() []Update {
 	return updates
 }
 
+// UnchangedCopy returns a copy that the base delivered beside u.Before, and that equals
+// u.After, or nil. The cluster may hold that one, and then nothing changes.
+func (x *Diff) UnchangedCopy(u Update) *model.Object {
+	for _, o := range x.delivered(x.base, u.After.ID) {
+		if isSame(o, u.After) {
+			return o
+		}
+	}
+	return nil
+}
+
 // Steps lists what the change does to the cluster's objects. An update is listed
 // if the bytes differ, which they may do with no difference in meaning.
 func (x *Diff) Steps() []Step { return x.steps() }
