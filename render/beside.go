@@ -66,6 +66,11 @@ func (b *besideReader) Exists(name string) bool {
 	return ok && (b.env.Tree.Entry(name) != nil || b.env.Tree.IsDir(name))
 }
 
+func (b *besideReader) GitIgnores(name string) bool {
+	name, ok := b.inTree(name)
+	return ok && b.env.GitIgnores(name)
+}
+
 func (b *besideReader) indexReaders() map[string][]*model.Delivery {
 	readers := map[string][]*model.Delivery{}
 	for _, c := range b.result.Clusters {

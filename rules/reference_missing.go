@@ -187,6 +187,9 @@ func reportRemoved(p *analyzer.Pass, diff *change.Diff, m *references.Missing, f
 	case deletion != nil:
 		f.Doubts = append(f.Doubts, deletion.Doubts...)
 	}
+	if file := o.At().Locate().File; !makerRemains && p.Cluster.Rendering.Beside.GitIgnores(file) {
+		f.Doubts = append(f.Doubts, model.Unless("someone applies it by hand from now on, as Git ignores %s", file))
+	}
 	f.Doubts = append(f.Doubts, replacementDoubts(p, diff, m)...)
 	p.Report(f)
 }

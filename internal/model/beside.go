@@ -17,6 +17,7 @@ type BesideReader interface {
 	Mentions(name string) []Mention
 	CreatingNamespace(name string) (Place, bool)
 	NamesPath(path string) bool
+	GitIgnores(path string) bool
 }
 
 // NewBeside returns the view that reader provides.
@@ -82,6 +83,9 @@ func (b *Beside) CreatingNamespace(name string) (Place, bool) {
 // NamesPath reports whether a path field in any YAML file, delivered or not,
 // leads to a file or directory. It searches anew each time, so it suits few paths.
 func (b *Beside) NamesPath(path string) bool { return !b.isEmpty() && b.reader.NamesPath(path) }
+
+// GitIgnores reports whether a .gitignore of the revision matches a file, which need not exist.
+func (b *Beside) GitIgnores(path string) bool { return !b.isEmpty() && b.reader.GitIgnores(path) }
 
 // An Omission is a manifest, or a directory with a kustomization, that lies
 // beside a delivered kustomization. Nothing delivers it, and no kustomization

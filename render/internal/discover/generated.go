@@ -13,7 +13,7 @@ import (
 // whyAbsent returns what shows that a file is made before a person applies the
 // kustomization in root, as in "is ignored by Git". It returns "" if nothing does.
 func (ix *Index) whyAbsent(root, name string) string {
-	if ix.gitIgnores(name) {
+	if ix.env.GitIgnores(name) {
 		return "is ignored by Git"
 	}
 	writes := job.Memo(ix.env, writesKey{ix.env.Tree}, func() []write { return findWrites(ix.env.Tree) })
@@ -25,15 +25,7 @@ func (ix *Index) whyAbsent(root, name string) string {
 	return ""
 }
 
-type (
-	gitIgnoreKey struct{ tree *tree.Tree }
-	writesKey    struct{ tree *tree.Tree }
-)
-
-func (ix *Index) gitIgnores(name string) bool {
-	ignored := job.Memo(ix.env, gitIgnoreKey{ix.env.Tree}, func() func(string) bool { return job.IgnoreRules(ix.env.Tree, ".gitignore", "") })
-	return ignored != nil && ignored(name)
-}
+type writesKey struct{ tree *tree.Tree }
 
 // A write is a command or a setting that makes a file.
 type write struct {

@@ -36,3 +36,11 @@ func IgnoreRules(t *tree.Tree, fileName, extra string) func(name string) bool {
 	matcher := gitignore.NewMatcher(patterns)
 	return func(name string) bool { return matcher.Match(strings.Split(name, "/"), false) }
 }
+
+type gitIgnoreKey struct{ tree *tree.Tree }
+
+// GitIgnores reports whether a .gitignore of the checkout matches a file, which need not exist.
+func (e *Env) GitIgnores(name string) bool {
+	ignored := Memo(e, gitIgnoreKey{e.Tree}, func() func(string) bool { return IgnoreRules(e.Tree, ".gitignore", "") })
+	return ignored != nil && ignored(name)
+}
