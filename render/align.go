@@ -64,6 +64,7 @@ func (r *Renderer) Align(ctx context.Context, head, base *Result) (newHead, newB
 	}
 	newHead.dropAbandoned(newBase)
 	newHead.keepGuesses(newBase)
+	newHead.doubtUnwritten(newBase)
 	return newHead, newBase, nil
 }
 

@@ -35,6 +35,8 @@ type Failure struct {
 	// Cause passes the released wording to FailureKey, as fingerprints must not change.
 	Key  string
 	Help string
+	// File is the file that a failure of kind NoFile is about, from the top of its source.
+	File string
 	// Input is the object that a failure of kind OwnInput is about.
 	Input *Object
 	// Doubts are the guesses that the failure rests on, such as that a URL is

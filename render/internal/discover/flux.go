@@ -19,8 +19,19 @@ import (
 	"github.com/synclint/synclint/render/internal/roots"
 )
 
-// syncFile is where flux bootstrap writes its source and its Kustomization.
-const syncFile = "gotk-sync.yaml"
+// The files that flux bootstrap writes into a cluster's directory flux-system.
+const (
+	// syncFile holds its source and its Kustomization.
+	syncFile = "gotk-sync.yaml"
+	// componentsFile holds the controllers.
+	componentsFile = "gotk-components.yaml"
+)
+
+// IsWrittenByBootstrap reports whether flux bootstrap writes a file of this path.
+func IsWrittenByBootstrap(name string) bool {
+	base := path.Base(name)
+	return path.Base(path.Dir(name)) == flux.System && (base == syncFile || base == componentsFile)
+}
 
 // findBootstraps finds the directories that Flux is pointed at, one for each cluster.
 func (ix *Index) findBootstraps() []*roots.Candidate {
@@ -331,7 +342,7 @@ func (ix *Index) Bootstrap(c *roots.Candidate) flux.Bootstrap {
 	}
 	t := ix.env.Tree
 	dir := path.Join(c.Path, flux.System)
-	text, _ := t.ReadFile(path.Join(dir, "gotk-components.yaml"))
+	text, _ := t.ReadFile(path.Join(dir, componentsFile))
 	if m := versionHeader.FindSubmatch(text[:min(len(text), headerSize)]); m != nil {
 		b.Version, _ = model.ParseVersion(string(m[1]))
 	}

@@ -172,6 +172,7 @@ func (j *Job) FileError(at model.Place, what, name string, f *tree.File, err err
 	case errors.Is(err, fs.ErrNotExist):
 		j.Fail(at, "correct the path, or commit what it names", "%s %s does not exist", what, name)
 		j.Failures[len(j.Failures)-1].Kind = model.NoFile
+		j.Failures[len(j.Failures)-1].File = name
 	case isUnavailable:
 		j.Gap(at, unavailable.Remedy, "%s", err)
 	case errors.Is(err, tree.ErrOutside):
