@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/hbollon/go-edlib"
 	"sigs.k8s.io/kustomize/api/konfig"
@@ -79,7 +78,7 @@ func (w *walk) survey() *roots.Survey {
 		}
 	}
 	slices.Sort(declarations)
-	s.Declarations = strings.Join(declarations, "\n")
+	s.Declarations = declarations
 	s.Names = unique(s.Names)
 	s.Needs = unique(s.Needs)
 	s.Projects = unique(s.Projects)

@@ -81,8 +81,7 @@ func (u unit) isAnother(g *Installation) bool {
 // shape, as clusters/east/root.yaml and clusters/west/root.yaml do, or
 // clusters/east/argocd and clusters/west/argocd.
 func (s *Survey) isParallelTo(other *Survey) bool {
-	differsBelowTop := soleDifference(strings.Split(s.Name, "/"), strings.Split(other.Name, "/")) > 0
-	if s.Form != other.Form || !differsBelowTop {
+	if s.Form != other.Form || !isBesideBelowTop(s.Name, other.Name) {
 		return false
 	}
 	if s.IsBuilt() {
@@ -99,6 +98,11 @@ func (s *Survey) deliversOtherPathsThan(other *Survey) bool {
 	isShared := func(name string) bool { return slices.Contains(other.Paths, name) }
 	own := len(slices.DeleteFunc(slices.Clone(s.Paths), isShared))
 	return s.Form == other.Form && !s.LacksPath && own >= several && 2*own > len(s.Paths)
+}
+
+// isBesideBelowTop reports whether two paths differ in one element, which is not their first.
+func isBesideBelowTop(a, b string) bool {
+	return soleDifference(strings.Split(a, "/"), strings.Split(b, "/")) > 0
 }
 
 // soleDifference returns the only index at which two lists differ, or -1.

@@ -70,6 +70,8 @@ const (
 	Unbuilt
 	// Dangling means that none of the paths which it asks of this repository exists.
 	Dangling
+	// Overlooked means that it was no candidate before a change which leaves its files as they are.
+	Overlooked
 	// Hinted means that its path has a word such as "sample".
 	Hinted
 )
@@ -139,6 +141,8 @@ func (e Evidence) String() string {
 		return "it cannot be built, so nothing shows that it holds deliveries"
 	case Dangling:
 		return "no path that it names exists"
+	case Overlooked:
+		return "it was no root before the change, which does not touch it"
 	case Hinted:
 		return fmt.Sprintf("its path has the word %q", e.Detail)
 	}
@@ -163,11 +167,19 @@ func (c *Candidate) IsPassedOver() bool {
 // guess, only because of other candidates: nothing new speaks for the candidate itself.
 func (c *Candidate) WinsByDefault(former *Candidate) bool {
 	isOwnFlaw := func(e Evidence) bool {
-		return e.IsAgainst() && !slices.Contains([]EvidenceKind{NotReached, Replaced, Unbootstrapped, Scattered, Offered, Hinted}, e.Kind)
+		return e.IsAgainst() && !slices.Contains([]EvidenceKind{NotReached, Replaced, Unbootstrapped, Scattered, Offered, Overlooked, Hinted}, e.Kind)
 	}
 	isNew := func(e Evidence) bool { return e.Kind != Unrivalled && !former.Has(e.Kind) }
 	isPromoted := former.IsGuess() && !c.IsGuess()
 	return isPromoted && !slices.ContainsFunc(former.Evidence, isOwnFlaw) && !slices.ContainsFunc(c.Evidence, isNew)
+}
+
+// AsOverlooked returns the candidate as it stood in a revision whose search did not find
+// it. It keeps only the evidence that its own files give.
+func (c *Candidate) AsOverlooked() *Candidate {
+	former := c.With(Evidence{Kind: Overlooked})
+	former.Evidence = slices.DeleteFunc(former.Evidence, func(e Evidence) bool { return e.Kind != Nested && e.Kind != Overlooked })
+	return former
 }
 
 // Standing returns the evidence as reports show it.

@@ -3,6 +3,7 @@ package roots
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/synclint/synclint/internal/tree"
 )
@@ -34,11 +35,12 @@ func splitCopies(surveys []*Survey) (originals []*Survey, copies map[*Survey][]*
 	copies = map[*Survey][]*Survey{}
 	first := map[string]*Survey{}
 	for _, s := range surveys {
-		original := first[s.Declarations]
+		content := strings.Join(s.Declarations, "\n")
+		original := first[content]
 		switch {
-		case s.Form == Chart || s.Declarations == "" || s.IsGuess():
+		case s.Form == Chart || content == "" || s.IsGuess():
 		case original == nil:
-			first[s.Declarations] = s
+			first[content] = s
 		case s.IsBuilt() && original.IsBuilt():
 			// Overlays may differ in all but their Applications.
 		case !s.isParallelTo(original):

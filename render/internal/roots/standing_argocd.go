@@ -33,6 +33,7 @@ func doubtWeakerApplications(surveys []*Survey) {
 		}
 		rival := s.strongerRival(owners)
 		above := s.instructedRootAbove(surveys)
+		whole := s.copiedFrom(surveys)
 		switch {
 		case inCatalogue && s.Instruction == "":
 			s.add(Offered, "")
@@ -48,6 +49,8 @@ func doubtWeakerApplications(surveys []*Survey) {
 			s.add(NotReached, top.Name)
 		case above != nil:
 			s.add(NotReached, above.Name)
+		case whole != nil:
+			s.add(Replaced, whole.Name)
 		case s.rank() == single && singles >= many:
 			s.add(Scattered, "")
 		}
@@ -72,6 +75,25 @@ func (s *Survey) instructedRootAbove(all []*Survey) *Survey {
 	for _, root := range all {
 		isAbove := root.Path != "." && root.Path == path.Dir(s.Path)
 		if isAbove && root.Instruction != "" && !root.IsGuess() && slices.ContainsFunc(root.NestedPaths, isSibling) {
+			return root
+		}
+	}
+	return nil
+}
+
+// copiedFrom returns a root that declares all the candidate's Applications, word for word,
+// and others. It returns nil if there is none, or if the candidate may be a smaller cluster.
+func (s *Survey) copiedFrom(all []*Survey) *Survey {
+	if s.Form != Applications || len(s.Declarations) == 0 || namesCluster(s.Name) {
+		return nil
+	}
+	for _, root := range all {
+		isOwn := func(declaration string) bool {
+			_, isShared := slices.BinarySearch(root.Declarations, declaration)
+			return !isShared
+		}
+		isLarger := len(root.Declarations) > len(s.Declarations)
+		if isLarger && !root.IsGuess() && !isBesideBelowTop(s.Path, root.Path) && !slices.ContainsFunc(s.Declarations, isOwn) {
 			return root
 		}
 	}

@@ -28,8 +28,8 @@ type Survey struct {
 	Names []Key
 	// Declared lists the kinds of the deliveries that it declares itself.
 	Declared []model.DeliveryKind
-	// Declarations is the content of the deliveries that it declares itself.
-	Declarations string
+	// Declarations holds, sorted, the content of each delivery that it declares itself.
+	Declarations []string
 	// Generates is true if an ApplicationSet generates Applications. Nests is
 	// true if any other delivery applies a further delivery of its own controller.
 	Generates, Nests bool
