@@ -72,7 +72,8 @@ func (j *judge) completionDoubts(p Problem) []model.Doubt {
 	isPatch := likelyPatch || j.amendsAnotherCopy() || apply.MarkedAsPatch(o)
 	if p.Kind == fault.Missing && (isPatch || o.Namespace == "kube-system" || hasOnlyMetadata(o)) {
 		isBuiltIn := o.Namespace == "kube-system" || (j.c.ForOpenShift() && hasOnlyMetadata(o))
-		isLikely := isPatch || (p.MayBePatch && isBuiltIn)
+		onlyAnnotates := hasOnlyMetadata(o) && len(o.Annotations) > 0
+		isLikely := isPatch || onlyAnnotates || (p.MayBePatch && isBuiltIn)
 		return []model.Doubt{{Unless: "the manifest only amends an object that is already in the cluster", Likely: isLikely}}
 	}
 	if mutator := findMutator(j.c, o, p.Path); mutator != nil {

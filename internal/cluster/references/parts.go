@@ -142,8 +142,9 @@ func (p parts) add(o *model.Object) bool {
 		BinaryData model.Values `json:"binaryData"`
 		StringData model.Values `json:"stringData"`
 		Spec       struct {
-			Type  string `json:"type"`
-			Ports []struct {
+			Type      string `json:"type"`
+			ClusterIP string `json:"clusterIP"`
+			Ports     []struct {
 				Name       string      `json:"name"`
 				Port       model.Value `json:"port"`
 				TargetPort model.Value `json:"targetPort"`
@@ -155,6 +156,9 @@ func (p parts) add(o *model.Object) bool {
 	}
 	if o.Decode(&doc) != nil || doc.Spec.Type == "ExternalName" {
 		return false
+	}
+	if o.Kind == "Service" && len(doc.Spec.Ports) == 0 && doc.Spec.ClusterIP != "None" {
+		return false // It is invalid, or only amends a Service whose ports are not known.
 	}
 	for _, data := range []model.Values{doc.Data, doc.BinaryData, doc.StringData} {
 		for key := range data {
