@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/synclint/synclint/analyzer"
+	"github.com/synclint/synclint/internal/cluster"
 	"github.com/synclint/synclint/internal/cluster/argocd"
 	"github.com/synclint/synclint/internal/model"
 )
@@ -19,6 +20,19 @@ var argocdProjectDenied = &analyzer.Rule{
 	Run:        checkArgocdProjectDenied,
 }
 
+// absentProjectGap says why a project that no root applies cannot be checked.
+func absentProjectGap(c *cluster.Cluster, project model.ID, at model.Place) model.Gap {
+	why := "it is not in the repository"
+	if manifests := c.Rendering.Beside.Defining(model.AppProjectKind, project.Name); len(manifests) > 0 {
+		why = "no root applies its manifest in " + manifests[0].At().Locate().File
+	}
+	return model.Gap{
+		At:     at,
+		Reason: fmt.Sprintf("cannot check what %s allows: %s", project, why),
+		Remedy: "list the AppProject under existing in the configuration",
+	}
+}
+
 func checkArgocdProjectDenied(p *analyzer.Pass) {
 	undecided := map[string]bool{}
 	unverified := func(project model.ID, gap model.Gap) {
@@ -30,11 +44,7 @@ func checkArgocdProjectDenied(p *analyzer.Pass) {
 	for _, app := range argocd.Apps(p.Cluster) {
 		id, project := argocd.ProjectOf(p.Cluster, app)
 		if project == nil {
-			unverified(id, model.Gap{
-				At:     app.Spec.At("spec", "project"),
-				Reason: fmt.Sprintf("cannot check what %s allows: it is not in the repository", id),
-				Remedy: "list the AppProject under existing in the configuration",
-			})
+			unverified(id, absentProjectGap(p.Cluster, id, app.Spec.At("spec", "project")))
 			continue
 		}
 		for _, r := range project.Refusals(p.Cluster, app) {
