@@ -61,3 +61,6 @@ type Setting struct {
 	Value string
 	At    Place
 }
+
+// SharedDirectories are the names of directories that stand among those of clusters, and are for all of them.
+var SharedDirectories = []string{"all", "base", "bases", "common", "global", "overlays", "shared"}

@@ -22,7 +22,8 @@ type clusterGenerator struct {
 }
 
 // clusters generates parameters for the clusters that are known. If none is,
-// it presumes those that are named beside it and one more for all others.
+// it presumes those that are named beside it, and those that the template's path
+// has directories for or, with none, one more for all others.
 func (s *set) clusters(g *clusterGenerator, named []string, at origin.Doc) []paramSet {
 	known := s.knownClusters()
 	selected := slices.DeleteFunc(slices.Clone(known), func(c Cluster) bool { return !selects(&g.Selector, c.Labels) })
@@ -39,12 +40,14 @@ func (s *set) clusters(g *clusterGenerator, named []string, at origin.Doc) []par
 	}
 	if !slices.ContainsFunc(known, func(c Cluster) bool { return !isLocal(c) }) && (len(selected) == 0 || everything) {
 		s.Caveat(at, clustersRemedy, "the clusters that its generator selects are not in the repository")
-		for _, name := range named {
-			if name != model.InClusterName {
+		inPaths := s.clustersInPaths()
+		for _, name := range slices.Concat(named, inPaths) {
+			isSelected := slices.ContainsFunc(selected, func(c Cluster) bool { return c.Name == name })
+			if name != model.InClusterName && !isSelected {
 				selected = append(selected, s.presume(name, &g.Selector))
 			}
 		}
-		if !everything {
+		if !everything && len(inPaths) == 0 {
 			selected = append(selected, s.presume("", &g.Selector))
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/synclint/synclint/internal/model"
 )
 
 // A hint is what a name suggests. A name can only make a root less likely.
@@ -79,7 +81,7 @@ var Environments = []string{
 func ClusterDirectory(name string) string {
 	elements := strings.Split(name, "/")
 	i := slices.Index(elements[:len(elements)-1], "clusters")
-	if i < 0 || slices.Contains([]string{"all", "base", "bases", "common", "global", "overlays", "shared"}, elements[i+1]) {
+	if i < 0 || slices.Contains(model.SharedDirectories, elements[i+1]) {
 		return ""
 	}
 	return path.Join(elements[:i+2]...)
