@@ -47,7 +47,11 @@ func (r *run) undelivered(dir string, walks []*walk) []*roots.Candidate {
 		return nil
 	}
 	read := slices.Collect(maps.Keys(r.coverageOf(walks).read))
-	return r.installing(dir, r.index.Undelivered(dir, read))
+	candidates := r.index.Undelivered(dir, read)
+	if candidates == nil {
+		candidates = r.index.Commanded(dir, read)
+	}
+	return r.installing(dir, candidates)
 }
 
 // installing drops the candidates that only build an operator, if the directory has an OLM bundle.

@@ -48,7 +48,7 @@ type Index struct {
 	bootstraps   func() []*roots.Candidate
 	argoCD       func() []*roots.Candidate
 	unrenderable func() []*roots.Candidate
-	instructions func() map[string]string
+	instructions func() map[string]instruction
 	installers   func() []installer
 }
 

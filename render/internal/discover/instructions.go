@@ -24,10 +24,18 @@ var (
 	shellVariable = regexp.MustCompile(`"?\$(?:\w+|\{[^}]*\})"?`)
 )
 
+// An instruction is a script, a README or a Terraform file that applies a path.
+type instruction struct {
+	file string
+	// byApplication is true if the file creates an Application that has the path as its source.
+	byApplication bool
+}
+
 // mayInstruct reports whether a file is one that says how the repository is deployed.
 func mayInstruct(name string) bool {
 	base := strings.ToLower(path.Base(name))
-	return strings.HasSuffix(base, ".sh") || slices.Contains([]string{"readme.md", "makefile", "justfile", "taskfile.yml", "taskfile.yaml"}, base)
+	isScriptOrProse := path.Ext(base) == ".sh" || path.Ext(base) == ".md"
+	return isScriptOrProse || slices.Contains([]string{"makefile", "justfile", "taskfile.yml", "taskfile.yaml"}, base)
 }
 
 // searchedFiles yields the name and the text of each wanted file, where roots are searched for.
@@ -45,24 +53,24 @@ func (ix *Index) searchedFiles(isWanted func(name string) bool) iter.Seq2[string
 	}
 }
 
-// findInstructions returns, for each path that a script, a README or Terraform
-// applies, the file that does.
-func (ix *Index) findInstructions() map[string]string {
-	instructions := map[string]string{}
+// findInstructions returns the instruction for each path that has one.
+func (ix *Index) findInstructions() map[string]instruction {
+	instructions := map[string]instruction{}
 	for name, text := range ix.searchedFiles(mayInstruct) {
 		for _, command := range Commands(text) {
 			for _, target := range appliedBy(command) {
+				found := instruction{file: name, byApplication: createdApp.Match(command)}
 				if strings.Contains(target, "*") {
 					for _, dir := range ix.kustomizationsMatching(target) {
-						instructions[dir] = name
+						instructions[dir] = found
 					}
 					continue
 				}
 				beside := path.Join(path.Dir(name), target)
-				instructions[beside] = name
+				instructions[beside] = found
 				isBeside := ix.env.Tree.IsFile(beside) || ix.env.Tree.IsDir(beside)
 				if strings.Contains(target, "/") || !isBeside {
-					instructions[target] = name // The command may be run from anywhere.
+					instructions[target] = found // The command may be run from anywhere.
 				}
 			}
 		}
@@ -128,12 +136,12 @@ func (ix *Index) Instruction(c *roots.Candidate) string {
 		names = append(names, c.Files...)
 	}
 	for _, name := range names {
-		if file := ix.instructions()[name]; file != "" {
+		if file := ix.instructions()[name].file; file != "" {
 			return file
 		}
 		for strings.Count(name, "/") > 1 {
 			_, name, _ = strings.Cut(name, "/")
-			if file := ix.instructions()[name]; file != "" {
+			if file := ix.instructions()[name].file; file != "" {
 				return file
 			}
 		}

@@ -16,12 +16,12 @@ var (
 
 // addTerraformApplications notes, in instructions, the directories that the
 // Applications in Terraform files deliver.
-func (ix *Index) addTerraformApplications(instructions map[string]string) {
+func (ix *Index) addTerraformApplications(instructions map[string]instruction) {
 	isTerraform := func(name string) bool { return ToolOf(name) == model.Terraform }
 	for name, text := range ix.searchedFiles(isTerraform) {
 		for _, resource := range bytes.Split(text, []byte("\nresource ")) {
 			for _, dir := range deliveredByTerraform(ix.env.Tree, resource) {
-				instructions[dir] = name
+				instructions[dir] = instruction{file: name, byApplication: true}
 			}
 		}
 	}

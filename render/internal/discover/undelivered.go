@@ -56,3 +56,19 @@ func treeOf(top, name string) string {
 	entry, _, _ := strings.Cut(strings.TrimPrefix(name, top+"/"), "/")
 	return entry
 }
+
+// Commanded returns the kustomizations and charts beneath a directory that no root reads,
+// and whose Application only argocd app create or Terraform makes. read is as for Undelivered.
+func (ix *Index) Commanded(dir string, read []string) []*roots.Candidate {
+	var found []*roots.Candidate
+	for _, c := range ix.Uncontrolled(dir) {
+		command := ix.instructions()[c.Path]
+		if !c.IsBuilt() || !command.byApplication {
+			continue
+		}
+		if !slices.Contains(read, c.Path) && !slices.Contains(read, c.Files[0]) {
+			found = append(found, c.With(roots.Evidence{Kind: roots.Templated, Detail: "an Application in " + command.file}))
+		}
+	}
+	return found
+}

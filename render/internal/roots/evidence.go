@@ -56,7 +56,8 @@ const (
 	OtherRevision
 	// Templated means that an ApplicationSet whose generators could not be run,
 	// or a chart that lacks its values, has its directory as the path in a template,
-	// or that an Application hands the directory to a plugin.
+	// that an Application hands the directory to a plugin, or that its Application
+	// is made by a command.
 	Templated
 	// Scattered means that it is one of many single Applications.
 	Scattered
