@@ -38,10 +38,8 @@ func (ix *Index) adoptObjects(c *roots.Candidate) {
 	switch {
 	case c.Form == roots.Bootstrap:
 		ix.adoptBootstrap(c)
-	case c.Form == roots.Applications:
-		c.Existing = ix.besideApplications(c.Path, c.Files)
-	case c.Controller == roots.ArgoCD && c.Form == roots.Kustomization:
-		c.Existing = ix.settingsIn(c.Path)
+	case c.Form == roots.Applications, c.Controller == roots.ArgoCD && c.Form == roots.Kustomization:
+		c.Existing = ix.appliedWith(c)
 	case c.Controller == roots.Flux:
 		c.Existing = ix.ownSources()
 	}

@@ -12,7 +12,6 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 
 	"github.com/synclint/synclint/internal/model"
-	"github.com/synclint/synclint/render/internal/argocd"
 	"github.com/synclint/synclint/render/internal/helm"
 	"github.com/synclint/synclint/render/internal/kustomize"
 	"github.com/synclint/synclint/render/internal/manifest"
@@ -52,7 +51,7 @@ func (ix *Index) findArgoCD() []*roots.Candidate {
 	for _, dir := range slices.Sorted(maps.Keys(built)) {
 		c := ix.kustomization(roots.ArgoCD, dir, "a kustomization that yields Applications and that no other includes")
 		c.Listed = namesOf(built[dir])
-		c.Existing = ix.settingsIn(dir)
+		c.Existing = ix.appliedWith(c)
 		if parent := path.Dir(dir); parent != dir && listsSubdirectories(parent, built[parent]) {
 			c.Evidence = append(c.Evidence, roots.Evidence{Kind: roots.LeftOut, Detail: parent, File: c.Files[0]})
 		}
@@ -178,20 +177,8 @@ func (ix *Index) applicationFiles(dir string, files []entry) *roots.Candidate {
 		}
 		c.Files = append(c.Files, e.name)
 	}
-	c.Existing = ix.besideApplications(dir, c.Files)
+	c.Existing = ix.appliedWith(c)
 	return c
-}
-
-// besideApplications returns what is applied with some files of Applications: the
-// settings in their directory, and the Namespaces in the files themselves.
-func (ix *Index) besideApplications(dir string, files []string) []*model.Object {
-	objects := ix.settingsIn(dir)
-	for _, name := range files {
-		if e, ok := ix.entry(name); ok {
-			objects = append(objects, ix.objectsIn(e, model.NamespaceKind)...)
-		}
-	}
-	return objects
 }
 
 // listersByKind returns, for Application and for ApplicationSet, a kustomization
@@ -211,26 +198,6 @@ func (ix *Index) listersByKind(dir string) map[string]string {
 		}
 	}
 	return listers
-}
-
-// settingsIn returns the projects, settings and clusters in a directory's plain files.
-func (ix *Index) settingsIn(dir string) []*model.Object {
-	var settings []*model.Object
-	for _, e := range ix.entriesIn(dir) {
-		if !ix.isUnlisted(e.name) || !e.mentions("argo") {
-			continue
-		}
-		for _, o := range ix.objectsIn(e, model.AppProjectKind, model.ConfigMapKind, model.SecretKind) {
-			isConfig := o.GroupKind == model.ConfigMapKind && (o.Name == "argocd-cm" || o.Name == "argocd-cmd-params-cm")
-			// Argo CD has a project of that name anyway, so nobody has to apply one that is left out.
-			isSpare := o.ID == model.AppProjectKind.ID(o.Namespace, "default") && ix.isLeftOut(e.name)
-			isProject := o.GroupKind == model.AppProjectKind && !isSpare
-			if isConfig || isProject || argocd.IsClusterSecret(o) {
-				settings = append(settings, o)
-			}
-		}
-	}
-	return Place(settings, argoNamespace)
 }
 
 // appsValues returns the candidate of a values file for argocd-apps that

@@ -43,13 +43,14 @@ type Index struct {
 	commentedOutBeside map[string]string
 
 	// These keep what has been worked out.
-	declarations map[model.GroupKind][]declaration
-	notSearched  map[string]bool
-	bootstraps   func() []*roots.Candidate
-	argoCD       func() []*roots.Candidate
-	unrenderable func() []*roots.Candidate
-	instructions func() map[string]instruction
-	installers   func() []installer
+	declarations       map[model.GroupKind][]declaration
+	notSearched        map[string]bool
+	bootstraps         func() []*roots.Candidate
+	argoCD             func() []*roots.Candidate
+	unrenderable       func() []*roots.Candidate
+	instructions       func() map[string]instruction
+	instructedProjects func() []*model.Object
+	installers         func() []installer
 }
 
 // An entry is a YAML file.
@@ -114,6 +115,7 @@ func NewIndex(env *job.Env, asked, ignore []string) *Index {
 	}
 	ix.bootstraps = sync.OnceValue(ix.findBootstraps)
 	ix.instructions = sync.OnceValue(ix.findInstructions)
+	ix.instructedProjects = sync.OnceValue(ix.findInstructedProjects)
 	ix.installers = sync.OnceValue(ix.findInstallers)
 	ix.argoCD = sync.OnceValue(ix.findArgoCD)
 	ix.unrenderable = sync.OnceValue(ix.findUnrenderable)

@@ -125,8 +125,7 @@ func appliedBy(command []byte) []string {
 	return targets
 }
 
-// Instruction returns the script, README or Terraform file that applies a
-// candidate, or "". The command may name only the end of the candidate's path.
+// Instruction returns the script, Markdown or Terraform file that applies a candidate, or "".
 func (ix *Index) Instruction(c *roots.Candidate) string {
 	var names []string
 	if !c.BesideKustomization {
@@ -136,17 +135,21 @@ func (ix *Index) Instruction(c *roots.Candidate) string {
 		names = append(names, c.Files...)
 	}
 	for _, name := range names {
-		if file := ix.instructions()[name].file; file != "" {
+		if file := ix.instructionFor(name); file != "" {
 			return file
-		}
-		for strings.Count(name, "/") > 1 {
-			_, name, _ = strings.Cut(name, "/")
-			if file := ix.instructions()[name].file; file != "" {
-				return file
-			}
 		}
 	}
 	return ""
+}
+
+// instructionFor returns the file that applies a path, or "". The command may name only the path's end.
+func (ix *Index) instructionFor(name string) string {
+	file := ix.instructions()[name].file
+	for file == "" && strings.Count(name, "/") > 1 {
+		_, name, _ = strings.Cut(name, "/")
+		file = ix.instructions()[name].file
+	}
+	return file
 }
 
 // WorkflowPushing returns a GitHub workflow that commits files and names a
