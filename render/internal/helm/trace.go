@@ -114,6 +114,9 @@ func (t *tracer) origin(o *model.Object, source string) model.Origin {
 	return origin.Func(func(field model.Path) model.Site {
 		s := t.searchFor(id, source, field)
 		s.want = rendered.At(field...).Node()
+		if site := s.inWholeValue(id); site.File != "" {
+			return site
+		}
 		if site := s.locate(); site.File != "" {
 			return site
 		}
@@ -237,8 +240,7 @@ func (s *search) written(spelled bool) model.Site {
 			continue
 		}
 		_, isText := value.(string)
-		isPrintedAsIs := s.want.Tag == "!!str" && s.isWanted(value)
-		if !isText || isPrintedAsIs {
+		if !isText || s.isPrintedAsIs(value) {
 			return all.Locate(path)
 		}
 		// The template retyped or reworded it, so no edit of the value is sure to do.
@@ -251,6 +253,9 @@ func (s *search) written(spelled bool) model.Site {
 }
 
 func (s *search) isWanted(value any) bool { return value != nil && fmt.Sprint(value) == s.want.Value }
+
+// isPrintedAsIs reports whether a text among the values became the same text.
+func (s *search) isPrintedAsIs(value any) bool { return s.want.Tag == "!!str" && s.isWanted(value) }
 
 // inHelpers finds the scalar in a helper that spells its key out, or in the
 // value that the helper prints.
