@@ -225,9 +225,12 @@ func failingDoubts(share conflict.Share) []model.Doubt {
 }
 
 func describeFields(fields []model.Path) string {
-	names := make([]string, len(fields))
-	for i, field := range fields {
-		names[i] = field.String()
+	var names []string
+	for _, field := range fields {
+		// Each copy may have an item of its own at the same index.
+		if name := field.String(); !slices.Contains(names, name) {
+			names = append(names, name)
+		}
 	}
 	return display.And(names)
 }

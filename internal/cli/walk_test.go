@@ -63,4 +63,6 @@ func TestALargeKustomizationKeepsItsCrossReferences(t *testing.T) {
 	r, _ := lintJSON(t, repo.Dir)
 	require.Len(t, r.Findings, 1)
 	assert.Contains(t, r.Findings[0].Message, "ConfigMap map-0 is in the build twice")
+	assert.Equal(t, "large/map-000.yaml", r.Findings[0].File)
+	assert.Contains(t, r.Findings[0].Help, "large/copy.yaml:1")
 }

@@ -59,14 +59,21 @@ func (q inquiry) duplicate(m []string) cause {
 			seen[entry.Text()] = true
 		}
 	}
-	var nearest *document
+	var copies []*document
 	for _, d := range q.sources() {
-		if d.kind == m[1] && slices.Contains(d.names, m[2]) && (nearest == nil || len(d.stages) <= len(nearest.stages)) {
-			nearest = d
+		if d.kind == m[1] && slices.Contains(d.names, m[2]) {
+			copies = append(copies, d)
 		}
 	}
-	if nearest != nil {
-		c.at = nearest.base(nil).Locate(model.Path{"metadata", "name"})
+	if copies == nil {
+		return c
+	}
+	slices.SortStableFunc(copies, func(a, b *document) int { return len(b.stages) - len(a.stages) })
+	nameOf := func(d *document) model.Site { return d.base(nil).Locate(model.Path{"metadata", "name"}) }
+	nearest := nameOf(copies[len(copies)-1])
+	c.at = nearest
+	if other := nameOf(copies[0]); len(copies) == 2 && other.File != "" && other.Position != nearest.Position {
+		c.help = fmt.Sprintf("keep this or the copy at %s:%d, and make the other a patch", other.File, other.Line)
 	}
 	return c
 }
