@@ -1,11 +1,13 @@
 package render
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/synclint/synclint/internal/model"
 	"github.com/synclint/synclint/internal/parallel"
 	"github.com/synclint/synclint/render/internal/discover"
 	"github.com/synclint/synclint/render/internal/roots"
@@ -103,11 +105,12 @@ func (r *run) maxWalks() int { return cap(r.slots) }
 
 // walkAlone returns the finished walk of one candidate. If a controller applies
 // the candidate's Applications in another namespace than was guessed for them,
-// the guess was wrong: kept, it would make two of each.
+// the guess was wrong: kept, it would make two of each. It was also wrong if the
+// candidate installs Argo CD in another.
 func (r *run) walkAlone(c *roots.Candidate) *walk {
 	w := r.newWalk(c)
 	w.finish()
-	namespace := w.revealedNamespace()
+	namespace := cmp.Or(w.revealedNamespace(), w.instanceNamespace())
 	if namespace == "" {
 		return w
 	}
@@ -135,6 +138,17 @@ func (w *walk) revealedNamespace() string {
 		}
 	}
 	return ""
+}
+
+// instanceNamespace returns the namespace of the one ArgoCD resource that a root
+// applies, if that is not the one guessed for the root's Applications.
+func (w *walk) instanceNamespace() string {
+	isOther := func(o *model.Object) bool { return o.GroupKind != model.ArgoCDKind }
+	instances := slices.DeleteFunc(slices.Clone(w.roots[0].output.Objects), isOther)
+	if w.root().Controller != roots.ArgoCD || len(instances) != 1 || instances[0].Namespace == discover.NamespaceOf(w.root()) {
+		return ""
+	}
+	return instances[0].Namespace
 }
 
 func (o *outermost) noteDelivered(w *walk) {

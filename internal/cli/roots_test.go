@@ -115,6 +115,20 @@ func TestAFluxArtifactHoldsNoLinks(t *testing.T) {
 	assert.Contains(t, r.Findings[0].Message, "path shop does not exist")
 }
 
+func TestAChartMayLinkToItsApplications(t *testing.T) {
+	t.Parallel()
+	repo := testrepo.New(t, testrepo.Files{
+		"root/Chart.yaml":  "{apiVersion: v2, name: root, version: 1.0.0}\n",
+		"root/values.yaml": "app: shop\n",
+		"shared/app.yaml":  applicationAt(`"{{ .Values.app }}"`, "shop"),
+		"other/wiki.yaml":  applicationAt("wiki", "wiki"),
+		"shop/map.yaml":    configMapNamed("shop"),
+		"wiki/map.yaml":    configMapNamed("wiki"),
+	})
+	require.NoError(t, os.Symlink("../shared", repo.Path("root/templates")))
+	assert.Contains(t, run(t, "roots", repo.Dir).stdout, "Application shop (1 object)")
+}
+
 func TestRootsNamesAnAbsentSourceOnce(t *testing.T) {
 	t.Parallel()
 	repo := testrepo.New(t, testrepo.Files{

@@ -52,7 +52,7 @@ func (ix *Index) applicationCharts(dir string) []*roots.Candidate {
 // templates delivers that same chart. Only a template that is plain YAML can tell.
 func (ix *Index) ownValuesFiles(chartDir string) []string {
 	t := ix.env.Tree
-	for _, name := range t.Under(path.Join(chartDir, "templates")) {
+	for _, name := range ix.templatesOf(chartDir) {
 		template, _ := t.ReadFile(name) // Rendering reports a file that cannot be read.
 		if !bytes.Contains(template, []byte("valueFiles")) {
 			continue
@@ -90,6 +90,15 @@ func (ix *Index) valuesFilesFor(chartDir string, app *model.Object) []string {
 	return files
 }
 
+// templatesOf lists a chart's templates. Charts may share them through a link.
+func (ix *Index) templatesOf(chartDir string) []string {
+	dir, err := ix.env.Tree.Resolve(path.Join(chartDir, "templates"))
+	if err != nil {
+		return nil
+	}
+	return ix.env.Tree.Under(dir)
+}
+
 var templatedApplication = regexp.MustCompile(`(?m)^\s*kind: ["']?Application(?:Set)?["']?\s*$`)
 
 // makesApplications reports whether a chart has a template of an Application,
@@ -104,7 +113,7 @@ func (ix *Index) makesApplications(dir string) bool {
 	if definition.hasLine("dependencies:") && ix.namesArgoSource(path.Join(dir, "values.yaml")) {
 		return true
 	}
-	return slices.ContainsFunc(t.Under(path.Join(dir, "templates")), func(name string) bool {
+	return slices.ContainsFunc(ix.templatesOf(dir), func(name string) bool {
 		template, _ := t.ReadFile(name)
 		return bytes.Contains(template, []byte("argoproj.io/")) && templatedApplication.Match(template)
 	})
@@ -115,7 +124,7 @@ var literalPath = regexp.MustCompile(`(?m)^[ \t-]*path:[ \t]*["']?([\w./-]+)["']
 // PathsInTemplates returns the paths that a chart's templates of Applications spell out.
 func (ix *Index) PathsInTemplates(chartDir string) []string {
 	var paths []string
-	for _, name := range ix.env.Tree.Under(path.Join(chartDir, "templates")) {
+	for _, name := range ix.templatesOf(chartDir) {
 		template, _ := ix.env.Tree.ReadFile(name) // Rendering reports a file that cannot be read.
 		if !templatedApplication.Match(template) {
 			continue

@@ -285,9 +285,24 @@ func (ix *Index) holdsNoRoots(dir string) bool {
 	case base == "test":
 		hasSibling := func(name string) bool { return ix.env.Tree.IsDir(path.Join(parent, name)) }
 		isEnvironment := path.Base(parent) == "clusters" || slices.ContainsFunc(roots.Environments, hasSibling)
-		return !isEnvironment
+		return !isEnvironment && !ix.isChartLikeSiblings(dir)
 	}
 	return roots.IsNotSearched(base)
+}
+
+// isChartLikeSiblings reports whether a directory is a chart of Applications,
+// as at least two beside it are. They are then one for each cluster.
+func (ix *Index) isChartLikeSiblings(dir string) bool {
+	if !slices.Contains(ix.charts, dir) || !ix.makesApplications(dir) {
+		return false
+	}
+	alike := 0
+	for _, other := range ix.charts {
+		if other != dir && path.Dir(other) == path.Dir(dir) && ix.makesApplications(other) {
+			alike++
+		}
+	}
+	return alike >= 2
 }
 
 // hidesOnlyApplications reports whether a hidden directory holds all of the

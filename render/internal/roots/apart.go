@@ -12,7 +12,7 @@ import (
 // strongest down. They differ in what they may decide:
 //
 //   - isInOtherClusterThan is enough to split an installation.
-//   - isCounterpartOf and isAnother only keep a root out of one among several.
+//   - isOtherVariantThan, isCounterpartOf and isAnother only keep a root out of one among several.
 //   - isParallelTo and deliversOtherPathsThan only keep a root from becoming a guess or a copy.
 
 // isInOtherClusterThan reports whether two candidates are evidently for two clusters. Either
@@ -38,6 +38,25 @@ func (s *Survey) sharesObjectWith(other *Survey) bool {
 		}
 	}
 	return false
+}
+
+// isOtherVariantThan reports whether two charts have the values of two clusters. The other
+// chart has values of the same name as this one's, as with values-east.yaml, and got others.
+func (s *Survey) isOtherVariantThan(other *Survey, all []*Survey) bool {
+	variant := s.variant()
+	if variant == "" || other.variant() == "" || other.variant() == variant {
+		return false
+	}
+	return slices.ContainsFunc(all, func(sibling *Survey) bool { return sibling.Path == other.Path && sibling.variant() == variant })
+}
+
+// variant returns the name of the values that a chart is rendered with, or "".
+func (s *Survey) variant() string {
+	name, isBeneath := strings.CutPrefix(s.Name, s.Path+"/")
+	if s.Form != Chart || !isBeneath {
+		return ""
+	}
+	return name
 }
 
 // isCounterpartOf reports whether two candidates are the same thing for two clusters,

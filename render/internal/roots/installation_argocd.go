@@ -164,7 +164,9 @@ func (a *alternatives) place(u unit) {
 	var fitting []*Installation
 	if !rivalsAll {
 		fitting = slices.DeleteFunc(a.trees.hostsOf(u, a.groups), func(g *Installation) bool {
-			isInOtherCluster := func(m Member) bool { return u[0].isInOtherClusterThan(m.Survey) }
+			isInOtherCluster := func(m Member) bool {
+				return u[0].isInOtherClusterThan(m.Survey) || u[0].isOtherVariantThan(m.Survey, a.all)
+			}
 			if g.rivals(u...) || slices.ContainsFunc(g.Members, isInOtherCluster) {
 				return true
 			}

@@ -50,6 +50,14 @@ func argo(dir, names string, options ...option) *Survey {
 	return newSurvey(&Candidate{Controller: ArgoCD, Form: Applications, Path: dir}, model.ApplicationKind, names, options)
 }
 
+// variantOf returns a chart that makes Applications with the given names from one variant of its values.
+func variantOf(dir, variant, names string) *Survey {
+	s := argo(dir, names)
+	s.Form = Chart
+	s.Name = path.Join(dir, variant)
+	return s
+}
+
 // flux returns a candidate that declares Kustomizations with the given names.
 func flux(form Form, dir, names string, options ...option) *Survey {
 	return newSurvey(&Candidate{Controller: Flux, Form: form, Path: dir}, model.KustomizationKind, names, options)
@@ -248,6 +256,10 @@ func TestGroup(t *testing.T) {
 		"the directories of two clusters": {
 			[]*Survey{argo("clusters/home/apps", "a"), argo("clusters/ovh/apps", "b"), argo("clusters/common", "c")},
 			[]string{"clusters/home/apps clusters/common?", "clusters/ovh/apps clusters/common?"},
+		},
+		"a chart's values never join another chart's values for another cluster": {
+			[]*Survey{variantOf("a", "east", "x y"), variantOf("a", "west", "x"), variantOf("b", "east", "y z"), variantOf("b", "west", "z")},
+			[]string{"a/east", "a/west b/west?", "b/east"},
 		},
 		"a hub's directories for two clusters": {
 			[]*Survey{argo("clusters/hub", "a"), argo("clusters/edge", "b", func(s *Survey) { s.HasRemote = true })},
