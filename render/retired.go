@@ -19,32 +19,42 @@ func (w *walk) doubtRetired(n *node) {
 	}
 }
 
-// doubtMostlyGone doubts the missing paths of a delivery's children, if those are
-// several and most of them. Such a delivery is left over, or was never finished. A change
-// that removes the paths is still an error, so a run with a base doubts nothing.
+// doubtMostlyGone doubts the missing paths of a delivery's children, or of a whole
+// installation, if those are several and most of them. It is then left over, or was never finished.
+// A change that removes the paths is still an error, so a run with a base doubts nothing.
 func (w *walk) doubtMostlyGone() {
-	const several = 4
 	if w.isCompared() {
 		return
 	}
-	children := map[*node]int{}
-	gone := map[*node][]*node{}
-	for _, n := range w.order[len(w.roots):] {
-		children[n.parent]++
-		if failsWith(&n.delivery, model.NoPath) && !n.isGenerated() {
-			gone[n.parent] = append(gone[n.parent], n)
+	all := slices.DeleteFunc(slices.Clone(w.order[len(w.roots):]), func(n *node) bool { return n.top().root.Has(roots.Configured, roots.Named) })
+	children := map[*node][]*node{}
+	for _, n := range all {
+		children[n.parent] = append(children[n.parent], n)
+	}
+	unused := map[*node]string{} // what is probably unused, for each delivery whose path is gone
+	for _, n := range goneIfMost(all) {
+		unused[n] = "its cluster"
+	}
+	for parent, nodes := range children {
+		for _, n := range goneIfMost(nodes) {
+			unused[n] = parent.delivery.String()
 		}
 	}
-	for parent, nodes := range gone {
-		if len(nodes) < several || 2*len(nodes) <= children[parent] || parent.top().root.Has(roots.Configured, roots.Named) {
-			continue
-		}
-		doubt := model.UnlessLikely("%s is unused", &parent.delivery)
+	for n, what := range unused {
+		doubt := model.UnlessLikely("%s is unused", what)
 		doubt.Ground = "most of the paths that its deliveries name do not exist"
-		for _, n := range nodes {
-			doubtFailures(&n.delivery, model.NoPath, doubt)
-		}
+		doubtFailures(&n.delivery, model.NoPath, doubt)
 	}
+}
+
+// goneIfMost returns the deliveries whose path does not exist, if they are several and most of all.
+func goneIfMost(nodes []*node) []*node {
+	const several = 4
+	gone := slices.DeleteFunc(slices.Clone(nodes), func(n *node) bool { return !failsWith(&n.delivery, model.NoPath) || n.isGenerated() })
+	if len(gone) < several || 2*len(gone) <= len(nodes) {
+		return nil
+	}
+	return gone
 }
 
 // mayBeRetired reports whether nothing shows that a delivery in a root is still

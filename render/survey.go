@@ -175,7 +175,7 @@ func (w *walk) needs(n *node) []model.ID {
 }
 
 // ownRevision returns the revision at which a bootstrapped Flux reads this
-// repository, if that is not the checkout's.
+// repository, under any URL, if that is not the checkout's.
 func (w *walk) ownRevision() string {
 	home := w.cluster("")
 	for _, id := range home.rootSources {
@@ -185,7 +185,7 @@ func (w *walk) ownRevision() string {
 		}
 		ref := flux.GitRef(source)
 		revision := cmp.Or(ref.Range, ref.Version)
-		if w.env.IsOwnURL(ref.URL) && w.env.Local(ref) == nil && !model.IsUnknown(revision) {
+		if !w.env.IsOwnBranch(revision) && w.env.Local(ref) == nil && !model.IsUnknown(revision) {
 			return revision
 		}
 	}
