@@ -72,44 +72,6 @@ func checkReleaseRecords(p *analyzer.Pass) {
 	}
 }
 
-// reportProblems makes one finding of the unknown fields of a mapping that has
-// several with no near match: a whole block then stands in the wrong place.
-func reportProblems(p *analyzer.Pass, o *model.Object, verdict apiserver.Verdict, problems []apiserver.Problem) {
-	isStray := func(problem apiserver.Problem) bool {
-		return problem.Kind == fault.UnknownField && problem.Meant == nil && !problem.Required
-	}
-	strays := map[string][]string{}
-	for _, problem := range problems {
-		if isStray(problem) {
-			mapping, key := splitField(problem.Path)
-			strays[mapping] = append(strays[mapping], key)
-		}
-	}
-	const block = 3
-	report := func(problem apiserver.Problem, siblings []string) {
-		f := problemFinding(o, verdict, problem, siblings)
-		f.Series = droppedSeries(o, problem, len(problems))
-		p.Report(f)
-	}
-	for _, problem := range problems {
-		if !isStray(problem) {
-			report(problem, nil)
-			continue
-		}
-		mapping, key := splitField(problem.Path)
-		switch keys := strays[mapping]; {
-		case len(keys) < block:
-			report(problem, nil)
-		case key == keys[0]:
-			report(problem, keys[1:])
-		}
-	}
-}
-
-func splitField(path model.Path) (mapping, key string) {
-	return path[:len(path)-1].String(), path[len(path)-1]
-}
-
 // problemFinding words a problem. siblings are further unknown keys beside its own.
 func problemFinding(o *model.Object, verdict apiserver.Verdict, problem apiserver.Problem, siblings []string) analyzer.Finding {
 	impact := model.Error

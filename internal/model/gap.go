@@ -16,6 +16,9 @@ const (
 	// beyond synclint's checks, such as a Secret made by hand. It fails no
 	// strict run.
 	Outside
+	// UnreadObject is the gap of one object whose kind is not known. The
+	// objects beside it are known in full.
+	UnreadObject
 )
 
 // A Gap is something that the repository does not reveal.

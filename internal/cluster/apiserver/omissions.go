@@ -84,10 +84,16 @@ func (j *judge) completionDoubts(p Problem) []model.Doubt {
 	case o.Delivery.Kind == model.Root && !p.Required && len(custom.KnownVersions(o.GroupKind)) > 0:
 		// Such a file is taken for a root because nothing was seen to deliver it.
 		return []model.Doubt{model.Unless("the file is a base that a patch completes")}
-	case !o.Delivery.Complete() && len(o.Delivery.Charts) == 0:
+	case mayLackPatches(o.Delivery):
 		return []model.Doubt{model.Unless("what was not rendered of %s supplies what is missing", o.Delivery)}
 	}
 	return nil
+}
+
+// mayLackPatches reports whether what was not rendered of a delivery could change its other objects.
+func mayLackPatches(d *model.Delivery) bool {
+	mayPatch := func(gap model.Gap) bool { return gap.Kind != model.UnreadObject }
+	return len(d.Charts) == 0 && (len(d.Failures) > 0 || slices.ContainsFunc(d.Gaps, mayPatch))
 }
 
 // isServerSideFragment reports whether an Application opts for server-side apply,

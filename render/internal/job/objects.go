@@ -17,7 +17,12 @@ import (
 func (j *Job) Valid(o *model.Object, err error) bool {
 	switch {
 	case model.IsUnknown(o.Kind) || model.IsUnknown(o.Version):
-		j.Gap(o.At(), "encrypt only the data, so that the kind and the metadata can be read", "the kind of an object is not known")
+		j.Gaps = append(j.Gaps, model.Gap{
+			Kind:   model.UnreadObject,
+			At:     origin.First(o.At(), j.At),
+			Reason: "the kind of an object is not known",
+			Remedy: "encrypt only the data, so that the kind and the metadata can be read",
+		})
 	case err != nil:
 		j.Malformed(o, err)
 	case o.Kind == "":

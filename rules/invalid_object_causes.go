@@ -1,0 +1,88 @@
+package rules
+
+import (
+	"fmt"
+
+	"github.com/synclint/synclint/analyzer"
+	"github.com/synclint/synclint/internal/cluster/apiserver"
+	"github.com/synclint/synclint/internal/cluster/apiserver/fault"
+	"github.com/synclint/synclint/internal/display"
+	"github.com/synclint/synclint/internal/model"
+)
+
+// This file makes one finding of the problems of an object that one slip causes.
+
+// reportProblems reports the problems of an object. Several unknown fields of a mapping that
+// have no near match are one finding: a whole block then stands in the wrong place. So are the
+// items that stand in the wrong list, such as entries of env under envFrom.
+func reportProblems(p *analyzer.Pass, o *model.Object, verdict apiserver.Verdict, problems []apiserver.Problem) {
+	strays := map[string][]string{} // the unknown keys of each mapping
+	for _, problem := range problems {
+		if isStrayField(problem) {
+			mapping, key := splitField(problem.Path)
+			strays[mapping] = append(strays[mapping], key)
+		}
+	}
+	isMisplaced := map[string]bool{}              // by the path of a list item
+	misplaced := map[string][]apiserver.Problem{} // by the path of their list
+	for _, problem := range problems {
+		if isLackingItem(problem) && strays[problem.Path.String()] != nil {
+			list, _ := splitField(problem.Path)
+			misplaced[list] = append(misplaced[list], problem)
+			isMisplaced[problem.Path.String()] = true
+		}
+	}
+
+	const block = 3
+	report := func(problem apiserver.Problem, siblings []string) {
+		f := problemFinding(o, verdict, problem, siblings)
+		f.Series = droppedSeries(o, problem, len(problems))
+		p.Report(f)
+	}
+	for _, problem := range problems {
+		if isLackingItem(problem) && isMisplaced[problem.Path.String()] {
+			list, index := splitField(problem.Path)
+			if _, first := splitField(misplaced[list][0].Path); index == first {
+				p.Report(misplacedItemsFinding(o, verdict, misplaced[list], strays[problem.Path.String()]))
+			}
+			continue
+		}
+		if !isStrayField(problem) {
+			report(problem, nil)
+			continue
+		}
+		mapping, key := splitField(problem.Path)
+		switch keys := strays[mapping]; {
+		case isMisplaced[mapping] && problem.Outcome == fault.Dropped:
+		case len(keys) < block:
+			report(problem, nil)
+		case key == keys[0]:
+			report(problem, keys[1:])
+		}
+	}
+}
+
+// misplacedItemsFinding words the refusal of some items of one list. keys are the unknown ones of the first.
+func misplacedItemsFinding(o *model.Object, verdict apiserver.Verdict, items []apiserver.Problem, keys []string) analyzer.Finding {
+	f := problemFinding(o, verdict, items[0], nil)
+	f.Help = fmt.Sprintf("an item of this list takes no %s: move it to the list that it belongs in, or correct it", display.Or(keys))
+	for _, item := range items[1:] {
+		f.Related = append(f.Related, analyzer.Related{At: o.At(item.Path...), Message: "likewise"})
+	}
+	return f
+}
+
+// isStrayField reports whether a field is unknown, and no slip for a known one.
+func isStrayField(problem apiserver.Problem) bool {
+	return problem.Kind == fault.UnknownField && problem.Meant == nil && !problem.Required
+}
+
+// isLackingItem reports whether an item of a list is refused as a whole, for want of a field.
+func isLackingItem(problem apiserver.Problem) bool {
+	isItem := len(problem.Path) > 0 && fault.IsIndex(problem.Path[len(problem.Path)-1])
+	return isItem && problem.Kind == fault.Missing && problem.Outcome == fault.Refused
+}
+
+func splitField(path model.Path) (mapping, key string) {
+	return path[:len(path)-1].String(), path[len(path)-1]
+}
