@@ -48,6 +48,9 @@ func (ix *Index) findUnbootstrapped(scope string, bootstraps []*roots.Candidate)
 
 	found := map[string]*roots.Candidate{}
 	ix.addHolders(found, slices.DeleteFunc(kustomizations, isApplied), "it holds Kustomizations that no other applies")
+	if len(found)+len(bootstraps) == 0 {
+		ix.addHolders(found, ix.besideTheirSource(scope), "the Kustomizations apply each other, and it holds their source")
+	}
 	if len(clusters) > 0 {
 		needed := ix.dependencyDirs(bootstraps)
 		for _, c := range found {
@@ -77,6 +80,26 @@ func (ix *Index) findUnbootstrapped(scope string, bootstraps []*roots.Candidate)
 		c.Existing = sources
 	}
 	return slices.Collect(maps.Values(found))
+}
+
+// besideTheirSource returns the files of the Kustomizations whose source is defined in
+// their own directory. Where Kustomizations apply each other in a ring, people start with those.
+func (ix *Index) besideTheirSource(scope string) []entry {
+	var files []entry
+	for _, d := range ix.declared(model.KustomizationKind) {
+		if !isComplete(d.object) || !ix.isSearched(d.name, scope) {
+			continue
+		}
+		spec, _ := model.SpecOf[model.KustomizationSpec](d.object)
+		source := flux.SourceID(spec.SourceRef, d.object.Namespace)
+		isBeside := func(other declaration) bool {
+			return other.object.Name == source.Name && path.Dir(other.name) == path.Dir(d.name)
+		}
+		if slices.ContainsFunc(ix.declared(source.GroupKind), isBeside) {
+			files = append(files, d.entry)
+		}
+	}
+	return files
 }
 
 // hostOf returns the cluster's directory that holds a candidate, if that is a

@@ -31,6 +31,7 @@ var (
 	workflowVariable = regexp.MustCompile(`\$\{\{[^}]*\}\}|\$\{[^}]*\}|\$\([^)]*\)|\$\w+`)
 	openVariable     = regexp.MustCompile(`\{\w*\}`)
 	notWord          = regexp.MustCompile(`\W+`)
+	capturedPush     = regexp.MustCompile(`\$\(\s*(flux push artifact)`)
 	pushCommand      = regexp.MustCompile(`flux push artifact\s[^\n;|&]*`)
 )
 
@@ -102,7 +103,9 @@ func pushesIn(file string, doc *yaml.Node, variables map[string]string) []Push {
 		if n.Kind != yaml.ScalarNode || !strings.Contains(n.Value, "flux push artifact") {
 			continue
 		}
-		script := expandWorkflow(strings.ReplaceAll(n.Value, "\\\n", " "), variables)
+		script := strings.ReplaceAll(n.Value, "\\\n", " ")
+		script = capturedPush.ReplaceAllString(script, "$1") // It would be taken for a variable.
+		script = expandWorkflow(script, variables)
 		for _, command := range pushCommand.FindAllString(script, -1) {
 			if push, ok := parsePush(command); ok {
 				push.File = file
@@ -117,7 +120,7 @@ func pushesIn(file string, doc *yaml.Node, variables map[string]string) []Push {
 // parsePush reads a command such as "flux push artifact oci://host/name:tag --path=./dir".
 func parsePush(command string) (Push, bool) {
 	var push Push
-	words := strings.Fields(strings.NewReplacer(`"`, "", "'", "", "=", " ").Replace(command))
+	words := strings.Fields(strings.NewReplacer(`"`, "", "'", "", ")", "", "=", " ").Replace(command))
 	for i, word := range words {
 		if address, ok := strings.CutPrefix(word, "oci://"); ok {
 			dir, last := path.Split(address)

@@ -19,6 +19,7 @@ func TestPushedDir(t *testing.T) {
 		"a working directory":       {`{working-directory: packages, run: "flux push artifact oci://ghcr.io/acme/gitops/mesh:latest -f mesh"}`, "", "packages/mesh"},
 		"a matrix":                  {`{run: "flux push artifact oci://ghcr.io/${{ github.repository }}/${{ matrix.p }}:x --path=packages/${{ matrix.p }}"}`, "latest", "packages/mesh"},
 		"a variable":                {`{env: {TO: "oci://ghcr.io/acme/gitops/mesh"}, run: "flux push artifact $TO:x --path=packages/mesh"}`, "main", "packages/mesh"},
+		"output that is captured":   {`{run: "out=$(flux push artifact oci://ghcr.io/acme/gitops/mesh:latest --revision=$(git rev-parse HEAD) --path=packages/mesh)"}`, "latest", "packages/mesh"},
 		"an older version":          {`{run: "flux push artifact oci://ghcr.io/acme/gitops/mesh:$VERSION --path packages/mesh"}`, "1.0.0", ""},
 		"another artifact":          {`{run: "flux push artifact oci://ghcr.io/acme/gitops/dns:latest --path packages/mesh"}`, "latest", ""},
 		"an unknown name":           {`{run: "flux push artifact oci://$REGISTRY/$NAME:latest --path packages/mesh"}`, "latest", ""},
