@@ -26,6 +26,7 @@ func Judge(surveys []*Survey) {
 	doubtWeakerApplications(ofController(surveys, ArgoCD))
 	doubtWeakerFluxRoots(surveys)
 	doubtPassedOver(surveys)
+	doubtBypassed(ofController(surveys, None))
 	for _, s := range surveys {
 		if len(s.Evidence) == 0 {
 			s.add(Unrivalled, "")

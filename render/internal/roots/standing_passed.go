@@ -3,6 +3,8 @@ package roots
 import (
 	"path"
 	"slices"
+
+	"github.com/synclint/synclint/internal/tree"
 )
 
 // doubtUnusedBootstraps doubts each record of Flux that is a sample, or whose own
@@ -71,4 +73,24 @@ func (s *Survey) isPassedOverBy(root *Survey) bool {
 		}
 	}
 	return false
+}
+
+// doubtBypassed doubts a kustomization if another, from outside, builds directories
+// beneath it and not the kustomization itself, as an overlay does that picks from a base.
+func doubtBypassed(surveys []*Survey) {
+	pickers := map[string]*Survey{} // by each directory above one that they build
+	for _, s := range surveys {
+		for built := range s.Builds {
+			for dir := path.Dir(built); dir != "." && !tree.Within(s.Path, dir); dir = path.Dir(dir) {
+				if pickers[dir] == nil && !s.IsGuess() {
+					pickers[dir] = s
+				}
+			}
+		}
+	}
+	for _, s := range surveys {
+		if picker := pickers[s.Path]; picker != nil && s.isOpen() && s.Form == Kustomization {
+			s.add(NotReached, picker.Name)
+		}
+	}
 }
