@@ -96,20 +96,16 @@ func baseDoubts(f Finding, base *cluster.Cluster) []model.Doubt {
 			continue
 		}
 		if why, hidden := hiddenInBase(base.Delivery(d.ID()), d); hidden {
-			return olderThanChange(d, why)
+			return []model.Doubt{model.OlderThanChange(d, why)}
 		}
 		// Where a delivery above it failed, it may have lacked that one's patches and variables.
 		for above := d.Parent; above != nil; above = above.Parent {
 			if failure, failed := base.Delivery(above.ID()).FailureBeyond(above); failed {
-				return olderThanChange(above, failure.Cause)
+				return []model.Doubt{model.OlderThanChange(above, failure.Cause)}
 			}
 		}
 	}
 	return nil
-}
-
-func olderThanChange(d *model.Delivery, why string) []model.Doubt {
-	return []model.Doubt{model.Unless("it is older than the change: in the base, %s was not rendered (%s)", d, why)}
 }
 
 // hiddenInBase returns why a delivery's former version lacks output that the

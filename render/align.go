@@ -2,6 +2,7 @@ package render
 
 import (
 	"context"
+	"iter"
 	"slices"
 
 	"github.com/synclint/synclint/internal/model"
@@ -11,6 +12,8 @@ import (
 // A rootSearch is what the search for roots came to in one revision.
 type rootSearch struct {
 	repo Repository
+	// prefix leads from the top of the repository to its tree.
+	prefix string
 	// surveys describes the roots as they were before they were judged. It is empty in a run without a base.
 	surveys []roots.Survey
 	// placements holds how each was judged, and where it was put.
@@ -65,6 +68,7 @@ func (r *Renderer) Align(ctx context.Context, head, base *Result) (newHead, newB
 	newHead.dropAbandoned(newBase)
 	newHead.keepGuesses(newBase)
 	newHead.doubtUnwritten(newBase)
+	newHead.doubtUncovered(newBase)
 	return newHead, newBase, nil
 }
 
@@ -165,27 +169,34 @@ func mergeCandidates(own, other *rootSearch) []*roots.Candidate {
 // breaks reports whether a delivery has a failure here that it lacks in the other revision,
 // or loses all its objects to something that cannot be rendered.
 func (result *Result) breaks(other *Result) bool {
+	for before, d := range result.counterparts(other) {
+		isEmptied := len(d.Objects) == 0 && len(before.Objects) > 0 && !d.Complete()
+		if isEmptied || d.FailsBeyond(before) {
+			return true
+		}
+	}
+	return false
+}
+
+// counterparts yields each delivery that both revisions have in one cluster: the other's version, and then this one's.
+func (result *Result) counterparts(other *Result) iter.Seq2[*model.Delivery, *model.Delivery] {
 	type key struct {
 		cluster string
 		id      model.ID
 	}
-	sound := map[key]*model.Delivery{}
+	theirs := map[key]*model.Delivery{}
 	for _, c := range other.Clusters {
 		for _, d := range c.Deliveries {
-			sound[key{c.Key, d.ID()}] = d
+			theirs[key{c.Key, d.ID()}] = d
 		}
 	}
-	for _, c := range result.Clusters {
-		for _, d := range c.Deliveries {
-			before := sound[key{c.Key, d.ID()}]
-			if before == nil {
-				continue
-			}
-			isEmptied := len(d.Objects) == 0 && len(before.Objects) > 0 && !d.Complete()
-			if isEmptied || d.FailsBeyond(before) {
-				return true
+	return func(yield func(*model.Delivery, *model.Delivery) bool) {
+		for _, c := range result.Clusters {
+			for _, d := range c.Deliveries {
+				if before := theirs[key{c.Key, d.ID()}]; before != nil && !yield(before, d) {
+					return
+				}
 			}
 		}
 	}
-	return false
 }

@@ -34,7 +34,7 @@ func (r *run) install(walks []*walk, survey func(*walk) *roots.Survey) []*walk {
 	if r.ctx.Err() != nil {
 		return nil
 	}
-	r.found = &rootSearch{repo: r.repo, placements: map[placement]bool{}, narrowed: r.narrowed, readersOnly: r.readersOnly}
+	r.found = &rootSearch{repo: r.repo, prefix: r.prefix, placements: map[placement]bool{}, narrowed: r.narrowed, readersOnly: r.readersOnly}
 	surveys := make([]*roots.Survey, len(walks))
 	walkOf := make(map[*roots.Survey]*walk, len(walks))
 	for i, w := range walks {

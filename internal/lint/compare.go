@@ -45,8 +45,13 @@ func (s *session) compare(head, base judgement, before predecessors) comparison 
 	}
 	var result comparison
 	formerName := formerNames(before)
+	renamed := faultsOfRemoved(base, before)
 	for _, f := range head.instances {
-		if had[key{f.fingerprint, formerName[f.Cluster]}] >= f.Severity {
+		where := formerName[f.Cluster]
+		if f.isNewlyJoined {
+			where = "" // The change only moves a guess.
+		}
+		if had[key{f.fingerprint, where}] >= f.Severity || renamed.carriedOverTo(f, formerName[f.Cluster]) {
 			result.old = append(result.old, f)
 		} else {
 			result.fresh = append(result.fresh, f)

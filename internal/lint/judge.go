@@ -84,6 +84,8 @@ func (r *revision) checkCluster(ctx context.Context, rules []*analyzer.Rule, c, 
 		in := r.place(f)
 		if base != nil && f.Via != nil {
 			in.formerly = base.Delivery(f.Via.ID())
+			root := f.Via.Top()
+			in.isNewlyJoined = root.JoinedByGuess && root.Cluster == c.Cluster && base.Delivery(root.ID()) == nil
 		}
 		j.instances = append(j.instances, in)
 	}

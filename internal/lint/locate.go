@@ -16,6 +16,8 @@ type instance struct {
 	fingerprint string
 	// formerly is the base's version of Via, if it has one.
 	formerly *model.Delivery
+	// isNewlyJoined is true if a guess puts Via's root in this cluster, and did not in the base.
+	isNewlyJoined bool
 }
 
 func (r *revision) place(f analyzer.Finding) instance {

@@ -43,3 +43,8 @@ func (d *Delivery) Top() *Delivery {
 	}
 	return d
 }
+
+// OlderThanChange returns the doubt that a fault is new, for a delivery that the base could not render.
+func OlderThanChange(d *Delivery, why string) Doubt {
+	return Unless("it is older than the change: in the base, %s was not rendered (%s)", d, why)
+}
