@@ -37,6 +37,10 @@ func checkInvalidObject(p *analyzer.Pass) {
 			p.Report(removedVersionNote(o, verdict, problems[0]))
 			continue
 		}
+		if o.Overwrites != nil {
+			p.Report(overwrittenFinding(o))
+			problems = slices.DeleteFunc(problems, isLeftOver)
+		}
 		reportProblems(p, o, verdict, problems)
 		if len(verdict.Unfilled) > 0 && !unfilledListed {
 			unfilledListed = true

@@ -72,6 +72,26 @@ func misplacedItemsFinding(o *model.Object, verdict apiserver.Verdict, items []a
 	return f
 }
 
+// overwrittenFinding words the loss of the manifest that stands before an object, in the same document.
+func overwrittenFinding(o *model.Object) analyzer.Finding {
+	lost := o.Overwrites
+	return analyzer.Finding{
+		Severity: model.Warning,
+		Subject:  o.ID,
+		Key:      "overwrites",
+		Message:  fmt.Sprintf("%s %s will not be applied: %s follows it in the same document, and overwrites its keys", lost.Kind, lost.Name, o),
+		At:       lost.NextAt,
+		Why:      "of repeated keys, the last wins",
+		Help:     "put a line with --- above this one",
+		Via:      o.Delivery,
+	}
+}
+
+// isLeftOver reports whether a problem is a dropped key that an overwritten manifest may have left.
+func isLeftOver(problem apiserver.Problem) bool {
+	return problem.Kind == fault.UnknownField && problem.Outcome == fault.Dropped && len(problem.Path) == 1
+}
+
 // isStrayField reports whether a field is unknown, and no slip for a known one.
 func isStrayField(problem apiserver.Problem) bool {
 	return problem.Kind == fault.UnknownField && problem.Meant == nil && !problem.Required

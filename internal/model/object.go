@@ -104,6 +104,15 @@ type Object struct {
 	// Generator is, for an Application that a set generates, the number of its
 	// entry in spec.generators, counted from 1. It is 0 for any other object.
 	Generator int
+	// Overwrites is set if no "---" separates the object from the one before it in a plain file.
+	Overwrites *Overwritten
+}
+
+// An Overwritten is a manifest that is lost because the next one repeats its keys in the same document.
+type Overwritten struct {
+	Kind, Name string
+	// NextAt is the line at which the next manifest begins.
+	NextAt Place
 }
 
 // ParseObject reads the identity and metadata of one JSON document. A field of

@@ -136,6 +136,11 @@ func Read(env *job.Env, f *tree.File) ([]Doc, error) {
 			return decoded{docs: docs}
 		}
 		docs, err := Decode(data)
+		for _, doc := range docs {
+			if doc.item == nil {
+				doc.Object.Overwrites = overwrittenIn(env, f, doc.line)
+			}
+		}
 		return decoded{docs, err}
 	})
 	docs := make([]Doc, len(shared.docs))

@@ -1,0 +1,48 @@
+package manifest
+
+import (
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/synclint/synclint/internal/model"
+	"github.com/synclint/synclint/internal/tree"
+	"github.com/synclint/synclint/internal/yamldoc"
+	"github.com/synclint/synclint/render/internal/job"
+)
+
+// overwrittenIn returns the first of two manifests that stand in the document
+// at a line, with no "---" between them. It returns nil if there is only one.
+func overwrittenIn(env *job.Env, f *tree.File, line int) *model.Overwritten {
+	root := env.Files.Doc(f, line).Node()
+	if root == nil || root.Kind != yaml.MappingNode {
+		return nil
+	}
+	next := firstRepeat(root)
+	if next < 0 {
+		return nil
+	}
+	first := &yaml.Node{Kind: yaml.MappingNode, Content: root.Content[:next]}
+	second := &yaml.Node{Kind: yaml.MappingNode, Content: root.Content[next:]}
+	kind := yamldoc.Scalar(first, "kind")
+	name := yamldoc.Scalar(first, "metadata", "name")
+	nextKind := yamldoc.Scalar(second, "kind")
+	nextName := yamldoc.Scalar(second, "metadata", "name")
+	if slices.Contains([]string{kind, name, nextKind, nextName}, "") {
+		return nil
+	}
+	return &model.Overwritten{Kind: kind, Name: name, NextAt: env.Files.Line(f, root.Content[next].Line)}
+}
+
+// firstRepeat returns the index, in a mapping's content, of the first key that it has already, or -1.
+func firstRepeat(mapping *yaml.Node) int {
+	seen := map[string]bool{}
+	for i := 0; i < len(mapping.Content); i += 2 {
+		key := mapping.Content[i].Value
+		if seen[key] {
+			return i
+		}
+		seen[key] = true
+	}
+	return -1
+}
