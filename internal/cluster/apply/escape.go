@@ -88,7 +88,8 @@ func isReplacedHook(before, after *model.Object) bool {
 		return true
 	}
 	if !after.Stage.IsHook() {
-		return false
+		// The annotation shows that an Application, which is not in sight, applies the root.
+		return after.Delivery.Kind == model.Root && after.Annotation("argocd.argoproj.io/hook") != ""
 	}
 	if after.Delivery.Release != nil && !strings.Contains(after.Annotation("helm.sh/hook"), "upgrade") {
 		return true // An upgrade does not run it.

@@ -58,6 +58,9 @@ func (o *Order) ProvidedInTime(n *cluster.Namespace, d *model.Delivery) bool {
 		if p.Delivery == d {
 			return d.Release == nil || p.Way == cluster.HelmCreates || NeedsEarly(d, p.Object) == ""
 		}
+		if p.Delivery == d.Parent && p.Delivery.Flux != nil {
+			return true // Whatever its parent waits for, that applies the namespace before d exists.
+		}
 		// What a person applies is not applied whole or not at all, as by Flux,
 		// so it is stuck only if the provider itself lives in the namespace.
 		needsOwnNamespace := d.Kind == model.Root && p.Delivery.Namespace == n.Name

@@ -20,6 +20,8 @@ func (r *Row) Loses(c *cluster.Cluster, s cluster.Subject, key cluster.Key, befo
 			return "the opt-out from " + r.Gives
 		}
 		return ""
+	case before == r.Neutral && before != "":
+		return ""
 	case !r.Works(before) || r.switchedOn(s) || r.inherited(c, s):
 		return ""
 	case s.AsNamespace != nil && r.movedToPods(c, s.Name):

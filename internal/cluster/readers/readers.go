@@ -22,6 +22,8 @@ type Row struct {
 	// Values are those that work, the usual one first; with none, any does.
 	// Off are those that opt out. Any other value does nothing.
 	Values, Off []string
+	// Neutral is a value that works and brings nothing, so that it cannot be lost.
+	Neutral string
 	// Gives names what the key brings. Rows that give the same can replace each other.
 	Gives string
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/synclint/synclint/internal/cluster"
+	"github.com/synclint/synclint/internal/cluster/argocd"
 	"github.com/synclint/synclint/internal/cluster/rbac"
 	"github.com/synclint/synclint/internal/kinds"
 	"github.com/synclint/synclint/internal/model"
@@ -107,9 +108,24 @@ func (s *supply) addBuiltins(c *cluster.Cluster) {
 			ids = append(ids, rbac.ClusterRoleKind.ID("", name))
 		}
 	}
-	for _, id := range append(ids, s.bootstrapped(c)...) {
+	for _, id := range slices.Concat(ids, s.bootstrapped(c), argoServers(c)) {
 		s.provide(id, Supplier{})
 	}
+}
+
+// argoServers returns the Service of each Argo CD that runs in the cluster, and of
+// whose installation the repository shows nothing. It has the name that upstream gives it.
+func argoServers(c *cluster.Cluster) []model.ID {
+	var ids []model.ID
+	for _, app := range argocd.Apps(c) {
+		if app.Home != c.Cluster || app.App.Instance != nil {
+			continue
+		}
+		if id := model.ServiceKind.ID(argocd.ControlPlane(c, app), "argocd-server"); !slices.Contains(ids, id) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }
 
 // bootstrapped returns the source and the Kustomization that bootstrapping Flux

@@ -51,8 +51,9 @@ func (k *keyReader) Use(path model.Path) model.KeyUse {
 		within = within[1:]
 	}
 	isHelms := within[0] == "global" || within[0] == "tags" || within[0] == "exports"
+	isSOPS := path[0] == "sops" // It stays in a values file that a plugin decrypts.
 	switch {
-	case isHelms || c.declares(within[0]) || k.vocabulary.takesWhole(within):
+	case isHelms || isSOPS || c.declares(within[0]) || k.vocabulary.takesWhole(within):
 		return model.KeyTakenWhole
 	case k.vocabulary.words[lastOf(within)] || c.defaults(k.job.Env).Has(within...) || c.schemaNames(lastOf(within)):
 		return model.KeySelected
