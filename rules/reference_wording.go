@@ -28,6 +28,7 @@ var needWordings = map[references.Role]needWording{
 	references.Project:     {"will not sync", "belongs to", "Argo CD refuses an Application whose project does not exist"},
 	references.PodInput:    {"will start no pod", "needs", "a pod does not start until all that it requires exists"},
 	references.Destination: {"cannot deploy", "names the destination", "Argo CD finds a destination by the name in its cluster Secret"},
+	references.Scaled:      {"scales nothing", "names", "the sync succeeds, and the workload keeps its number of replicas"},
 	references.Backend:     {"has no backend", "sends traffic to", "the sync succeeds, and requests fail"},
 	references.Parent:      {"will get no traffic", "attaches to", "the sync succeeds, and no Gateway accepts the route"},
 	references.Grant:       {"grants nothing", "binds", "the API server accepts a binding to a role that does not exist"},

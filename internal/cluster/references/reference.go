@@ -30,6 +30,7 @@ const (
 	Parent      // the Gateway that a route attaches to
 	Grant       // the role of a binding
 	Provider    // what does the referrer's work, such as an issuer
+	Scaled      // the workload that an autoscaler scales
 )
 
 // Blocks reports whether a sync fails, or no pod starts, without the target.

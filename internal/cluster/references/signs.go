@@ -76,7 +76,7 @@ func (f *signFinder) find(m *Missing) *Sign {
 // user already is just another object with a similar name.
 func (f *signFinder) mayBeMeant(r *Reference, candidate model.ID) bool {
 	switch r.Role {
-	case PodInput, Backend, Grant:
+	case PodInput, Backend, Grant, Scaled:
 		return len(f.users[candidate]) == 0 && f.operated.naming(candidate) == nil
 	case Dependency:
 		// Nothing depends on itself, or on the Kustomization that applies it.

@@ -91,6 +91,10 @@ var rows = map[model.GroupKind][]row{
 		{block: "spec.to", role: Backend, to: model.ServiceKind, kinds: []string{"Service"}},
 	},
 
+	kind("autoscaling", "HorizontalPodAutoscaler"): {
+		{block: "spec.scaleTargetRef", role: Scaled, to: model.DeploymentKind, kinds: []string{"Deployment", "StatefulSet"}, unless: scalesCustomKind},
+	},
+
 	rbac.RoleBindingKind:        {{block: "roleRef", role: Grant, to: rbac.RoleKind, kinds: []string{"Role", "ClusterRole"}}},
 	rbac.ClusterRoleBindingKind: {{block: "roleRef", role: Grant, to: rbac.ClusterRoleKind}},
 
@@ -122,6 +126,11 @@ func ingressBackend(block string) row {
 // namesAction tells the backend by which the AWS Load Balancer Controller is
 // pointed at an annotation instead of a Service.
 func namesAction(_, backend field) bool { return backend.get("port.name").text() == "use-annotation" }
+
+// scalesCustomKind tells a target that only has the name of a built-in kind, such as OpenKruise's StatefulSet.
+func scalesCustomKind(_, target field) bool {
+	return target.get("apiVersion").text() != "apps/v1"
+}
 
 // checksElsewhere tells a Kustomization whose healthChecks do not name objects
 // of its own cluster: wait replaces them, and kubeConfig sends them to another.
