@@ -24,6 +24,8 @@ type Doc struct {
 	Err  error
 	line int
 	item model.Path
+	// lost is the manifest that it overwrites, or nil.
+	lost *overwritten
 }
 
 // Decode returns the documents of a file up to its first fault, which is a
@@ -113,7 +115,7 @@ func flatten(doc Doc) []Doc {
 	var docs []Doc
 	for i, item := range list.Items {
 		o, err := model.ParseObject(item)
-		docs = append(docs, flatten(Doc{o, err, doc.line, doc.item.Join("items", model.Index(i))})...)
+		docs = append(docs, flatten(Doc{Object: o, Err: err, line: doc.line, item: doc.item.Join("items", model.Index(i))})...)
 	}
 	return docs
 }
@@ -136,9 +138,9 @@ func Read(env *job.Env, f *tree.File) ([]Doc, error) {
 			return decoded{docs: docs}
 		}
 		docs, err := Decode(data)
-		for _, doc := range docs {
+		for i, doc := range docs {
 			if doc.item == nil {
-				doc.Object.Overwrites = overwrittenIn(env, f, doc.line)
+				docs[i].lost = overwrittenIn(env, f, doc.line)
 			}
 		}
 		return decoded{docs, err}
@@ -147,6 +149,9 @@ func Read(env *job.Env, f *tree.File) ([]Doc, error) {
 	for i, doc := range shared.docs {
 		o := *doc.Object
 		o.Origin = env.Files.Doc(f, doc.line).At(doc.item...).Origin()
+		if lost := doc.lost; lost != nil {
+			o.Overwrites = &model.Overwritten{Kind: lost.kind, Name: lost.name, NextAt: env.Files.Line(f, lost.nextLine)}
+		}
 		docs[i] = Doc{Object: &o, Err: doc.Err}
 	}
 	return docs, shared.err

@@ -5,15 +5,20 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/synclint/synclint/internal/model"
 	"github.com/synclint/synclint/internal/tree"
 	"github.com/synclint/synclint/internal/yamldoc"
 	"github.com/synclint/synclint/render/internal/job"
 )
 
+// An overwritten is a model.Overwritten without its revision, so that both revisions can share it.
+type overwritten struct {
+	kind, name string
+	nextLine   int
+}
+
 // overwrittenIn returns the first of two manifests that stand in the document
 // at a line, with no "---" between them. It returns nil if there is only one.
-func overwrittenIn(env *job.Env, f *tree.File, line int) *model.Overwritten {
+func overwrittenIn(env *job.Env, f *tree.File, line int) *overwritten {
 	root := env.Files.Doc(f, line).Node()
 	if root == nil || root.Kind != yaml.MappingNode {
 		return nil
@@ -31,7 +36,7 @@ func overwrittenIn(env *job.Env, f *tree.File, line int) *model.Overwritten {
 	if slices.Contains([]string{kind, name, nextKind, nextName}, "") {
 		return nil
 	}
-	return &model.Overwritten{Kind: kind, Name: name, NextAt: env.Files.Line(f, root.Content[next].Line)}
+	return &overwritten{kind: kind, name: name, nextLine: root.Content[next].Line}
 }
 
 // firstRepeat returns the index, in a mapping's content, of the first key that it has already, or -1.
