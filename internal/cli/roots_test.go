@@ -120,12 +120,12 @@ func TestAChartMayLinkToItsApplications(t *testing.T) {
 	repo := testrepo.New(t, testrepo.Files{
 		"root/Chart.yaml":  "{apiVersion: v2, name: root, version: 1.0.0}\n",
 		"root/values.yaml": "app: shop\n",
-		"shared/app.yaml":  applicationAt(`"{{ .Values.app }}"`, "shop"),
+		"common/app.yaml":  applicationAt(`"{{ .Values.app }}"`, "shop"),
 		"other/wiki.yaml":  applicationAt("wiki", "wiki"),
 		"shop/map.yaml":    configMapNamed("shop"),
 		"wiki/map.yaml":    configMapNamed("wiki"),
 	})
-	require.NoError(t, os.Symlink("../shared", repo.Path("root/templates")))
+	require.NoError(t, os.Symlink("../common", repo.Path("root/templates")))
 	assert.Contains(t, run(t, "roots", repo.Dir).stdout, "Application shop (1 object)")
 }
 
