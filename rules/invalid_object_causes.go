@@ -2,6 +2,8 @@ package rules
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/synclint/synclint/analyzer"
 	"github.com/synclint/synclint/internal/cluster/apiserver"
@@ -12,9 +14,8 @@ import (
 
 // This file makes one finding of the problems of an object that one slip causes.
 
-// reportProblems reports the problems of an object. Several unknown fields of a mapping that
-// have no near match are one finding: a whole block then stands in the wrong place. So are the
-// items that stand in the wrong list, such as entries of env under envFrom.
+// reportProblems makes one finding of the unknown fields of a mapping that has
+// several with no near match: a whole block then stands in the wrong place.
 func reportProblems(p *analyzer.Pass, o *model.Object, verdict apiserver.Verdict, problems []apiserver.Problem) {
 	strays := map[string][]string{} // the unknown keys of each mapping
 	for _, problem := range problems {
@@ -23,43 +24,56 @@ func reportProblems(p *analyzer.Pass, o *model.Object, verdict apiserver.Verdict
 			strays[mapping] = append(strays[mapping], key)
 		}
 	}
-	isMisplaced := map[string]bool{}              // by the path of a list item
-	misplaced := map[string][]apiserver.Problem{} // by the path of their list
-	for _, problem := range problems {
-		if isLackingItem(problem) && strays[problem.Path.String()] != nil {
-			list, _ := splitField(problem.Path)
-			misplaced[list] = append(misplaced[list], problem)
-			isMisplaced[problem.Path.String()] = true
-		}
-	}
-
 	const block = 3
 	report := func(problem apiserver.Problem, siblings []string) {
 		f := problemFinding(o, verdict, problem, siblings)
 		f.Series = droppedSeries(o, problem, len(problems))
 		p.Report(f)
 	}
-	for _, problem := range problems {
-		if isLackingItem(problem) && isMisplaced[problem.Path.String()] {
-			list, index := splitField(problem.Path)
-			if _, first := splitField(misplaced[list][0].Path); index == first {
-				p.Report(misplacedItemsFinding(o, verdict, misplaced[list], strays[problem.Path.String()]))
-			}
-			continue
-		}
+	lists, others := splitMisplacedItems(problems, strays)
+	for _, items := range lists {
+		p.Report(misplacedItemsFinding(o, verdict, items, strays[items[0].Path.String()]))
+	}
+	for _, problem := range others {
 		if !isStrayField(problem) {
 			report(problem, nil)
 			continue
 		}
 		mapping, key := splitField(problem.Path)
 		switch keys := strays[mapping]; {
-		case isMisplaced[mapping] && problem.Outcome == fault.Dropped:
 		case len(keys) < block:
 			report(problem, nil)
 		case key == keys[0]:
 			report(problem, keys[1:])
 		}
 	}
+}
+
+// splitMisplacedItems returns, list by list, the refusals of items that stand in the wrong
+// list, such as entries of env under envFrom. others holds the remaining problems, except
+// for the dropped fields of those items.
+func splitMisplacedItems(problems []apiserver.Problem, strays map[string][]string) (lists [][]apiserver.Problem, others []apiserver.Problem) {
+	byList := map[string][]apiserver.Problem{}
+	isMisplaced := map[string]bool{} // by the path of an item
+	for _, problem := range problems {
+		if !isLackingItem(problem) || strays[problem.Path.String()] == nil {
+			others = append(others, problem)
+			continue
+		}
+		list, _ := splitField(problem.Path)
+		byList[list] = append(byList[list], problem)
+		isMisplaced[problem.Path.String()] = true
+	}
+	for _, list := range slices.Sorted(maps.Keys(byList)) {
+		lists = append(lists, byList[list])
+	}
+	return lists, slices.DeleteFunc(others, func(problem apiserver.Problem) bool {
+		if !isStrayField(problem) || problem.Outcome != fault.Dropped {
+			return false
+		}
+		item, _ := splitField(problem.Path)
+		return isMisplaced[item]
+	})
 }
 
 // misplacedItemsFinding words the refusal of some items of one list. keys are the unknown ones of the first.

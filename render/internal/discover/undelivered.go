@@ -60,6 +60,10 @@ func treeOf(top, name string) string {
 // Commanded returns the kustomizations and charts beneath a directory that no root reads,
 // and whose Application only argocd app create or Terraform makes. read is as for Undelivered.
 func (ix *Index) Commanded(dir string, read []string) []*roots.Candidate {
+	isByApplication := func(in instruction) bool { return in.byApplication }
+	if !slices.ContainsFunc(slices.Collect(maps.Values(ix.instructions())), isByApplication) {
+		return nil // Most repositories have none, and are spared the search.
+	}
 	var found []*roots.Candidate
 	for _, c := range ix.Uncontrolled(dir) {
 		command := ix.instructions()[c.Path]

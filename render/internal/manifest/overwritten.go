@@ -23,7 +23,7 @@ func overwrittenIn(env *job.Env, f *tree.File, line int) *overwritten {
 	if root == nil || root.Kind != yaml.MappingNode {
 		return nil
 	}
-	next := firstRepeat(root)
+	next := slices.Index(root.Content, yamldoc.RepeatedKey(root))
 	if next < 0 {
 		return nil
 	}
@@ -37,17 +37,4 @@ func overwrittenIn(env *job.Env, f *tree.File, line int) *overwritten {
 		return nil
 	}
 	return &overwritten{kind: kind, name: name, nextLine: root.Content[next].Line}
-}
-
-// firstRepeat returns the index, in a mapping's content, of the first key that it has already, or -1.
-func firstRepeat(mapping *yaml.Node) int {
-	seen := map[string]bool{}
-	for i := 0; i < len(mapping.Content); i += 2 {
-		key := mapping.Content[i].Value
-		if seen[key] {
-			return i
-		}
-		seen[key] = true
-	}
-	return -1
 }
